@@ -1,0 +1,154 @@
+package wire
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"unicode/utf8"
+)
+
+// The types of frame that a client sends.
+const (
+	Join       = "join"
+	Leave      = "leave"
+	Resync     = "resync"
+	InputFrame = "input"
+	Command    = "command"
+)
+
+// maxCounter is the largest seq or id, so that JavaScript holds it exactly.
+const maxCounter = 1<<53 - 1
+
+// ClientFrame is any frame from a client. Only the fields of its Type are set.
+type ClientFrame struct {
+	Type string
+
+	// Of a join. Data is nil when absent.
+	Token string
+	Data  json.RawMessage
+
+	// Of an input.
+	Seq   uint64
+	Frame Input
+
+	// Of a command. Input is nil when absent.
+	ID    uint64
+	Name  string
+	Input json.RawMessage
+	Key   string
+}
+
+type clientJSON struct {
+	Type  string          `json:"t"`
+	Token string          `json:"token,omitempty"`
+	Data  json.RawMessage `json:"data,omitempty"`
+	Seq   *uint64         `json:"seq,omitempty"`
+	Frame *Input          `json:"frame,omitempty"`
+	ID    *uint64         `json:"id,omitempty"`
+	Name  string          `json:"name,omitempty"`
+	Input json.RawMessage `json:"input,omitempty"`
+	Key   string          `json:"key,omitempty"`
+}
+
+// ParseClient decodes and validates a frame from a connection that uses the
+// binary encoding, or the JSON one. The result does not alias frame, and an
+// error's text is fit to send to the client.
+func ParseClient(frame []byte, binary bool) (ClientFrame, error) {
+	parsed, err := decodeClient(frame, binary)
+	if err == nil && max(parsed.Seq, parsed.ID) > maxCounter {
+		err = errors.New(`"seq" and "id" are at most 2^53 - 1`)
+	}
+	if err == nil {
+		err = parsed.Frame.normalize()
+	}
+	if err != nil {
+		return ClientFrame{}, err
+	}
+	return parsed, nil
+}
+
+func decodeClient(frame []byte, binary bool) (ClientFrame, error) {
+	switch {
+	case len(frame) == 0:
+		return ClientFrame{}, errors.New("the frame is empty")
+	case frame[0] == InputTag && binary:
+		return parseBinaryInput(frame[1:])
+	case frame[0] == InputTag:
+		return ClientFrame{}, errors.New("a binary input needs the gameserver.v1.bin encoding")
+	case !utf8.Valid(frame):
+		return ClientFrame{}, errNotUTF8
+	}
+	var fields clientJSON
+	if err := json.Unmarshal(frame, &fields); err != nil {
+		return ClientFrame{}, explainJSON(err)
+	}
+	return fields.frame()
+}
+
+func (f *clientJSON) frame() (ClientFrame, error) {
+	switch f.Type {
+	case Join:
+		return ClientFrame{Type: Join, Token: f.Token, Data: f.Data}, nil
+	case Leave, Resync:
+		return ClientFrame{Type: f.Type}, nil
+	case InputFrame:
+		if f.Seq == nil || f.Frame == nil {
+			return ClientFrame{}, errors.New(`an input needs "seq" and "frame"`)
+		}
+		if len(f.Frame.Held) == 0 {
+			f.Frame.Held = nil
+		}
+		return ClientFrame{Type: InputFrame, Seq: *f.Seq, Frame: *f.Frame}, nil
+	case Command:
+		if f.ID == nil || f.Name == "" {
+			return ClientFrame{}, errors.New(`a command needs "id" and "name"`)
+		}
+		return ClientFrame{Type: Command, ID: *f.ID, Name: f.Name, Input: f.Input, Key: f.Key}, nil
+	case "":
+		return ClientFrame{}, errors.New(`the frame has no type "t"`)
+	}
+	return ClientFrame{}, fmt.Errorf("unknown frame type %.32q", f.Type)
+}
+
+// explainJSON rewords a decoding error without the names of Go types.
+func explainJSON(err error) error {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return fmt.Errorf("the frame is not JSON: %w", err)
+	}
+	if mismatch.Field == "" {
+		return errors.New("a frame must be a JSON object")
+	}
+	want := "an object"
+	switch mismatch.Type.Kind() {
+	case reflect.String:
+		want = "a string"
+	case reflect.Uint64:
+		want = "a whole number from 0 to 2^53 - 1"
+	case reflect.Float64:
+		want = "a finite number"
+	case reflect.Bool:
+		want = "true or false"
+	case reflect.Slice:
+		want = "an array"
+	default:
+	}
+	return fmt.Errorf("%.64q: expected %s", mismatch.Field, want)
+}
+
+// JSON encodes the frame as a client sends it. It fails on NaN, infinity and
+// raw JSON that is not valid.
+func (f ClientFrame) JSON() ([]byte, error) {
+	fields := clientJSON{Type: f.Type, Token: f.Token, Data: f.Data, Name: f.Name, Input: f.Input, Key: f.Key}
+	switch f.Type {
+	case InputFrame:
+		if f.Frame.Held == nil {
+			f.Frame.Held = []string{}
+		}
+		fields.Seq, fields.Frame = &f.Seq, &f.Frame
+	case Command:
+		fields.ID = &f.ID
+	}
+	return json.Marshal(fields)
+}

@@ -1,0 +1,110 @@
+package wire
+
+import (
+	"encoding/json"
+	"strconv"
+)
+
+// The frames here are the same in both encodings. Raw JSON given to them must
+// be valid, and is copied in unread; none stands for null.
+
+// Welcome accepts a join.
+func Welcome(user, kind, name string, tickRate int) []byte {
+	frame := appendField([]byte(`{"t":"welcome"`), "user", user)
+	frame = appendField(appendField(frame, "kind", kind), "name", name)
+	return append(strconv.AppendInt(append(frame, `,"tick_rate":`...), int64(tickRate), 10), '}')
+}
+
+// Result answers a command with err, or with value if err is nil.
+func Result(id uint64, value json.RawMessage, err *Error) []byte {
+	frame := append(make([]byte, 0, 64+len(value)), `{"t":"result","id":`...)
+	frame = strconv.AppendUint(frame, id, 10)
+	if err != nil {
+		return append(appendError(append(frame, `,"error":{`...), *err), "}}"...)
+	}
+	return append(appendRaw(append(frame, `,"value":`...), value), '}')
+}
+
+// Event carries a message from a plugin or the server.
+func Event(name string, data json.RawMessage) []byte {
+	frame := append(make([]byte, 0, 40+len(name)+len(data)), `{"t":"event"`...)
+	return append(appendRaw(append(appendField(frame, "name", name), `,"data":`...), data), '}')
+}
+
+// Transfer sends the player to another world.
+func Transfer(kind, name string) []byte {
+	return append(appendField(appendField([]byte(`{"t":"transfer"`), "kind", kind), "name", name), '}')
+}
+
+// Warning is an error that the connection survives.
+func Warning(e Error) []byte {
+	return append(appendError([]byte(`{"t":"error",`), e), '}')
+}
+
+// Fatal is an error that ends the connection. With retry, connecting again may
+// work.
+func Fatal(e Error, retry bool) []byte {
+	frame := append(appendError([]byte(`{"t":"error",`), e), `,"fatal":true`...)
+	if retry {
+		frame = append(frame, `,"retry":true`...)
+	}
+	return append(frame, '}')
+}
+
+func appendError(frame []byte, e Error) []byte {
+	return appendField(AppendString(append(frame, `"code":`...), e.Code), "message", e.Message)
+}
+
+func appendField(frame []byte, name, value string) []byte {
+	frame = append(append(append(frame, `,"`...), name...), `":`...)
+	return AppendString(frame, value)
+}
+
+func appendRaw(frame []byte, value json.RawMessage) []byte {
+	if len(value) == 0 {
+		return append(frame, "null"...)
+	}
+	return append(frame, value...)
+}
+
+// AppendString appends text as a JSON string.
+func AppendString(out []byte, text string) []byte {
+	quoted, _ := json.Marshal(text) // A string always encodes.
+	return append(out, quoted...)
+}
+
+// ServerFrame is any JSON frame from a server, as a client reads it. Only the
+// fields of its Type are set.
+type ServerFrame struct {
+	Type string `json:"t"`
+
+	// Of a welcome. A transfer has Kind and Name too, and an event Name.
+	User     string `json:"user"`
+	Kind     string `json:"kind"`
+	Name     string `json:"name"`
+	TickRate int    `json:"tick_rate"`
+
+	// Of a baseline or a diff.
+	Epoch    string                                `json:"epoch"`
+	Base     uint64                                `json:"base"`
+	Revision uint64                                `json:"revision"`
+	Tick     uint64                                `json:"tick"`
+	Ack      uint64                                `json:"ack"`
+	Tables   map[string]map[string]json.RawMessage `json:"tables"`
+	Set      map[string]map[string]json.RawMessage `json:"set"`
+	Del      map[string][]string                   `json:"del"`
+
+	// Of a result.
+	ID    uint64          `json:"id"`
+	Value json.RawMessage `json:"value"`
+	Error *Error          `json:"error"`
+
+	// Of an event.
+	Data json.RawMessage `json:"data"`
+
+	// Of an error.
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	Fatal   bool   `json:"fatal"`
+	Retry   bool   `json:"retry"`
+}
