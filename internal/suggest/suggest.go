@@ -1,0 +1,54 @@
+// Package suggest finds the name that a misspelt one was meant to be.
+package suggest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// maxWord bounds the work done for a word that a client sent.
+const maxWord = 128
+
+// Hint returns ` (did you mean "x"?)` for the known name nearest to word, or
+// "" if none is near. The order of known does not matter.
+func Hint(word string, known []string) string {
+	if word == "" || len(word) > maxWord {
+		return ""
+	}
+	word = fold(word)
+	best, least := "", max(2, len(word)/3)+1
+	for _, name := range known {
+		d := distance(word, fold(name))
+		if d < least || d == least && name < best {
+			best, least = name, d
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (did you mean %q?)", best)
+}
+
+// distance counts edits, taking a name cut short or carried on as two.
+func distance(a, b string) int {
+	d := levenshtein.ComputeDistance(a, b)
+	if min(len(a), len(b)) >= 4 && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a)) {
+		return min(d, 2)
+	}
+	if d > 0 && 2*d > max(len(a), len(b)) {
+		return maxWord // most of a short word differs
+	}
+	return d
+}
+
+// fold makes tickRate, tick-rate and TICK_RATE the same.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || r == ' ' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
