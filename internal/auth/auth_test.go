@@ -1,0 +1,88 @@
+package auth
+
+import (
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+)
+
+const secret = "a secret that only these tests know"
+
+func TestAnyTextIsAUser(t *testing.T) {
+	tokens := New([]byte(secret))
+	for _, user := range []string{"a", "__proto__", "<b>/ü:😀\x00\n", strings.Repeat("x", 256)} {
+		token, err := tokens.Issue(user, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := tokens.Verify(token); got != user || err != nil {
+			t.Errorf("Verify = %q, %v, want %q", got, err, user)
+		}
+	}
+	for _, user := range []string{"", "\xff", strings.Repeat("x", 257)} {
+		if _, err := tokens.Issue(user, 0); err == nil {
+			t.Errorf("issued a token for %q", user)
+		}
+	}
+}
+
+func TestGuestsDifferAndLastThirtyDays(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tokens := New([]byte(secret))
+		user, token, err := tokens.Guest()
+		if other, _, _ := tokens.Guest(); err != nil || other == user || !strings.HasPrefix(user, "guest-") {
+			t.Fatalf("guests %q and %q, %v", user, other, err)
+		}
+		time.Sleep(30*24*time.Hour - time.Second)
+		if got, err := tokens.Verify(token); got != user {
+			t.Errorf("Verify = %q, %v", got, err)
+		}
+		time.Sleep(time.Second)
+		if _, err := tokens.Verify(token); err == nil || !strings.Contains(err.Error(), "expired") {
+			t.Errorf("Verify after 30 days: %v", err)
+		}
+	})
+}
+
+func TestTokensMadeElsewhere(t *testing.T) {
+	hs256, key := jwt.SigningMethodHS256, []byte(secret)
+	in := func(d time.Duration) int64 { return time.Now().Add(d).Unix() }
+	for name, c := range map[string]struct {
+		method  jwt.SigningMethod
+		key     any
+		claims  jwt.MapClaims
+		refusal string
+	}{
+		"only a sub":          {hs256, key, jwt.MapClaims{"sub": "u"}, ""},
+		"issuer's clock fast": {hs256, key, jwt.MapClaims{"sub": "u", "nbf": in(30 * time.Second), "iat": in(30 * time.Second)}, ""},
+		"not yet valid":       {hs256, key, jwt.MapClaims{"sub": "u", "nbf": in(time.Hour)}, "not valid yet"},
+		"expired":             {hs256, key, jwt.MapClaims{"sub": "u", "exp": in(-time.Second)}, "expired"},
+		"no sub":              {hs256, key, jwt.MapClaims{}, "sub"},
+		"numeric sub":         {hs256, key, jwt.MapClaims{"sub": 7}, "sub"},
+		"another secret":      {hs256, []byte("other"), jwt.MapClaims{"sub": "u"}, "signature is invalid"},
+		"HS512":               {jwt.SigningMethodHS512, key, jwt.MapClaims{"sub": "u"}, "HS512"},
+		"none":                {jwt.SigningMethodNone, jwt.UnsafeAllowNoneSignatureType, jwt.MapClaims{"sub": "u"}, "none"},
+	} {
+		token, err := jwt.NewWithClaims(c.method, c.claims).SignedString(c.key)
+		if err != nil {
+			t.Fatal(err)
+		}
+		user, err := New(key).Verify(token)
+		if c.refusal == "" && user != "u" || c.refusal != "" && (err == nil || !strings.Contains(err.Error(), c.refusal)) {
+			t.Errorf("%s: Verify = %q, %v", name, user, err)
+		}
+	}
+}
+
+func TestAnEmptySecretVerifiesNothing(t *testing.T) {
+	token, _ := jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.MapClaims{"sub": "u"}).SignedString([]byte{})
+	if _, err := New(nil).Verify(token); err == nil {
+		t.Error("verified")
+	}
+	if _, _, err := New(nil).Guest(); err == nil {
+		t.Error("issued")
+	}
+}
