@@ -72,39 +72,3 @@ func AppendString(out []byte, text string) []byte {
 	quoted, _ := json.Marshal(text) // A string always encodes.
 	return append(out, quoted...)
 }
-
-// ServerFrame is any JSON frame from a server, as a client reads it. Only the
-// fields of its Type are set.
-type ServerFrame struct {
-	Type string `json:"t"`
-
-	// Of a welcome. A transfer has Kind and Name too, and an event Name.
-	User     string `json:"user"`
-	Kind     string `json:"kind"`
-	Name     string `json:"name"`
-	TickRate int    `json:"tick_rate"`
-
-	// Of a baseline or a diff.
-	Epoch    string                                `json:"epoch"`
-	Base     uint64                                `json:"base"`
-	Revision uint64                                `json:"revision"`
-	Tick     uint64                                `json:"tick"`
-	Ack      uint64                                `json:"ack"`
-	Tables   map[string]map[string]json.RawMessage `json:"tables"`
-	Set      map[string]map[string]json.RawMessage `json:"set"`
-	Del      map[string][]string                   `json:"del"`
-
-	// Of a result.
-	ID    uint64          `json:"id"`
-	Value json.RawMessage `json:"value"`
-	Error *Error          `json:"error"`
-
-	// Of an event.
-	Data json.RawMessage `json:"data"`
-
-	// Of an error.
-	Code    string `json:"code"`
-	Message string `json:"message"`
-	Fatal   bool   `json:"fatal"`
-	Retry   bool   `json:"retry"`
-}
