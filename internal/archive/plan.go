@@ -1,0 +1,311 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/store"
+)
+
+// plan is a commit worked out as a batch, with what the world must remember
+// once it is stored. Until then the world is unchanged.
+type plan struct {
+	world    *World
+	source   *Commit
+	batch    store.Batch
+	holds    map[string]*Hold // by fence
+	manifest manifest
+	slot     *slotState // of the slot that will be active, if read
+	updates  []func()
+}
+
+func (w *World) newPlan() *plan {
+	return &plan{
+		world:    w,
+		batch:    store.Batch{Guards: []store.Guard{w.guard}, Seq: w.seq + 1},
+		holds:    map[string]*Hold{},
+		manifest: w.manifest,
+	}
+}
+
+func (p *plan) write(to place, changes records) {
+	if len(changes) > 0 {
+		p.batch.Writes = append(p.batch.Writes, store.Write{Space: to.space, Values: changes})
+	}
+}
+
+func (p *plan) replace(to place, all records) {
+	p.batch.Writes = append(p.batch.Writes, store.Write{Space: to.space, Clear: true, Values: all})
+}
+
+// stage writes changes to a row set, under a new header.
+func (p *plan) stage(to place, x *index, changes records, next header) error {
+	stored, err := x.stage(changes, next)
+	if err != nil {
+		return to.refuse(err)
+	}
+	p.write(to, changes)
+	p.updates = append(p.updates, stored)
+	return nil
+}
+
+func (c *Commit) checkSlots() error {
+	err := CheckSlot(cmp.Or(c.Activate, DefaultSlot))
+	for _, slot := range c.Clear {
+		err = cmp.Or(err, CheckSlot(slot))
+	}
+	written := map[string]bool{}
+	for _, s := range c.Saves {
+		err = cmp.Or(err, CheckSlot(s.Slot), CheckReadableSlot(cmp.Or(s.KeepFrom, s.Slot)))
+		if written[s.Slot] {
+			return errors.New("one commit writes slot " + s.Slot + " twice")
+		}
+		written[s.Slot] = true
+	}
+	return err
+}
+
+func (p *plan) add(ctx context.Context, c *Commit) error {
+	w := p.world
+	if err := c.checkSlots(); err != nil {
+		return w.id.place().refuse(err)
+	}
+	p.source = c
+	p.manifest.Active = cmp.Or(c.Activate, w.manifest.Active)
+	if p.manifest.Active == w.manifest.Active {
+		p.slot = w.slot
+	}
+	if err := p.addSlots(ctx, c); err != nil {
+		return err
+	}
+	if err := p.addLedger(ctx, c.Ledger); err != nil {
+		return err
+	}
+	for _, profile := range c.Profiles {
+		if err := p.addProfile(profile); err != nil {
+			return err
+		}
+	}
+	if err := p.addMessages(c); err != nil {
+		return err
+	}
+	return p.addManifest(c.Expires)
+}
+
+func (p *plan) addSlots(ctx context.Context, c *Commit) error {
+	for _, slot := range c.Clear {
+		if err := p.clearSlot(ctx, slot); err != nil {
+			return err
+		}
+	}
+	for _, s := range c.Saves {
+		if err := p.addSave(ctx, s); err != nil {
+			return err
+		}
+	}
+	w, active := p.world, p.manifest.Active
+	if active == w.manifest.Active || p.slot != nil || !p.manifest.has(active) {
+		return nil
+	}
+	// A slot that becomes active without being written needs its copy now.
+	set, err := w.readSlot(ctx, active)
+	if err != nil {
+		return err
+	}
+	state, err := w.stateOf(ctx, active, set)
+	if err != nil {
+		return err
+	}
+	p.write(w.id.slot(active+Previous), state.lag)
+	p.slot = &slotState{index: state.index}
+	return nil
+}
+
+func (p *plan) clearSlot(ctx context.Context, slot string) error {
+	id := p.world.id
+	if err := p.setAsideIfDamaged(ctx, id.slot(slot)); err != nil {
+		return err
+	}
+	p.replace(id.slot(slot), nil)
+	p.replace(id.slot(slot+Previous), nil)
+	p.manifest.list(slot, false)
+	if slot == p.manifest.Active {
+		p.slot = nil
+	}
+	return nil
+}
+
+func (p *plan) addSave(ctx context.Context, s SlotWrite) error {
+	w, to := p.world, p.world.id.slot(s.Slot)
+	changes, err := encodeRows(s.Rows)
+	if err != nil {
+		return to.refuse(err)
+	}
+	state, current, err := p.slotBefore(ctx, s)
+	if err != nil {
+		return err
+	}
+	next := header{Tick: s.Tick, SavedAt: p.source.At, Host: slices.Clone(s.Header)}
+	if s.Replace {
+		if err := p.keepRows(ctx, s, changes); err != nil {
+			return err
+		}
+		changes = current.changesTo(changes)
+	} else if s.Header == nil {
+		next.Host = state.index.header.Host
+	}
+	if err := p.stage(to, state.index, changes, next); err != nil {
+		return err
+	}
+	if p.trails(s.Slot) {
+		if previous := w.id.slot(s.Slot + Previous); p.manifest.has(s.Slot) {
+			p.write(previous, state.lag)
+		} else { // A first save has no predecessor, so it is its own copy.
+			p.replace(previous, changes)
+			changes = nil
+		}
+	}
+	if s.Slot == p.manifest.Active {
+		p.slot = &slotState{index: state.index, lag: changes}
+	}
+	p.manifest.list(s.Slot, true)
+	return nil
+}
+
+// trails reports whether this commit keeps up a slot's previous copy.
+func (p *plan) trails(slot string) bool {
+	return slot == p.manifest.Active || slot == p.world.manifest.Active
+}
+
+// slotBefore returns the state of the slot that s writes and, for Replace, its
+// records. Only a change to the active slot is spared reading it.
+func (p *plan) slotBefore(ctx context.Context, s SlotWrite) (*slotState, records, error) {
+	w := p.world
+	if slices.Contains(p.source.Clear, s.Slot) {
+		return &slotState{index: newIndex()}, nil, nil
+	}
+	if s.Slot == w.manifest.Active && w.slot != nil && !s.Replace {
+		return w.slot, nil, nil
+	}
+	set, err := w.readSlot(ctx, s.Slot)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !p.trails(s.Slot) {
+		return &slotState{index: set.index}, set.records, nil
+	}
+	state, err := w.stateOf(ctx, s.Slot, set)
+	return state, set.records, err
+}
+
+// keepRows adds to target the rows that s keeps, unless it lists them itself.
+func (p *plan) keepRows(ctx context.Context, s SlotWrite, target records) error {
+	if s.Keep != nil && s.KeepFrom != "" {
+		from, err := p.world.readSlot(ctx, s.KeepFrom)
+		if err != nil {
+			return err
+		}
+		for _, row := range from.rows {
+			if !s.Keep(row.Table) {
+				continue
+			}
+			key := rowKey(row)
+			if _, listed := target[key]; !listed {
+				target[key] = from.records[key]
+			}
+		}
+	}
+	maps.DeleteFunc(target, func(_ string, record []byte) bool { return record == nil })
+	return nil
+}
+
+func (p *plan) addLedger(ctx context.Context, rows []Row) error {
+	w, to := p.world, p.world.id.ledger()
+	if len(rows) == 0 {
+		return nil
+	}
+	changes, err := encodeRows(rows)
+	if err != nil {
+		return to.refuse(err)
+	}
+	if w.ledger == nil {
+		set, err := w.archive.readRowSet(ctx, to, w.manifest.Ledger)
+		if err != nil {
+			return err
+		}
+		w.ledger = set.index
+	}
+	p.manifest.Ledger = true
+	return p.stage(to, w.ledger, changes, header{})
+}
+
+func (p *plan) addProfile(write ProfileWrite) error {
+	hold := write.Hold
+	to := hold.id.place()
+	if p.holds[hold.guard.Fence] != nil {
+		return to.refuse(errors.New("one commit writes it twice"))
+	}
+	p.holds[hold.guard.Fence] = hold
+	p.batch.Guards = append(p.batch.Guards, hold.guard)
+	if write.Release {
+		p.batch.Release = append(p.batch.Release, hold.guard.Fence)
+	}
+	p.write(hold.id.mailbox(), deletions(write.Delivered))
+	if len(write.Rows) == 0 {
+		return nil
+	}
+	changes, err := encodeRows(write.Rows)
+	if err != nil {
+		return to.refuse(err)
+	}
+	return p.stage(to, hold.index, changes, header{SavedAt: p.source.At})
+}
+
+func deletions(keys []string) records {
+	changes := make(records, len(keys))
+	for _, key := range keys {
+		changes[key] = nil
+	}
+	return changes
+}
+
+func (p *plan) addMessages(c *Commit) error {
+	var err error
+	add := func(to place, m Message) {
+		record, invalid := sealRaw(m.ID, m.Body)
+		if invalid != nil {
+			err = to.refuse(invalid)
+		}
+		p.write(to, records{m.ID: record})
+	}
+	for _, mail := range c.Mail {
+		add(mail.To.mailbox(), mail.Message)
+	}
+	for _, out := range c.Outgoing {
+		add(collectionPlace(out.Queue), out.Message)
+	}
+	return err
+}
+
+// addManifest comes last. A world that has saved nothing gets no manifest.
+func (p *plan) addManifest(expires time.Time) error {
+	w := p.world
+	changed := !p.manifest.sameContent(w.manifest)
+	if !changed && !w.manifest.stored {
+		return nil
+	}
+	p.manifest.Expires, p.manifest.stored = expires, true
+	// An opening's first commit writes it regardless, to heal a damaged copy.
+	if changed || w.seq == 0 || !expires.Equal(w.manifest.Expires) {
+		write, err := p.manifest.write(w.id)
+		if err != nil {
+			return w.id.place().refuse(err)
+		}
+		p.batch.Writes = append(p.batch.Writes, write)
+	}
+	return p.addExpiry(expires)
+}

@@ -1,0 +1,263 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"go.etcd.io/bbolt"
+)
+
+const (
+	spacesBucket = "spaces" // a nested bucket per space
+	fencesBucket = "fences"
+	keyPrefix    = "." // bbolt has no empty key
+	maxGroup     = 1024
+)
+
+// Bolt is a Store in one bbolt file. Changes that arrive while one is being
+// synced share the next transaction, so a lone change waits for nothing.
+type Bolt struct {
+	db      *bbolt.DB
+	queue   chan request
+	closing chan struct{}
+	stopped chan struct{}
+	stop    sync.Once
+}
+
+var _ Store = (*Bolt)(nil)
+
+type request struct {
+	change change
+	result chan error
+}
+
+func startBolt(db *bbolt.DB) *Bolt {
+	s := &Bolt{db: db, queue: make(chan request), closing: make(chan struct{}), stopped: make(chan struct{})}
+	go s.writeLoop()
+	return s
+}
+
+// Read implements Store.
+func (s *Bolt) Read(ctx context.Context, space string, r Range) ([]Entry, error) {
+	var entries []Entry
+	err := s.view(ctx, func(spaces *bbolt.Bucket) {
+		bucket := spaces.Bucket([]byte(space))
+		if bucket == nil {
+			return
+		}
+		cursor := bucket.Cursor()
+		next := cursor.Next
+		if r.Reverse {
+			next = cursor.Prev
+		}
+		for k, v := seek(cursor, r); k != nil && (r.Limit <= 0 || len(entries) < r.Limit); k, v = next() {
+			key := string(k[len(keyPrefix):])
+			if !r.contains(key) {
+				return
+			}
+			entries = append(entries, Entry{key, bytes.Clone(v[min(crc32.Size, len(v)):])})
+		}
+	})
+	return entries, err
+}
+
+func seek(cursor *bbolt.Cursor, r Range) (key, value []byte) {
+	if !r.Reverse {
+		return cursor.Seek([]byte(keyPrefix + r.From))
+	}
+	if r.To != "" {
+		if k, _ := cursor.Seek([]byte(keyPrefix + r.To)); k != nil {
+			return cursor.Prev()
+		}
+	}
+	return cursor.Last()
+}
+
+// Spaces implements Store.
+func (s *Bolt) Spaces(ctx context.Context, prefix string) ([]string, error) {
+	var names []string
+	err := s.view(ctx, func(spaces *bbolt.Bucket) {
+		cursor, start := spaces.Cursor(), []byte(prefix)
+		for k, _ := cursor.Seek(start); k != nil && bytes.HasPrefix(k, start); k, _ = cursor.Next() {
+			names = append(names, string(k))
+		}
+	})
+	return names, err
+}
+
+func (s *Bolt) view(ctx context.Context, read func(spaces *bbolt.Bucket)) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return catchDamage(func() error {
+		return s.db.View(func(tx *bbolt.Tx) error {
+			read(tx.Bucket([]byte(spacesBucket)))
+			return nil
+		})
+	})
+}
+
+// catchDamage turns the panics and memory faults with which bbolt meets a
+// damaged page into errors.
+func catchDamage(use func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", ErrCorrupt, cause)
+		}
+	}()
+	return use()
+}
+
+// Claim implements Store.
+func (s *Bolt) Claim(ctx context.Context, c Claim) error { return s.update(ctx, c) }
+
+// Commit implements Store.
+func (s *Bolt) Commit(ctx context.Context, b *Batch) error { return s.update(ctx, b) }
+
+func (s *Bolt) update(ctx context.Context, c change) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := c.check(); err != nil {
+		return err
+	}
+	result := make(chan error, 1)
+	select {
+	case s.queue <- request{c, result}:
+	case <-s.closing:
+		return ErrClosed
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Close waits for the transaction in progress and unlocks the file.
+func (s *Bolt) Close() error {
+	s.stop.Do(func() { close(s.closing) })
+	<-s.stopped
+	return s.db.Close()
+}
+
+func (s *Bolt) writeLoop() {
+	defer close(s.stopped)
+	for {
+		select {
+		case first := <-s.queue:
+			s.commitGroup(s.gather(first))
+		case <-s.closing:
+			return
+		}
+	}
+}
+
+func (s *Bolt) gather(first request) []request {
+	group := []request{first}
+	for len(group) < maxGroup {
+		select {
+		case next := <-s.queue:
+			group = append(group, next)
+		default:
+			return group
+		}
+	}
+	return group
+}
+
+func (s *Bolt) commitGroup(group []request) {
+	results := make([]error, len(group))
+	err := catchDamage(func() error {
+		return s.db.Update(func(tx *bbolt.Tx) error {
+			shared := boltTx{tx.Bucket([]byte(spacesBucket)), tx.Bucket([]byte(fencesBucket))}
+			for i, r := range group {
+				if results[i] = r.change.apply(shared); results[i] != nil && !errors.Is(results[i], ErrFenced) {
+					return results[i]
+				}
+			}
+			return nil
+		})
+	})
+	for i, r := range group {
+		switch {
+		case err == nil:
+			r.result <- results[i]
+		case len(group) > 1: // One change must not fail its neighbours.
+			s.commitGroup(group[i : i+1])
+		default:
+			r.result <- fmt.Errorf("write %s: %w", s.db.Path(), err)
+		}
+	}
+}
+
+type boltTx struct{ spaces, fences *bbolt.Bucket }
+
+func (tx boltTx) fence(name string) (f fence) {
+	stored := tx.fences.Get([]byte(name))
+	if stored == nil {
+		return f
+	}
+	if _, err := fmt.Fscanf(bytes.NewReader(stored), "%q %q %d", &f.Token, &f.Holder, &f.Seq); err != nil {
+		return fence{Token: "unreadable"} // Matches no guard, but can be stolen.
+	}
+	return f
+}
+
+func (tx boltTx) setFence(name string, f fence) error {
+	if f.Token == "" {
+		return tx.fences.Delete([]byte(name))
+	}
+	fields := []string{strconv.Quote(f.Token), strconv.Quote(f.Holder), strconv.FormatUint(f.Seq, 10)}
+	return tx.fences.Put([]byte(name), []byte(strings.Join(fields, " ")))
+}
+
+func (tx boltTx) write(w Write) error {
+	name := []byte(w.Space)
+	if w.Clear && tx.spaces.Bucket(name) != nil {
+		if err := tx.spaces.DeleteBucket(name); err != nil {
+			return err
+		}
+	}
+	bucket, err := tx.spaces.CreateBucketIfNotExists(name)
+	if err != nil {
+		return err
+	}
+	// bbolt splits pages only at commit, so unsorted inserts are quadratic.
+	for _, key := range slices.Sorted(maps.Keys(w.Values)) {
+		k := []byte(keyPrefix + key)
+		if value := w.Values[key]; value == nil {
+			err = bucket.Delete(k)
+		} else {
+			err = bucket.Put(k, append(binary.BigEndian.AppendUint32(nil, entrySum(k, value)), value...))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if first, _ := bucket.Cursor().First(); first == nil {
+		return tx.spaces.DeleteBucket(name)
+	}
+	return nil
+}
+
+// entrySum precedes each value in the file. It only decides whether the file
+// may become the last good copy: Read hands a damaged value on, so that its
+// reader can say what was lost and the rest of the file stays in service.
+func entrySum(key, value []byte) uint32 {
+	return crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, value)
+}

@@ -1,0 +1,213 @@
+package store
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"hash/fnv"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// The files in a data folder.
+const (
+	DataFile     = "gameserver.db"
+	LastGoodFile = DataFile + ".last-good"
+)
+
+// noWait is the shortest lock timeout; to bbolt, zero means for ever.
+const noWait = time.Nanosecond
+
+// OpenBolt opens the store in dir, creating it if there is none. It checks the
+// whole file first, and copies one that is sound to LastGoodFile.
+func OpenBolt(dir string, log *slog.Logger) (*Bolt, error) {
+	path, lastGood := filepath.Join(dir, DataFile), filepath.Join(dir, LastGoodFile)
+	db, err := openChecked(path, lastGood, log)
+	switch {
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return nil, fmt.Errorf("the data folder %s is in use by another gameserver process: stop it, or choose another folder", dir)
+	case errors.Is(err, ErrCorrupt) && exists(lastGood):
+		return nil, fmt.Errorf("open %s: %w; it was left as it is, and %s is a copy from the last good start", path, err, lastGood)
+	case err != nil:
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	return startBolt(db), nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func openChecked(path, lastGood string, log *slog.Logger) (*bbolt.DB, error) {
+	var err error
+	switch {
+	case exists(path):
+		err = inspect(path, lastGood, log)
+	case exists(lastGood):
+		err = fmt.Errorf("%w: it is missing (to start empty, remove the last good copy too)", ErrCorrupt)
+	default:
+		err = create(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return bbolt.Open(path, 0o600, &bbolt.Options{Timeout: noWait, FreelistType: bbolt.FreelistMapType})
+}
+
+// create builds the file under another name, so that a file at path is never
+// legitimately empty, even after a crash.
+func create(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft := path + ".new-" + rand.Text()
+	defer func() { _ = os.Remove(draft) }()
+	db, err := bbolt.Open(draft, 0o600, nil)
+	if err != nil {
+		return err
+	}
+	err = db.Update(func(tx *bbolt.Tx) error {
+		_, spacesErr := tx.CreateBucket([]byte(spacesBucket))
+		_, fencesErr := tx.CreateBucket([]byte(fencesBucket))
+		return errors.Join(spacesErr, fencesErr)
+	})
+	if err := errors.Join(err, db.Close()); err != nil {
+		return err
+	}
+	// Unlike a rename, a link cannot replace the file of a server that won a race.
+	if err := os.Link(draft, path); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	_ = syncPath(filepath.Dir(path), os.O_RDONLY) // Not every system can sync a folder.
+	return nil
+}
+
+func syncPath(path string, flag int) error {
+	file, err := os.OpenFile(path, flag, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// inspect checks the file without opening it for writing.
+func inspect(path, lastGood string, log *slog.Logger) error {
+	if err := checkLength(path); err != nil {
+		return err
+	}
+	return viewFile(path, true, func(tx *bbolt.Tx) error {
+		damaged, err := checkPages(tx)
+		if err != nil {
+			return fmt.Errorf("%w: %w", ErrCorrupt, err)
+		}
+		if damaged > 0 {
+			log.Warn("the data file holds damaged records, so its last good copy was not renewed", "file", path, "records", damaged)
+		} else if err := copyFile(tx, lastGood); err != nil {
+			log.Warn("the last good copy of the data file was not renewed", "file", lastGood, "error", err)
+		}
+		return nil
+	})
+}
+
+func viewFile(path string, freelist bool, view func(*bbolt.Tx) error) error {
+	return catchDamage(func() error {
+		db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: noWait, PreLoadFreelist: freelist})
+		if _, system := errors.AsType[*fs.PathError](err); system || errors.Is(err, bolterrors.ErrTimeout) {
+			return err
+		} else if err != nil {
+			return fmt.Errorf("%w: %w", ErrCorrupt, err)
+		}
+		defer func() { _ = db.Close() }()
+		return db.View(view)
+	})
+}
+
+// checkLength reads only the two meta pages, as any other may be cut off.
+func checkLength(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+		return fmt.Errorf("%w: it was truncated to 0 bytes", ErrCorrupt)
+	}
+	return viewFile(path, false, func(tx *bbolt.Tx) error {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = file.Close() }()
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		if info.Size() < tx.Size() {
+			return fmt.Errorf("%w: it was truncated to %d of %d bytes", ErrCorrupt, info.Size(), tx.Size())
+		}
+		return cmp.Or(checkMeta(file, 0), checkMeta(file, int64(tx.DB().Info().PageSize)))
+	})
+}
+
+// checkMeta verifies one meta page. bbolt is content with either of the two,
+// and would silently drop the last transaction if the newer were damaged.
+func checkMeta(file *os.File, offset int64) error {
+	const pageHeader, fields = 16, 56
+	var meta [fields + 8]byte
+	if _, err := file.ReadAt(meta[:], offset+pageHeader); err != nil {
+		return err
+	}
+	sum := fnv.New64a()
+	_, _ = sum.Write(meta[:fields])
+	if sum.Sum64() != binary.NativeEndian.Uint64(meta[fields:]) {
+		return fmt.Errorf("%w: the meta page at byte %d fails its checksum", ErrCorrupt, offset)
+	}
+	return nil
+}
+
+// checkPages returns the number of damaged values, or a fault in the structure.
+func checkPages(tx *bbolt.Tx) (damaged int, err error) {
+	spaces, fences := tx.Bucket([]byte(spacesBucket)), tx.Bucket([]byte(fencesBucket))
+	if spaces == nil || fences == nil {
+		return 0, errors.New("it lacks the buckets of a gameserver store")
+	}
+	// Check runs in a goroutine of its own, where a memory fault is fatal, so
+	// every page is touched here first.
+	_ = fences.ForEach(func(k, v []byte) error { entrySum(k, v); return nil })
+	err = spaces.ForEach(func(name, _ []byte) error {
+		space := spaces.Bucket(name)
+		if space == nil {
+			return fmt.Errorf("%.80q is not a space", name)
+		}
+		return space.ForEach(func(k, v []byte) error {
+			if len(v) < crc32.Size || binary.BigEndian.Uint32(v) != entrySum(k, v[crc32.Size:]) {
+				damaged++
+			}
+			return nil
+		})
+	})
+	if err != nil {
+		return 0, err
+	}
+	for fault := range tx.Check() {
+		err = cmp.Or(err, fault)
+	}
+	return damaged, err
+}
+
+func copyFile(tx *bbolt.Tx, path string) error {
+	draft := path + ".new"
+	defer func() { _ = os.Remove(draft) }()
+	if err := tx.CopyFile(draft, 0o600); err != nil {
+		return err
+	}
+	if err := syncPath(draft, os.O_RDWR); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}

@@ -1,0 +1,147 @@
+// Package store keeps named spaces, each a map of text keys to bytes, in
+// memory, in a bbolt file or in Redis. It knows nothing of worlds or formats.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// Limits, in bytes, that every store enforces.
+const (
+	MaxName  = 32000 // a key, or the name of a space or fence
+	MaxValue = 256 << 20
+)
+
+var (
+	// ErrFenced matches a *FencedError.
+	ErrFenced = errors.New("fenced off by another writer")
+	// ErrInvalid means that a request is past a limit, so repeating it is useless.
+	ErrInvalid = errors.New("invalid store request")
+	// ErrCorrupt means that the store's file is damaged.
+	ErrCorrupt = errors.New("the data file is damaged")
+	// ErrClosed means that the store was used after Close.
+	ErrClosed = errors.New("the store is closed")
+)
+
+// Store is safe for concurrent use. After an error other than ErrFenced or
+// ErrInvalid, a Claim or Commit may have happened, or may yet: repeat it.
+type Store interface {
+	// Read returns part of a space as it was at one moment, in byte order of
+	// the keys. The caller owns the result.
+	Read(ctx context.Context, space string, r Range) ([]Entry, error)
+	// Spaces lists, in order, the spaces that start with prefix and hold a key.
+	Spaces(ctx context.Context, prefix string) ([]string, error)
+	// Claim takes a fence, or returns a *FencedError that names its holder.
+	Claim(ctx context.Context, c Claim) error
+	// Commit applies all of a batch or none. The batch must never change again.
+	Commit(ctx context.Context, b *Batch) error
+	Close() error
+}
+
+// Entry is a key and its value.
+type Entry struct {
+	Key   string
+	Value []byte
+}
+
+// Range selects keys. The zero value selects a whole space.
+type Range struct {
+	From    string // inclusive
+	To      string // exclusive; empty for no bound
+	Limit   int    // zero for no limit
+	Reverse bool   // start from the greatest key
+}
+
+func (r Range) contains(key string) bool {
+	return key >= r.From && (r.To == "" || key < r.To)
+}
+
+// Get returns the value of one key, or nil.
+func Get(ctx context.Context, s Store, space, key string) ([]byte, error) {
+	entries, err := s.Read(ctx, space, Range{From: key, To: key + "\x00"})
+	if err != nil || len(entries) == 0 {
+		return nil, err
+	}
+	return entries[0].Value, nil
+}
+
+// Guard is a fence and the token that it must hold; with no token, the fence
+// must be free. Tokens are random, not counted, so that a store which comes
+// back empty cannot hand an old owner's token to a new one.
+type Guard struct{ Fence, Token string }
+
+// Claim gives a fence a token. It succeeds if the fence is free, if it has the
+// same Holder, or if Steal is set.
+type Claim struct {
+	Guard
+	Holder string
+	Steal  bool
+}
+
+// Batch is one atomic write.
+type Batch struct {
+	// Guards must all hold.
+	Guards []Guard
+	// Seq, unless zero, numbers the batches of the first guard's token. The
+	// fence remembers the last one, and a batch that is not newer succeeds
+	// without effect, whatever has become of its other guards.
+	Seq uint64
+	// Writes are applied in order.
+	Writes []Write
+	// Release names fences to free, which forget their token and sequence.
+	Release []string
+}
+
+// Write changes one space.
+type Write struct {
+	Space  string
+	Clear  bool              // empty the space first
+	Values map[string][]byte // a nil value deletes its key
+}
+
+// FencedError reports a fence that is not as a Guard or Claim required.
+type FencedError struct {
+	Fence  string
+	Holder string
+	Free   bool // nobody holds it: it was released, or the store lost its data
+}
+
+func (e *FencedError) Error() string {
+	if e.Free {
+		return fmt.Sprintf("%q is no longer held: it was released, or the store lost its data", e.Fence)
+	}
+	return fmt.Sprintf("%q is held by another writer (%q)", e.Fence, e.Holder)
+}
+
+func (e *FencedError) Unwrap() error { return ErrFenced }
+
+func checkName(what, name string) error {
+	if name == "" || len(name) > MaxName {
+		return fmt.Errorf("%w: a %s must have 1 to %d bytes, not %d", ErrInvalid, what, MaxName, len(name))
+	}
+	return nil
+}
+
+func (c Claim) check() error {
+	return errors.Join(checkName("fence name", c.Fence), checkName("token", c.Token))
+}
+
+func (b *Batch) check() error {
+	if b.Seq != 0 && (len(b.Guards) == 0 || b.Guards[0].Token == "") {
+		return fmt.Errorf("%w: a numbered batch needs a token", ErrInvalid)
+	}
+	for _, w := range b.Writes {
+		if err := checkName("space name", w.Space); err != nil {
+			return err
+		}
+		for key, value := range w.Values {
+			if len(key) > MaxName || len(value) > MaxValue {
+				return fmt.Errorf("%w: key %.80q of %q has %d bytes and its value %d; the limits are %d and %d",
+					ErrInvalid, key, w.Space, len(key), len(value), MaxName, MaxValue)
+			}
+		}
+	}
+	return nil
+}
