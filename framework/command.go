@@ -1,0 +1,102 @@
+package framework
+
+import (
+	"encoding/json"
+	"errors"
+	"reflect"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/gameserver/gameserver/internal/guest"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// Call says who is calling a command.
+type Call struct {
+	// User is the member who calls, or for whom an operator or a plugin calls.
+	// It is empty if the call is for nobody.
+	User string
+	// By is the one kind of caller that this is.
+	By Caller
+	// Sender is the name of the calling plugin, webhook or admin token.
+	Sender string
+	// Key is the call's idempotency key, if any. For a webhook it is the delivery's id.
+	Key string
+}
+
+// CommandOption is a [Caller] or [Durable].
+type CommandOption interface {
+	applyToCommand(*step.Command)
+}
+
+// Caller is who may call a command. With none given, it is ByPlayer.
+type Caller uint8
+
+const (
+	// ByPlayer is a member, or an operator or plugin that calls for one:
+	// [Call.User] is always set.
+	ByPlayer Caller = 1 << iota
+	// ByAdmin is the admin API.
+	ByAdmin
+	// ByWebhook is an inbound webhook. Its input may have fields that the
+	// command lacks, which from any other caller is a mistake.
+	ByWebhook
+	// ByPlugin is any plugin of the world.
+	ByPlugin
+)
+
+func (c Caller) applyToCommand(command *step.Command) { command.Callers |= step.Caller(c) }
+
+type durability bool
+
+// Durable holds back a command's answer until its effect is in the store.
+const Durable durability = true
+
+func (d durability) applyToCommand(command *step.Command) { command.Durable = bool(d) }
+
+// Handle declares, in Setup, the command "plugin.name". Its input and result
+// travel as JSON. It is atomic: if the handler returns an error, no table,
+// timer or random stream has changed and nothing is sent.
+func Handle[In, Out any](w *World, name string, handler func(c Call, in In) (Out, error), options ...CommandOption) {
+	g := w.guest()
+	declared := step.Command{Name: g.Qualify(name), Input: inputSchema[In](g)}
+	for _, option := range options {
+		option.applyToCommand(&declared)
+	}
+	if declared.Callers == 0 {
+		declared.Callers = step.ByPlayer
+	}
+	g.Declare().Commands = append(g.Declared.Commands, declared)
+	g.Commands[declared.Name] = func(item *step.Item) step.Result {
+		var in In
+		read := decode
+		if item.Caller == step.ByWebhook {
+			read = decodeLoosely
+		}
+		if err := read("input", item.Data, &in); err != nil {
+			return step.Result{Err: refusal(err)}
+		}
+		out, err := handler(Call{User: item.User, By: Caller(item.Caller), Sender: item.Sender, Key: item.Key}, in)
+		if forward, ok := errors.AsType[*forwarding](err); ok {
+			return step.Result{Forward: &forward.call}
+		} else if err != nil {
+			return step.Result{Err: refusal(err)}
+		}
+		return step.Result{Value: encode("the result of "+item.Name, out)}
+	}
+}
+
+// inputSchema describes In for operators, or gives nil if JSON Schema cannot.
+func inputSchema[In any](g *guest.World) json.RawMessage {
+	described, _ := guest.Shared(g, reflect.TypeFor[func(In)](), func() (json.RawMessage, error) {
+		s, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+			reflect.TypeFor[json.RawMessage](): {},
+			reflect.TypeFor[Duration]():        {Type: "string"},
+		}})
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(s)
+	})
+	return described
+}

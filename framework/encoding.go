@@ -1,0 +1,52 @@
+package framework
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/gameserver/gameserver/internal/guest"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// encode panics on a value with no JSON form, which is a bug in the plugin.
+func encode(what string, value any) json.RawMessage {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(fmt.Sprintf("%s: %v", what, err))
+	}
+	return data
+}
+
+// decode refuses unknown fields, since from a caller they are a mistake.
+func decode(what string, data []byte, into any) error {
+	if path, message := guest.Decode(data, into); message != "" {
+		return Errorf(step.CodeBadInput, "%.200s: %s", strings.Join(append([]string{what}, path...), "."), message)
+	}
+	return nil
+}
+
+// decodeLoosely ignores unknown fields, so that a sender can add some.
+func decodeLoosely(what string, data []byte, into any) error {
+	if len(data) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return Errorf(step.CodeBadInput, "%s: %v", what, err)
+	}
+	return nil
+}
+
+// outcome reads the result that a reply or a job brings.
+func outcome[Out any](item *step.Item) (out Out, err error) {
+	if item.Err != nil {
+		return out, &Error{Code: item.Err.Code, Message: item.Err.Message}
+	}
+	return out, decodeLoosely("result", item.Data, &out)
+}
+
+func (w *World) onNamed(kind step.ItemKind, name string, hook func(*step.Item)) {
+	g, key := w.guest(), guest.Named{Kind: kind, Name: name}
+	g.Declare()
+	g.Named[key] = append(g.Named[key], hook)
+}

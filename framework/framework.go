@@ -1,0 +1,75 @@
+// Package framework is all that a plugin imports.
+//
+// A [Plugin] is a name and a Setup function. Setup runs once for each world,
+// and declares the plugin's tables ([NewTable]), commands ([Handle]) and hooks
+// (the On methods of [World]). Hooks run one at a time, so they need no locks.
+// They must not block: slow work is a [Job].
+//
+// State lives in tables. The server holds them, sends them to players and
+// saves them. When a hook panics, or the plugin's process dies or is replaced,
+// the server runs Setup again, refills the tables and calls [World.OnRestore].
+// Anything else that a plugin keeps is therefore a cache.
+//
+// For a world to replay, take time and chance only from [World.Time] and
+// [World.Rand], and let no result depend on the order of a Go map.
+package framework
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// Plugin is one subsystem of a world.
+type Plugin struct {
+	// Name is how the config names the plugin. It starts the names of the
+	// plugin's tables, commands and events.
+	Name string
+	// Version is shown to operators. Tables have versions of their own.
+	Version string
+	// Setup only declares, and must declare the same things for the same
+	// config. It also runs with no world, to check the config.
+	Setup func(w *World) error
+}
+
+// Error is a refusal that its receiver can act on. Any other error that a
+// command, job or admit hook returns is given the code "rejected".
+type Error struct {
+	Code    string
+	Message string
+}
+
+func (e *Error) Error() string { return e.Code + ": " + e.Message }
+
+// Errorf returns an [*Error].
+func Errorf(code, format string, args ...any) error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func refusal(err error) *step.Error {
+	if err == nil {
+		return nil
+	}
+	if coded, ok := errors.AsType[*Error](err); ok && coded.Code != "" {
+		return &step.Error{Code: coded.Code, Message: coded.Message}
+	}
+	return &step.Error{Code: step.CodeRejected, Message: err.Error()}
+}
+
+// Duration is a [time.Duration] that a config writes as text, such as "1.5s".
+type Duration time.Duration
+
+// MarshalText implements [encoding.TextMarshaler].
+func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	if err != nil {
+		return fmt.Errorf("expected a duration such as 500ms, 3s or 2m, found %.40q", text)
+	}
+	*d = Duration(parsed)
+	return nil
+}

@@ -1,0 +1,113 @@
+package framework
+
+import (
+	"time"
+
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+func (w *World) request(command string, input any) {
+	send(w.guest(), step.Call{Command: command, Input: encode(command, input)})
+}
+
+// Kick makes a member leave after this tick, and tells them why.
+func (w *World) Kick(user, reason string) {
+	w.request(step.HostKick, step.KickRequest{User: user, Reason: reason})
+}
+
+// End finishes the world after this tick: its members leave, their profiles are
+// saved, and its active save is deleted, so that its name starts afresh.
+func (w *World) End() { w.request(step.HostEnd, struct{}{}) }
+
+// Listing is how a world appears to players who look for one.
+type Listing struct {
+	// Hidden keeps the world out of the list and of matches. It can still be
+	// joined by name: use [World.OnAdmit] to lock it.
+	Hidden bool `json:"hidden,omitempty"`
+	// Closed keeps it out of matches only.
+	Closed bool `json:"closed,omitempty"`
+	// Info is shown in the list, as JSON of at most 4 KiB.
+	Info any `json:"info,omitempty"`
+}
+
+// SetListing replaces the world's listing, which is saved with it.
+func (w *World) SetListing(listing Listing) { w.request(step.HostListing, listing) }
+
+// Move says where [Transfer] sends a member.
+type Move struct {
+	User string `json:"user"`
+	Kind string `json:"kind"`
+	// Name is the world, or empty for any with a free seat.
+	Name string `json:"name,omitempty"`
+	// Data is what the other world's plugins see as the join's data.
+	Data any `json:"data,omitempty"`
+	// Params are the other world's parameters, if this creates it.
+	Params any `json:"params,omitempty"`
+}
+
+// Destination is the world that a member was sent to.
+type Destination struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+// Transfer starts the other world if need be, reserves a seat there, and makes
+// the member leave; their client follows. On an error they stay.
+const Transfer Command[Move, Destination] = step.HostTransfer
+
+// SavePolicy says when and what the server saves. With none, it saves
+// everything, on stop and for durable commands.
+type SavePolicy struct {
+	// Auto is the delay from the first unsaved change to a save; 0 is never.
+	Auto time.Duration
+	// SkipWorld and SkipProfiles leave [Saved] and [Profile] tables unsaved.
+	SkipWorld, SkipProfiles bool
+}
+
+// SetSavePolicy declares the kind's policy, in Setup. Only one plugin may:
+// usually it is the built-in save plugin, which wraps the commands below.
+func (w *World) SetSavePolicy(policy SavePolicy) {
+	w.guest().Declare().Save = (*step.SavePolicy)(&policy)
+}
+
+// Slot names a save of this world, in [A-Za-z0-9_-]{1,64}. Empty is the active
+// slot: the one that the world starts from and keeps up to date.
+type Slot struct {
+	Slot string `json:"slot,omitempty"`
+}
+
+// Found says whether a slot held a save.
+type Found struct {
+	Found bool `json:"found"`
+}
+
+// SaveStatus describes a world's saves.
+type SaveStatus struct {
+	// Slot is the active slot, and Slots all that hold a save.
+	Slot  string   `json:"slot"`
+	Slots []string `json:"slots"`
+	// State is "idle" before the first write, then "saving", "saved" or "error".
+	State string `json:"state"`
+	// Unsaved is whether there are changes that the store lacks.
+	Unsaved bool      `json:"unsaved"`
+	SavedAt time.Time `json:"saved_at,omitzero"`
+	// LastError is the most recent failure, even if a later write succeeded.
+	LastError string `json:"last_error,omitempty"`
+}
+
+// The server's commands for saves. Each is answered once the store has done its part.
+const (
+	// SaveSlot saves the world now.
+	SaveSlot Command[Slot, struct{}] = step.HostSave
+	// LoadSlot replaces the world's state with a slot's, if it has any. The
+	// members, their profiles and the active slot stay.
+	LoadSlot Command[Slot, Found] = step.HostLoad
+	// SwitchSlot saves, then loads a slot and makes it the active one.
+	SwitchSlot Command[Slot, Found] = step.HostSwitch
+	// ClearSlot deletes a save and leaves the running world alone.
+	ClearSlot Command[Slot, struct{}] = step.HostClear
+	// HasSlot reports whether a slot holds a save.
+	HasSlot Command[Slot, Found] = step.HostHas
+	// DescribeSaves lists the slots and says how saving is going.
+	DescribeSaves Command[struct{}, SaveStatus] = step.HostSaves
+)

@@ -1,0 +1,58 @@
+package framework
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/gameserver/gameserver/internal/guest"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// Job is slow work, such as a database query or an HTTP call, that runs off the tick.
+type Job[In any] struct {
+	table *guest.Table[jobRow[In]]
+}
+
+type jobRow[In any] struct {
+	Input In `json:"input"`
+}
+
+// NewJob declares a job in Setup. Its name must differ from the plugin's
+// tables, and In is any type that a row's field may have.
+//
+// The run function is called on another goroutine, at least once: again if the
+// world or the plugin restarts before the result arrives. It sees only its
+// input, and must not use the world or its tables. Its context ends after a
+// minute, or when the world stops. The done hook gets the result, once, in a
+// later tick; an error is an [*Error].
+func NewJob[In, Out any](w *World, name string, run func(ctx context.Context, in In) (Out, error), done func(in In, out Out, err error)) *Job[In] {
+	declared := step.Table{Name: name, Audience: step.Nobody, Keep: step.WithWorld, Role: step.Jobs}
+	j := &Job[In]{newTable[jobRow[In]](w, declared, nil)}
+	w.guest().Jobs[j.table.Name] = func(ctx context.Context, stored json.RawMessage) (json.RawMessage, error) {
+		var row jobRow[In]
+		if err := decodeLoosely("job", stored, &row); err != nil {
+			return nil, refusal(err)
+		}
+		out, err := run(ctx, row.Input)
+		if err != nil {
+			return nil, refusal(err)
+		}
+		return encode("the result of "+name, out), nil
+	}
+	w.onNamed(step.JobDone, j.table.Name, func(item *step.Item) {
+		if row, ok := j.table.Get(item.Key); ok && j.table.Delete(item.Key) && !item.Quiet {
+			out, err := outcome[Out](item)
+			done(row.Input, out, err)
+		}
+	})
+	return j
+}
+
+// Start runs the job, and reports true, unless one with this key is still running.
+func (j *Job[In]) Start(key string, in In) bool {
+	if j.table.Has(key) {
+		return false
+	}
+	j.table.Set(key, "", jobRow[In]{in})
+	return true
+}

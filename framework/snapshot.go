@@ -1,0 +1,44 @@
+package framework
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+type snapshotRow struct {
+	State json.RawMessage `json:"state"`
+}
+
+// Snapshot declares, in Setup, state that is not rows, such as a physics
+// library's. It is saved with the world, as JSON of at most 32 MiB, and restore
+// gets it back before [World.OnRestore] runs.
+//
+// It is not rolled back when a command fails. So that a crash loses nothing,
+// capture runs after every step in which the plugin had work: state that is
+// large and changes a little at a time is cheaper in a table.
+func Snapshot[S any](w *World, capture func() S, restore func(state S), migrations ...Migration) {
+	const key = "state"
+	options := make([]TableOption, len(migrations))
+	for i, m := range migrations {
+		options[i] = Migrate(m.from, func(old snapshotRow) (snapshotRow, error) {
+			state, err := m.upgrade(old.State)
+			return snapshotRow{state}, err
+		})
+	}
+	g := w.guest()
+	table := newTable[snapshotRow](w, step.Table{Name: "snapshot", Audience: step.Nobody, Keep: step.WithWorld}, options)
+	g.AfterStep = append(g.AfterStep, func() { table.Set(key, "", snapshotRow{encode("snapshot", capture())}) })
+	g.AfterReset = append(g.AfterReset, func() {
+		row, ok := table.Get(key)
+		if !ok {
+			return
+		}
+		var state S
+		if err := decodeLoosely("state", row.State, &state); err != nil {
+			panic(fmt.Sprintf("the saved snapshot needs a migration: %v", err))
+		}
+		restore(state)
+	})
+}

@@ -1,0 +1,54 @@
+package framework
+
+import (
+	"math"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/guest"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// Timer calls a hook later, in world time. It holds one countdown per key.
+// Countdowns are saved with the world, and roll back with a failed command.
+type Timer[P any] struct {
+	world *World
+	table *guest.Table[timerRow[P]]
+}
+
+type timerRow[P any] struct {
+	Due     time.Duration `json:"due"`
+	Payload P             `json:"payload"`
+}
+
+// NewTimer declares a timer in Setup. Its name must differ from the plugin's
+// tables, and P is any type that a row's field may have.
+func NewTimer[P any](w *World, name string, fire func(key string, payload P)) *Timer[P] {
+	declared := step.Table{Name: name, Audience: step.Nobody, Keep: step.WithWorld, Role: step.Timers}
+	t := &Timer[P]{w, newTable[timerRow[P]](w, declared, nil)}
+	w.onNamed(step.Timer, t.table.Name, func(item *step.Item) {
+		// A command earlier in this step may have cancelled or restarted it.
+		if row, ok := t.table.Get(item.Key); ok && row.Due <= w.Time() {
+			t.table.Delete(item.Key)
+			if !item.Quiet {
+				fire(item.Key, row.Payload)
+			}
+		}
+	})
+	return t
+}
+
+// After fires once, in the first later tick by which delay has passed. It
+// replaces any countdown with the same key.
+func (t *Timer[P]) After(delay time.Duration, key string, payload P) {
+	now := t.world.Time()
+	t.table.Set(key, "", timerRow[P]{now + min(max(delay, 1), math.MaxInt64-now), payload})
+}
+
+// Cancel stops a countdown, and reports whether there was one.
+func (t *Timer[P]) Cancel(key string) bool { return t.table.Delete(key) }
+
+// Remaining is the time left on a countdown, if there is one.
+func (t *Timer[P]) Remaining(key string) (time.Duration, bool) {
+	row, ok := t.table.Get(key)
+	return max(row.Due-t.world.Time(), 0), ok
+}

@@ -1,0 +1,138 @@
+package guest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/suggest"
+)
+
+// Config decodes the plugin's config over the defaults in into.
+func (w *World) Config(into any) error {
+	w.configRead = true
+	if path, message := Decode(w.plugin.env.Config, into); message != "" {
+		return &step.ConfigError{Path: path, Message: message}
+	}
+	return nil
+}
+
+// Decode reads JSON into a Go value, refusing unknown fields. No data changes
+// nothing. On failure it says where and what the mistake is, in terms of the
+// data rather than of Go.
+func Decode(data []byte, into any) (path []string, message string) {
+	if len(data) == 0 {
+		return nil, ""
+	}
+	err := decodeStrictly(data, into)
+	if err == nil {
+		return nil, ""
+	}
+	if t := reflect.TypeOf(into); t != nil && t.Kind() == reflect.Pointer {
+		if path, message = locate(data, t.Elem(), 0); message != "" {
+			return path, message
+		}
+	}
+	return nil, err.Error()
+}
+
+func decodeStrictly(data []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
+}
+
+// maxLocateDepth bounds the search, which decodes the data again at each level.
+const maxLocateDepth = 8
+
+// locate finds the innermost part of data that does not fit t.
+func locate(data []byte, t reflect.Type, depth int) (path []string, message string) {
+	err := decodeStrictly(data, reflect.New(t).Interface())
+	if err == nil {
+		return nil, ""
+	}
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if depth < maxLocateDepth && !reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
+		if path, message = locateWithin(data, t, depth+1); message != "" {
+			return path, message
+		}
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return nil, fmt.Sprintf("expected %s, found %.40s", describe(mismatch.Type), mismatch.Value)
+	}
+	return nil, err.Error()
+}
+
+func locateWithin(data []byte, t reflect.Type, depth int) (path []string, message string) {
+	var elements []json.RawMessage
+	if (t.Kind() == reflect.Slice || t.Kind() == reflect.Array) && json.Unmarshal(data, &elements) == nil {
+		for i, element := range elements {
+			if path, message = locate(element, t.Elem(), depth); message != "" {
+				return append([]string{strconv.Itoa(i)}, path...), message
+			}
+		}
+	}
+	var members map[string]json.RawMessage
+	if t.Kind() != reflect.Struct && t.Kind() != reflect.Map || json.Unmarshal(data, &members) != nil {
+		return nil, ""
+	}
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		member, known := memberType(t, key)
+		if member == nil {
+			return []string{key}, "unknown field" + suggest.Hint(key, known)
+		}
+		if path, message = locate(members[key], member, depth); message != "" {
+			return append([]string{key}, path...), message
+		}
+	}
+	return nil, ""
+}
+
+// memberType gives the type under a key of a struct or map, or else the keys that it has.
+func memberType(t reflect.Type, key string) (member reflect.Type, known []string) {
+	if t.Kind() == reflect.Map {
+		return t.Elem(), nil
+	}
+	for _, f := range reflect.VisibleFields(t) {
+		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if !f.IsExported() || name == "-" || f.Anonymous && name == "" {
+			continue
+		}
+		if name == "" {
+			name = f.Name
+		}
+		if strings.EqualFold(name, key) {
+			return f.Type, nil
+		}
+		known = append(known, name)
+	}
+	return nil, known
+}
+
+func describe(t reflect.Type) string {
+	switch zero := reflect.Zero(t); {
+	case zero.CanInt():
+		return fmt.Sprintf("a whole number of %d bits", t.Bits())
+	case zero.CanUint():
+		return fmt.Sprintf("a whole number of %d bits, not negative", t.Bits())
+	case zero.CanFloat():
+		return "a number"
+	case t.Kind() == reflect.Bool:
+		return "true or false"
+	case t.Kind() == reflect.Slice || t.Kind() == reflect.Array:
+		return "a list"
+	case t.Kind() == reflect.Struct || t.Kind() == reflect.Map:
+		return "an object"
+	default:
+		return "text"
+	}
+}

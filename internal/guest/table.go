@@ -1,0 +1,310 @@
+package guest
+
+import (
+	"bytes"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gameserver/gameserver/internal/schema"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// storage is a [Table] of any row type.
+type storage interface {
+	// load takes a write from the host, telling the watchers if notify is set.
+	load(write *step.Write, notify bool)
+	// flush appends the writes made since the last flush.
+	flush(index int, writes []step.Write) []step.Write
+	// settle ends a command, keeping its writes or taking them back.
+	settle(keep bool)
+}
+
+// Table is a plugin's copy of a table, its own or one that it reads.
+type Table[T any] struct {
+	Name string
+	// Watchers are told of each change that comes from the host.
+	Watchers []func(key string, row T, exists bool)
+
+	world *World
+	codec *schema.Codec[T]
+	// needsOwner is set for a profile table.
+	needsOwner bool
+	entries    map[string]*entry[T]
+	live       int
+	// sorted is by key, and is replaced rather than edited so that a loop over
+	// it survives writes. It lacks added, and has dropped entries that are gone.
+	sorted, added []*entry[T]
+	dropped       int
+	dirty         []*entry[T]
+	undo          []undo[T]
+	// scratch and buffer spare each write an allocation.
+	scratch T
+	buffer  []byte
+}
+
+type entry[T any] struct {
+	key string
+	content[T]
+	dirty bool
+	// held is whether the host has the row; dropped that it left entries.
+	held, dropped bool
+}
+
+type content[T any] struct {
+	live bool
+	// renewed marks a row deleted in this step, whether or not it is back.
+	renewed bool
+	owner   string
+	grants  []string
+	packed  []byte
+	// value is kept only if copying a T shares no memory.
+	value T
+}
+
+type undo[T any] struct {
+	entry  *entry[T]
+	before content[T]
+}
+
+// CodecOf returns T's codec, compiled once per plugin.
+func CodecOf[T any](w *World) (*schema.Codec[T], error) {
+	return Shared(w, reflect.TypeFor[*schema.Codec[T]](), schema.Compile[T])
+}
+
+// NewTable declares a table that the plugin writes.
+func NewTable[T any](w *World, declared step.Table, codec *schema.Codec[T]) *Table[T] {
+	t := &Table[T]{
+		Name: declared.Name, world: w, codec: codec,
+		needsOwner: declared.Keep == step.WithProfile, entries: map[string]*entry[T]{},
+	}
+	w.Declare().Tables = append(w.Declared.Tables, declared)
+	w.own = append(w.own, t)
+	return t
+}
+
+// NewReader declares another plugin's table.
+func NewReader[T any](w *World, name string, codec *schema.Codec[T]) *Table[T] {
+	t := &Table[T]{Name: name, world: w, codec: codec, entries: map[string]*entry[T]{}}
+	w.Declare().Reads = append(w.Declared.Reads, step.Read{Table: name, Schema: codec.Schema()})
+	w.read = append(w.read, t)
+	return t
+}
+
+// Len is the number of rows.
+func (t *Table[T]) Len() int { return t.live }
+
+func (t *Table[T]) find(key string) *entry[T] {
+	if e := t.entries[key]; e != nil && e.live {
+		return e
+	}
+	return nil
+}
+
+// Has reports whether the row exists.
+func (t *Table[T]) Has(key string) bool { return t.find(key) != nil }
+
+// Get returns a copy of a row.
+func (t *Table[T]) Get(key string) (row T, ok bool) {
+	if e := t.find(key); e != nil {
+		return t.copyOf(e), true
+	}
+	return row, false
+}
+
+func (t *Table[T]) copyOf(e *entry[T]) T {
+	if !t.codec.Shared() {
+		return e.value
+	}
+	t.codec.Unpack(e.packed, &t.scratch)
+	return t.scratch
+}
+
+// Access returns a row's owner and grants. The caller must not change the slice.
+func (t *Table[T]) Access(key string) (owner string, grants []string) {
+	if e := t.find(key); e != nil {
+		return e.owner, e.grants
+	}
+	return "", nil
+}
+
+// All yields copies of the rows in key order.
+func (t *Table[T]) All(yield func(string, T) bool) {
+	for _, e := range t.inOrder() {
+		if e.live && !yield(e.key, t.copyOf(e)) {
+			return
+		}
+	}
+}
+
+func (t *Table[T]) inOrder() []*entry[T] {
+	if len(t.added) == 0 && t.dropped == 0 {
+		return t.sorted
+	}
+	slices.SortFunc(t.added, func(a, b *entry[T]) int { return strings.Compare(a.key, b.key) })
+	merged := make([]*entry[T], 0, len(t.entries))
+	for old, added := t.sorted, t.added; len(old)+len(added) > 0; {
+		var next *entry[T]
+		if len(added) == 0 || len(old) > 0 && old[0].key < added[0].key {
+			next, old = old[0], old[1:]
+		} else {
+			next, added = added[0], added[1:]
+		}
+		if !next.dropped {
+			merged = append(merged, next)
+		}
+	}
+	t.sorted, t.added, t.dropped = merged, nil, 0
+	return merged
+}
+
+// Set writes a row. An empty owner keeps the one it has.
+func (t *Table[T]) Set(key, owner string, row T) {
+	t.world.Outbox()
+	t.scratch = row
+	packed, err := t.codec.Pack(t.buffer[:0], &t.scratch)
+	if err != nil {
+		panic(fmt.Sprintf("table %s, row %q: %v", t.Name, key, err))
+	}
+	t.buffer = packed
+	e := t.entries[key]
+	if e == nil {
+		if key == "" || len(key) > step.MaxKeyBytes || !utf8.ValidString(key) {
+			panic(fmt.Sprintf("table %s: the key %.40q is not 1 to %d bytes of UTF-8", t.Name, key, step.MaxKeyBytes))
+		}
+		e = t.add(key)
+	}
+	if owner == "" {
+		owner = e.owner
+	}
+	if owner == "" && t.needsOwner {
+		panic(fmt.Sprintf("table %s, row %q: a profile row needs an owner: use SetOwned", t.Name, key))
+	}
+	if e.live && owner == e.owner && bytes.Equal(packed, e.packed) {
+		return
+	}
+	t.change(e)
+	t.setLive(e, true)
+	e.owner, e.packed = owner, append(e.packed[:0], packed...)
+	if !t.codec.Shared() {
+		e.value = row
+	}
+}
+
+// SetAccess replaces the owner and grants of a row that exists, and keeps grants.
+func (t *Table[T]) SetAccess(key, owner string, grants []string) bool {
+	t.world.Outbox()
+	e := t.find(key)
+	if e != nil {
+		t.change(e)
+		e.owner, e.grants = owner, grants
+	}
+	return e != nil
+}
+
+// Delete removes a row and reports whether there was one.
+func (t *Table[T]) Delete(key string) bool {
+	t.world.Outbox()
+	e := t.find(key)
+	if e != nil {
+		t.change(e)
+		t.setLive(e, false)
+		e.content = content[T]{renewed: true}
+	}
+	return e != nil
+}
+
+func (t *Table[T]) add(key string) *entry[T] {
+	e := &entry[T]{key: key}
+	t.entries[key] = e
+	t.added = append(t.added, e)
+	return e
+}
+
+func (t *Table[T]) drop(e *entry[T]) {
+	delete(t.entries, e.key)
+	e.dropped = true
+	// A table that is never looped over must still let go of its dead.
+	if t.dropped++; t.dropped > 64+len(t.entries) {
+		t.inOrder()
+	}
+}
+
+func (t *Table[T]) setLive(e *entry[T], live bool) {
+	switch {
+	case live && !e.live:
+		t.live++
+	case !live && e.live:
+		t.live--
+	}
+	e.live = live
+}
+
+// change is called before an entry is edited.
+func (t *Table[T]) change(e *entry[T]) {
+	if !e.dirty {
+		e.dirty = true
+		t.dirty = append(t.dirty, e)
+	}
+	if !t.world.undoing {
+		return
+	}
+	if len(t.undo) == 0 {
+		t.world.touched = append(t.world.touched, t)
+	}
+	t.undo = append(t.undo, undo[T]{e, e.content})
+	e.packed = slices.Clone(e.packed)
+}
+
+func (t *Table[T]) settle(keep bool) {
+	if !keep {
+		for _, u := range slices.Backward(t.undo) {
+			t.setLive(u.entry, u.before.live)
+			u.entry.content = u.before
+		}
+	}
+	t.undo = step.Emptied(t.undo)
+}
+
+func (t *Table[T]) flush(index int, writes []step.Write) []step.Write {
+	for _, e := range t.dirty {
+		if e.held && e.renewed {
+			writes = append(writes, step.Write{Table: index, Key: e.key, Delete: true})
+		}
+		if e.live {
+			writes = append(writes, step.Write{Table: index, Key: e.key, Owner: e.owner, Grants: e.grants, Row: e.packed})
+		} else {
+			t.drop(e)
+		}
+		e.dirty, e.renewed, e.held = false, false, e.live
+	}
+	t.dirty = step.Emptied(t.dirty)
+	return writes
+}
+
+func (t *Table[T]) load(write *step.Write, notify bool) {
+	e := t.entries[write.Key]
+	switch {
+	case write.Delete && e == nil:
+		return
+	case write.Delete:
+		t.setLive(e, false)
+		t.drop(e)
+	default:
+		if e == nil {
+			e = t.add(write.Key)
+		}
+		t.setLive(e, true)
+		e.held, e.owner, e.grants, e.packed = true, write.Owner, write.Grants, append(e.packed[:0], write.Row...)
+		if !t.codec.Shared() {
+			t.codec.Unpack(e.packed, &e.value)
+		}
+	}
+	if notify {
+		for _, watch := range t.Watchers {
+			watch(e.key, t.copyOf(e), e.live)
+		}
+	}
+}

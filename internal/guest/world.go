@@ -1,0 +1,204 @@
+package guest
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// Handle is the underlying type of framework.World. It lets that type reach a
+// [World] while showing plugin authors no fields.
+type Handle struct{ world *World }
+
+// World returns the world behind the handle.
+func (h *Handle) World() *World { return h.world }
+
+// TableVersion names a table as it was at one version.
+type TableVersion struct {
+	Table   string
+	Version int
+}
+
+// Hooks are the plugin's functions, filled in by Setup.
+type Hooks struct {
+	// Plain holds the hooks for Start, Restore and Tick; Membership those for
+	// Join, Disconnect, Reconnect and Leave.
+	Plain      map[step.ItemKind][]func()
+	Membership map[step.ItemKind][]func(*step.Member)
+	Admit      []func(*step.Member) *step.Error
+	Commands   map[string]func(*step.Item) step.Result
+	// Named holds the hooks for Notify, Reply, Timer and JobDone.
+	Named      map[Named][]func(*step.Item)
+	Jobs       map[string]func(context.Context, json.RawMessage) (json.RawMessage, error)
+	Migrations map[TableVersion]func(json.RawMessage) (json.RawMessage, error)
+	// AfterReset runs once the tables are filled; AfterStep before the outbox is made.
+	AfterReset, AfterStep []func()
+}
+
+// Named identifies the hooks for items of one kind and name.
+type Named struct {
+	Kind step.ItemKind
+	Name string
+}
+
+// World is one plugin's side of one world.
+type World struct {
+	Hooks
+	Declared step.Declaration
+	Info     step.World
+	Tick     uint64
+	Time     time.Duration
+	Rand     *rand.Rand
+
+	plugin     *Plugin
+	handle     Handle
+	logger     *slog.Logger
+	declaring  bool
+	configRead bool
+	mistakes   []error
+
+	own, read []storage
+	members   map[string]*step.Member
+	// joined is in order of joining. It is replaced, never edited, on a leave.
+	joined []*step.Member
+	// edged are the members whose input has edges to clear after the tick.
+	edged []*step.Member
+	heard []string
+
+	stream, streamSent rand.PCG
+	stepping           bool
+	running            int
+	// undoing is set during a command, whose writes may have to be taken back.
+	undoing bool
+	touched []storage
+	out     step.Outbox
+}
+
+func newWorld(p *Plugin, info step.World) *World {
+	w := &World{
+		Hooks: Hooks{
+			Plain:      map[step.ItemKind][]func(){},
+			Membership: map[step.ItemKind][]func(*step.Member){},
+			Commands:   map[string]func(*step.Item) step.Result{},
+			Named:      map[Named][]func(*step.Item){},
+			Jobs:       map[string]func(context.Context, json.RawMessage) (json.RawMessage, error){},
+			Migrations: map[TableVersion]func(json.RawMessage) (json.RawMessage, error){},
+		},
+		Declared:  step.Declaration{Name: p.name, Version: p.version},
+		Info:      info,
+		plugin:    p,
+		declaring: true,
+		members:   map[string]*step.Member{},
+		running:   -1,
+	}
+	w.handle.world = w
+	w.Rand = rand.New(&w.stream)
+	return w
+}
+
+// Declare returns the declaration for Setup to add to, and panics after Setup.
+func (w *World) Declare() *step.Declaration {
+	if !w.declaring {
+		panic("tables, commands and hooks can be declared only in Setup")
+	}
+	return &w.Declared
+}
+
+// Mistake records an error that fails Setup once it returns.
+func (w *World) Mistake(format string, args ...any) {
+	w.mistakes = append(w.mistakes, fmt.Errorf(format, args...))
+}
+
+// Qualify puts the plugin's name before a name that has no dot.
+func (w *World) Qualify(name string) string {
+	if strings.Contains(name, ".") {
+		return name
+	}
+	return w.Declared.Name + "." + name
+}
+
+// Outbox returns the outbox for a hook to add to, and panics outside a hook.
+func (w *World) Outbox() *step.Outbox {
+	if !w.stepping {
+		panic("the world can be changed only from a hook: not in Setup (use OnStart), a job or a migration")
+	}
+	return &w.out
+}
+
+// Heard reports whether any plugin subscribes to an event.
+func (w *World) Heard(event string) bool { return slices.Contains(w.heard, event) }
+
+// Member returns a member, or nil.
+func (w *World) Member(user string) *step.Member { return w.members[user] }
+
+// Members returns the members in order of joining. The caller must not change the slice.
+func (w *World) Members() []*step.Member { return w.joined }
+
+// ReadFile reads a file that the config names.
+func (w *World) ReadFile(path string) ([]byte, error) { return w.plugin.env.ReadFile(path) }
+
+// Logger returns a logger that names the plugin and the world.
+func (w *World) Logger() *slog.Logger {
+	if w.logger == nil {
+		w.logger = w.plugin.env.Logger.With("world", w.Info.Name)
+	}
+	return w.logger
+}
+
+func (w *World) reset(state *step.State) {
+	w.stream.Seed(binary.BigEndian.Uint64(state.Random), binary.BigEndian.Uint64(state.Random[8:]))
+	w.streamSent = w.stream
+	w.heard = slices.Clone(state.Heard)
+	for _, m := range state.Members {
+		w.addMember(m)
+	}
+	for i := range state.Rows {
+		w.table(state.Rows[i].Table).load(&state.Rows[i], false)
+	}
+	for _, hook := range w.AfterReset {
+		hook()
+	}
+}
+
+func (w *World) table(index int) storage {
+	if index < len(w.own) {
+		return w.own[index]
+	}
+	return w.read[index-len(w.own)]
+}
+
+func (w *World) addMember(m step.Member) *step.Member {
+	w.members[m.User] = &m
+	w.joined = append(w.joined, &m)
+	w.setInput(&m, m.Input)
+	return &m
+}
+
+func (w *World) removeMember(m *step.Member) {
+	delete(w.members, m.User)
+	w.joined = slices.DeleteFunc(slices.Clone(w.joined), func(other *step.Member) bool { return other == m })
+}
+
+func (w *World) setInput(m *step.Member, input *step.Input) {
+	m.Input = input
+	if input != nil && len(input.Pressed)+len(input.Released) > 0 {
+		w.edged = append(w.edged, m)
+	}
+}
+
+func (w *World) clearEdges() {
+	for _, m := range w.edged {
+		if m.Input != nil {
+			m.Input = m.Input.Steady()
+		}
+	}
+	w.edged = step.Emptied(w.edged)
+}

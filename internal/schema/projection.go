@@ -1,0 +1,68 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Projection turns a table's rows into the rows that a reader asked for.
+// Fields are matched by name, in any letter case, and any number can be read
+// as a float64.
+type Projection struct {
+	from   Schema
+	fields []projected
+	// used is how many of from's fields must be walked.
+	used int
+}
+
+type projected struct {
+	source int    // index in from, or -1 for a field that the table lacks
+	zero   []byte // the value of a field that the table lacks
+	widen  bool
+}
+
+// Project matches a reader's schema to a table's.
+func Project(from, to Schema) (*Projection, error) {
+	p := &Projection{from: from}
+	for _, want := range to {
+		i := slices.IndexFunc(from, func(f Field) bool { return f.Name == want.Name })
+		if i < 0 {
+			i = slices.IndexFunc(from, func(f Field) bool { return strings.EqualFold(f.Name, want.Name) })
+		}
+		field := projected{source: i}
+		switch {
+		case i < 0 && want.MayLack:
+			field.zero, _ = want.packJSON(nil, nil) // every type has a zero
+		case i < 0:
+			return nil, fmt.Errorf("it has no field %q", want.Name)
+		case from[i].packsLike(&want.Type):
+		case from[i].Kind.isNumber() && want.Kind == F64:
+			field.widen = true
+		default:
+			return nil, fmt.Errorf("its field %q is of another type (%s)", want.Name, from[i].Kind)
+		}
+		p.fields = append(p.fields, field)
+		p.used = max(p.used, i+1)
+	}
+	return p, nil
+}
+
+// Append appends the reader's form of a packed row.
+func (p *Projection) Append(dst, row []byte) []byte {
+	var starts [MaxFields + 1]int32
+	for i := range p.used {
+		starts[i+1] = starts[i] + int32(p.from[i].Size(row[starts[i]:]))
+	}
+	for i := range p.fields {
+		switch f := &p.fields[i]; {
+		case f.source < 0:
+			dst = append(dst, f.zero...)
+		case f.widen:
+			dst = appendF64(dst, p.from[f.source].number(row[starts[f.source]:]))
+		default:
+			dst = append(dst, row[starts[f.source]:starts[f.source+1]]...)
+		}
+	}
+	return dst
+}

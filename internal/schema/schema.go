@@ -1,0 +1,169 @@
+// Package schema describes table rows and converts them between Go structs,
+// JSON and the packed form in which the host holds them.
+//
+// A packed row is its fields in order, each as docs/protocol.md lays out its
+// type. Packing is canonical: equal rows have equal bytes. Only [Schema.Check]
+// accepts bytes that did not come from this package.
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Limits on a row.
+const (
+	MaxFields   = 64
+	MaxDepth    = 16
+	MaxRowBytes = 32 << 20
+)
+
+// Kind is the shape of a value.
+type Kind uint8
+
+// The kinds.
+const (
+	Bool Kind = iota + 1
+	Int
+	Uint
+	F32
+	F64
+	Text
+	Bytes
+	JSON
+	List
+	Map
+	Optional
+	Struct
+)
+
+func kindNames() []string {
+	return []string{"", "bool", "int", "uint", "f32", "f64", "text", "bytes", "json", "list", "map", "optional", "struct"}
+}
+
+func (k Kind) String() string { return kindNames()[k] }
+
+// MarshalText gives the kind's name in the protocol.
+func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// UnmarshalText reads a kind's name.
+func (k *Kind) UnmarshalText(text []byte) error {
+	i := slices.Index(kindNames(), string(text))
+	if i < 1 {
+		return fmt.Errorf("unknown type %q", text)
+	}
+	*k = Kind(i)
+	return nil
+}
+
+func (k Kind) isFloat() bool  { return k == F32 || k == F64 }
+func (k Kind) isNumber() bool { return k == Int || k == Uint || k.isFloat() }
+
+// Type describes a value.
+type Type struct {
+	Kind Kind `json:"type"`
+	// Bits is the width of an Int or Uint; 0 means 64.
+	Bits   int     `json:"bits,omitempty"`
+	Of     *Type   `json:"of,omitempty"`
+	Fields []Field `json:"fields,omitempty"`
+}
+
+// Field is a named value. Its flags apply only to a row's own fields.
+type Field struct {
+	Name string `json:"name"`
+	Type
+	// Scale, if not 0, quantises a float on the wire to multiples of 1/Scale.
+	Scale float64 `json:"scale,omitempty"`
+	// Private fields are never sent to players.
+	Private bool `json:"private,omitempty"`
+	// Transient fields are never saved.
+	Transient bool `json:"transient,omitempty"`
+	// MayLack lets a reader ask for a field that the table does not have.
+	MayLack bool `json:"may_lack,omitempty"`
+}
+
+// Schema is the fields of a table's rows.
+type Schema []Field
+
+// Public returns the fields that players are sent.
+func (s Schema) Public() Schema {
+	return slices.DeleteFunc(append(Schema{}, s...), func(f Field) bool { return f.Private })
+}
+
+// Validate checks a schema, which may come from another process.
+func (s Schema) Validate() error {
+	if len(s) > MaxFields {
+		return fmt.Errorf("a row has at most %d fields, not %d: group some in a struct", MaxFields, len(s))
+	}
+	return validateFields(s, 0)
+}
+
+func validateFields(fields []Field, depth int) error {
+	seen := make(map[string]bool, len(fields))
+	for _, f := range fields {
+		if f.Name == "" || seen[f.Name] {
+			return fmt.Errorf("field name %q is empty or used twice", f.Name)
+		}
+		seen[f.Name] = true
+		if err := f.validate(depth); err != nil {
+			return fmt.Errorf("field %s: %w", f.Name, err)
+		}
+	}
+	return nil
+}
+
+func (f *Field) validate(depth int) error {
+	switch {
+	case depth > 0 && (f.Scale != 0 || f.Private || f.Transient || f.MayLack):
+		return errors.New("only a row's own fields can be private, transient, optional or quantised")
+	case f.Scale != 0 && !f.Kind.isFloat():
+		return fmt.Errorf("a precision needs a float, not %s", f.Kind)
+	case f.Scale < 0 || math.IsNaN(f.Scale) || math.IsInf(f.Scale, 0):
+		return errors.New("a precision must be above 0")
+	}
+	return f.Type.validate(depth)
+}
+
+func (t *Type) validate(depth int) error {
+	switch {
+	case depth >= MaxDepth:
+		return errTooDeep
+	case t.Kind == 0:
+		return errors.New("no type given")
+	case t.Bits < 0 || t.Bits > 64:
+		return fmt.Errorf("an integer cannot have %d bits", t.Bits)
+	case t.Kind == Struct:
+		return validateFields(t.Fields, depth+1)
+	case t.Kind != List && t.Kind != Map && t.Kind != Optional:
+		return nil
+	case t.Of == nil:
+		return fmt.Errorf("a %s needs an element type", t.Kind)
+	case t.Kind == List && t.Of.isEmpty():
+		return errors.New("a list of empty structs holds nothing: use a count")
+	case t.Kind == Optional && t.Of.Kind == Optional:
+		return errors.New("a pointer to a pointer cannot round-trip")
+	}
+	return t.Of.validate(depth + 1)
+}
+
+var errTooDeep = fmt.Errorf("the type contains itself or nests more than %d deep", MaxDepth)
+
+// isEmpty reports whether values of the type pack to no bytes.
+func (t *Type) isEmpty() bool {
+	return t.Kind == Struct && !slices.ContainsFunc(t.Fields, func(f Field) bool { return !f.isEmpty() })
+}
+
+// packsLike reports whether both types have the same packed form.
+func (t *Type) packsLike(other *Type) bool {
+	if t.Kind != other.Kind || t.Bits != other.Bits {
+		return false
+	}
+	if t.Of != nil && other.Of != nil {
+		return t.Of.packsLike(other.Of)
+	}
+	return slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool {
+		return a.Name == b.Name && a.packsLike(&b.Type)
+	})
+}

@@ -1,0 +1,207 @@
+package step
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/schema"
+)
+
+// Declaration is what a plugin has and needs. Table, command and event names
+// are whole: "bank.purses".
+type Declaration struct {
+	Name    string `json:"name"`
+	Version string `json:"version,omitempty"`
+	// A [Write] names a table by its index in Tables followed by Reads.
+	Tables []Table `json:"tables,omitempty"`
+	Reads  []Read  `json:"reads,omitempty"`
+	// Controls lists the tables whose rows this plugin shows and hides.
+	Controls []string  `json:"controls,omitempty"`
+	Commands []Command `json:"commands,omitempty"`
+	// Needs lists commands that the kind must have.
+	Needs      []string `json:"needs,omitempty"`
+	Subscribes []string `json:"subscribes,omitempty"`
+	// Ticks, Inputs and Admits ask for the items of those names.
+	Ticks  bool        `json:"ticks,omitempty"`
+	Inputs bool        `json:"inputs,omitempty"`
+	Admits bool        `json:"admits,omitempty"`
+	Save   *SavePolicy `json:"save,omitempty"`
+}
+
+// Table declares a table that the plugin writes.
+type Table struct {
+	Name     string        `json:"name"`
+	Schema   schema.Schema `json:"fields"`
+	Audience Audience      `json:"audience"`
+	Keep     Keep          `json:"keep,omitempty"`
+	Role     Role          `json:"role,omitempty"`
+	Version  int           `json:"version"`
+}
+
+// Audience is which players are sent a table's rows.
+type Audience string
+
+// The audiences.
+const (
+	Everyone  Audience = "everyone"
+	Shown     Audience = "shown"
+	OwnerOnly Audience = "owner"
+	Nobody    Audience = "nobody"
+)
+
+// Keep is where a table is saved. Empty is nowhere.
+type Keep string
+
+// The places.
+const (
+	WithWorld   Keep = "world"
+	WithProfile Keep = "profile"
+)
+
+// Role is what the host does with a table's rows besides holding them.
+// Timers and jobs are rows so that they roll back, save and survive a crash as
+// rows do.
+type Role string
+
+// The roles.
+const (
+	// Timers rows start with an int field: the world time, in nanoseconds, at
+	// which the host sends a [Timer] item for the row.
+	Timers Role = "timers"
+	// Jobs rows are each run by [Plugin.RunJob], and answered by a [JobDone] item.
+	Jobs Role = "jobs"
+)
+
+// Read declares another plugin's table and the fields wanted from it.
+type Read struct {
+	Table  string        `json:"table"`
+	Schema schema.Schema `json:"fields"`
+}
+
+// Caller is a set of the parties that can call a command.
+type Caller uint8
+
+// The callers.
+const (
+	ByPlayer Caller = 1 << iota
+	ByAdmin
+	ByWebhook
+	ByPlugin
+)
+
+// Names lists the callers in the set.
+func (c Caller) Names() []string {
+	var names []string
+	for i, name := range []string{"player", "admin", "webhook", "plugin"} {
+		if c&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Command declares a command.
+type Command struct {
+	Name    string `json:"name"`
+	Callers Caller `json:"callers"`
+	Durable bool   `json:"durable,omitempty"`
+	// Input is a JSON Schema for operators to read. It may be absent.
+	Input json.RawMessage `json:"input,omitempty"`
+}
+
+// SavePolicy says when and what the host saves.
+type SavePolicy struct {
+	// Auto is the delay from the first unsaved change to a save; 0 is never.
+	Auto         time.Duration `json:"auto,omitempty"`
+	SkipWorld    bool          `json:"skip_world,omitempty"`
+	SkipProfiles bool          `json:"skip_profiles,omitempty"`
+}
+
+// Limits on what a plugin declares and does.
+const (
+	MaxTables    = 256
+	MaxKeyBytes  = 1024
+	MaxRows      = 10_000_000 // per table
+	MaxGrants    = 4096       // per row
+	MaxEffects   = 1 << 16    // events, messages and calls in one outbox
+	MaxDataBytes = 32 << 20   // one event, message, input or result
+)
+
+// HostName is the plugin name under which the host takes requests.
+const HostName = "host"
+
+var localName = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$`)
+
+// CheckName checks that a table, command or event name belongs to plugin.
+func CheckName(plugin, name string) error {
+	local, ok := strings.CutPrefix(name, plugin+".")
+	if !ok {
+		return fmt.Errorf("the name %q must start with %q", name, plugin+".")
+	}
+	if len(name) > 128 || !localName.MatchString(local) {
+		return fmt.Errorf("the name %q must be at most 128 letters, digits, '_', '-' and '.'", name)
+	}
+	return nil
+}
+
+// Validate checks a declaration by itself. It may come from another process.
+func (d *Declaration) Validate() error {
+	if len(d.Tables)+len(d.Reads) > MaxTables {
+		return fmt.Errorf("a plugin has at most %d tables, timers and jobs", MaxTables)
+	}
+	var errs []error
+	seen := map[string]bool{}
+	check := func(what, name string, err error) {
+		if err == nil {
+			err = CheckName(d.Name, name)
+		}
+		if err == nil && seen[what+name] {
+			err = errors.New("it is declared twice")
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s %s: %w", what, name, err))
+		}
+		seen[what+name] = true
+	}
+	for i := range d.Tables {
+		check("table", d.Tables[i].Name, d.Tables[i].validate())
+	}
+	for _, c := range d.Commands {
+		var err error
+		if len(c.Callers.Names()) == 0 {
+			err = errors.New("nobody may call it")
+		}
+		check("command", c.Name, err)
+	}
+	for _, r := range d.Reads {
+		if err := r.Schema.Validate(); err != nil {
+			errs = append(errs, fmt.Errorf("reading %s: %w", r.Table, err))
+		}
+	}
+	if d.Save != nil && d.Save.Auto < 0 {
+		errs = append(errs, errors.New("the autosave delay is negative"))
+	}
+	return errors.Join(errs...)
+}
+
+func (t *Table) validate() error {
+	switch {
+	case t.Audience != Everyone && t.Audience != Shown && t.Audience != OwnerOnly && t.Audience != Nobody:
+		return fmt.Errorf("unknown audience %q", t.Audience)
+	case t.Keep != "" && t.Keep != WithWorld && t.Keep != WithProfile:
+		return fmt.Errorf("unknown place to keep it: %q", t.Keep)
+	case t.Role != "" && t.Role != Timers && t.Role != Jobs:
+		return fmt.Errorf("unknown role %q", t.Role)
+	case t.Role != "" && t.Keep == WithProfile:
+		return fmt.Errorf("%s cannot be kept in a profile", t.Role)
+	case t.Role == Timers && (len(t.Schema) == 0 || t.Schema[0].Kind != schema.Int):
+		return errors.New("a timer's first field must be an int")
+	case t.Version < 1:
+		return errors.New("versions start at 1")
+	}
+	return t.Schema.Validate()
+}

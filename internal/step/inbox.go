@@ -1,0 +1,140 @@
+package step
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// An Inbox is applied in field order: Reset, Changes, then Items.
+type Inbox struct {
+	Tick uint64 `json:"tick"`
+	// Time is how long the world has run, as of Tick.
+	Time time.Duration `json:"time"`
+	// Reset discards the instance and builds it again from this state.
+	Reset *State `json:"-"`
+	// Changes are writes to the tables that the plugin reads, and to its own
+	// when profiles come and go.
+	Changes []Write `json:"-"`
+	Items   []Item  `json:"items"`
+}
+
+// State is all that an instance is rebuilt from.
+type State struct {
+	World   World
+	Rows    []Write
+	Members []Member
+	// Random is the state of the plugin's random stream: 16 bytes.
+	Random []byte
+	// Heard lists the events that some plugin subscribes to.
+	Heard []string
+}
+
+// World is what never changes in a world.
+type World struct {
+	Kind, Name string
+	Params     json.RawMessage
+	TickRate   int
+}
+
+// Member is a player in a world.
+type Member struct {
+	User string          `json:"user"`
+	Data json.RawMessage `json:"data,omitempty"`
+	// From is the "kind/name" of the world that transferred the player here.
+	From      string `json:"from,omitempty"`
+	Connected bool   `json:"connected,omitempty"`
+	Input     *Input `json:"-"`
+}
+
+// ItemKind says what happened.
+type ItemKind string
+
+// The kinds of item, with the fields of [Item] that each uses.
+const (
+	Start      ItemKind = "start"      // the plugin has no earlier state in this world
+	Restore    ItemKind = "restore"    // it has, and a Reset just brought it
+	Admit      ItemKind = "admit"      // Member; needs a Result and may change nothing
+	Join       ItemKind = "join"       // Member
+	Disconnect ItemKind = "disconnect" // Member; also clears its input
+	Reconnect  ItemKind = "reconnect"  // Member
+	Leave      ItemKind = "leave"      // Member
+	Controls   ItemKind = "input"      // User, Input
+	Invoke     ItemKind = "command"    // Name, Data, Caller, Sender, User; needs a Result
+	Notify     ItemKind = "event"      // Name, Data
+	Reply      ItemKind = "reply"      // Name of the request, Note, and Data or Err
+	Timer      ItemKind = "timer"      // Name of the table, Key; stale unless the row is still due
+	JobDone    ItemKind = "job"        // Name of the table, Key, and Data or Err; stale if the row is gone
+	Tick       ItemKind = "tick"
+)
+
+// An Item is one thing for a plugin to handle.
+type Item struct {
+	Kind ItemKind `json:"kind"`
+	// Quiet marks an item whose hook kept crashing: the plugin does its own
+	// bookkeeping, such as the member list, and runs no hook.
+	Quiet  bool            `json:"quiet,omitempty"`
+	Caller Caller          `json:"caller,omitempty"`
+	Name   string          `json:"name,omitempty"`
+	Key    string          `json:"key,omitempty"`
+	User   string          `json:"user,omitempty"`
+	Sender string          `json:"sender,omitempty"`
+	Data   json.RawMessage `json:"data,omitempty"`
+	Note   json.RawMessage `json:"note,omitempty"`
+	Err    *Error          `json:"error,omitempty"`
+	Member *Member         `json:"member,omitempty"`
+	Input  *Input          `json:"input,omitempty"`
+	// Origin is the host's own record of where the result goes.
+	Origin *Origin `json:"origin,omitempty"`
+}
+
+// Origin is who waits for a command's result.
+type Origin struct {
+	// Plugin, if set, gets a [Reply] named Request, or with none a log line on failure.
+	Plugin  string          `json:"plugin,omitempty"`
+	Request string          `json:"request,omitempty"`
+	Note    json.RawMessage `json:"note,omitempty"`
+	// Ticket stands for a caller outside the world, and does not outlive the process.
+	Ticket uint64 `json:"-"`
+	// Receipt, if set, is the idempotency key under which the result is kept.
+	Receipt *Receipt `json:"receipt,omitempty"`
+	// Mail is the id of the stored message that this command delivers.
+	Mail string `json:"mail,omitempty"`
+	// Hops counts the times that the command was forwarded.
+	Hops int `json:"hops,omitempty"`
+}
+
+// Receipt is an idempotency key in its caller's scope.
+type Receipt struct {
+	Caller Caller `json:"caller"`
+	// Scope is the player's user id, or the webhook's name.
+	Scope   string `json:"scope,omitempty"`
+	Key     string `json:"key"`
+	Command string `json:"command"`
+}
+
+// Input is a player's controls. It is never changed once made.
+type Input struct {
+	Held []string `json:"held,omitempty"`
+	// Pressed and Released are the edges since the last tick.
+	Pressed  []string `json:"pressed,omitempty"`
+	Released []string `json:"released,omitempty"`
+	// Analog is nil when the client sent none, which differs from empty.
+	Analog  map[string]float64 `json:"analog,omitzero"`
+	Pointer *Pointer           `json:"pointer,omitempty"`
+	Heading *float64           `json:"heading,omitempty"`
+}
+
+// Pointer is a position on the player's screen.
+type Pointer struct {
+	X      float64 `json:"x"`
+	Y      float64 `json:"y"`
+	Active bool    `json:"active"`
+}
+
+// Steady returns the input as it stands once its edges have been seen.
+func (in *Input) Steady() *Input {
+	if in == nil || len(in.Pressed)+len(in.Released) == 0 {
+		return in
+	}
+	return &Input{Held: in.Held, Analog: in.Analog, Pointer: in.Pointer, Heading: in.Heading}
+}
