@@ -183,14 +183,11 @@ func (d *decoder) changedRow(t *table, old *row, mask uint64) *row {
 // quantum reads what to add to q, and writes the value that results.
 func (d *decoder) quantum(f *field, q int64) int64 {
 	q += d.Int() // An overflow lands far outside the range too.
-	value, bits := float64(q)/f.Scale, 64
-	if f.Type == "f32" {
-		value, bits = float64(float32(value)), 32
-	}
+	value := float64(q) / f.Scale
 	if q < -maxQuantum || q > maxQuantum || math.IsInf(value, 0) {
 		d.Fail(fmt.Errorf("field %q is out of range", f.Name))
 	}
-	d.float(value, bits)
+	d.float(value, 64)
 	return q
 }
 
