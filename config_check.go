@@ -1,0 +1,295 @@
+package gameserver
+
+import (
+	"maps"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/suggest"
+	"github.com/gameserver/gameserver/internal/yamlconf"
+)
+
+const (
+	maxTickRate       = 240
+	maxPluginsPerKind = 32
+	// maxConfigCount keeps sums and small multiples of any count inside an int.
+	maxConfigCount = 1 << 30
+)
+
+type configPath = yamlconf.Path
+
+// textRule is a pattern and how to explain it.
+type textRule struct {
+	pattern *regexp.Regexp
+	want    string
+}
+
+var (
+	nameRule    = textRule{regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`), "1 to 64 letters, digits, _ or -"}
+	labelRule   = textRule{regexp.MustCompile(`^\PC{1,64}$`), "1 to 64 printable characters"}
+	pluginRule  = textRule{regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`), "a lower-case letter, then up to 31 more, digits, _ or -"}
+	commandRule = textRule{regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}\.\S+$`), "written plugin.command"}
+	dottedRule  = textRule{regexp.MustCompile(`^[^.]+(\.[^.]+)*$`), "a dotted path, such as data.world"}
+	eventRule   = textRule{regexp.MustCompile(`^\S+$`), "an event name, such as player.joined"}
+	sha256Rule  = textRule{regexp.MustCompile(`^[0-9a-f]{64}$`), "64 hex digits"}
+	envNameRule = textRule{regexp.MustCompile(`^[^=\x00]+$`), "a variable's name, with no ="}
+	originRule  = textRule{regexp.MustCompile(`^([^/\s]+://)?[^/\s,?#@]+/?$`), "one origin with no path, such as https://*.example.com"}
+)
+
+// configChecker reports what is wrong with a config whose defaults are filled in.
+type configChecker struct{ *yamlconf.Report }
+
+func (v configChecker) config(c Config) {
+	v.address(configPath{"listen"}, c.Listen)
+	v.tls(configPath{"tls"}, c.TLS)
+	for i, origin := range c.Origins {
+		v.text(configPath{"origins"}.Index(i), origin, originRule)
+	}
+	v.admin(c)
+	if c.Auth.JWTSecret != "" {
+		v.secret(configPath{"auth", "jwt_secret"}, c.Auth.JWTSecret)
+	}
+	v.store(configPath{"store"}, c.Store)
+	v.choice(configPath{"log", "format"}, c.Log.Format, "text", "json")
+	v.choice(configPath{"log", "level"}, c.Log.Level, "debug", "info", "warn", "error")
+	v.limits(configPath{"limits"}, c.Limits)
+	v.duration(configPath{"shutdown_timeout"}, c.ShutdownTimeout)
+
+	kinds := slices.Sorted(maps.Keys(c.Kinds))
+	if len(kinds) == 0 {
+		v.Addf(configPath{"kinds"}, "at least one kind of world is required, such as kinds: {arena: {plugins: [{name: motion}]}}")
+	}
+	for _, name := range kinds {
+		v.kind(configPath{"kinds", name}, name, c.Kinds[name])
+	}
+	inbound, outbound := map[string]bool{}, map[string]bool{}
+	for i, hook := range c.Webhooks.Inbound {
+		at := configPath{"webhooks", "inbound"}.Index(i)
+		v.uniqueName(at, hook.Name, nameRule, inbound)
+		v.inbound(at, hook, kinds)
+	}
+	for i, hook := range c.Webhooks.Outbound {
+		at := configPath{"webhooks", "outbound"}.Index(i)
+		v.uniqueName(at, hook.Name, nameRule, outbound)
+		v.outbound(at, hook)
+	}
+}
+
+func (v configChecker) admin(c Config) {
+	at := configPath{"admin"}
+	if c.Admin.Listen != "" {
+		v.address(at.Key("listen"), c.Admin.Listen)
+	}
+	if c.Admin.Listen == c.Listen && !strings.HasSuffix(c.Listen, ":0") {
+		v.Addf(at.Key("listen"), "%s is the players' address too; give each listener its own", c.Listen)
+	}
+	v.tls(at.Key("tls"), c.Admin.TLS)
+	names, tokens := map[string]bool{}, map[string]bool{}
+	for i, token := range c.Admin.Tokens {
+		at := at.Key("tokens").Index(i)
+		v.uniqueName(at, token.Name, labelRule, names)
+		v.choice(at.Key("role"), token.Role, "read", "write")
+		switch {
+		case !v.secret(at.Key("token"), token.Token):
+		case strings.TrimSpace(token.Token) != token.Token:
+			v.Addf(at.Key("token"), "starts or ends with a space or line break, which no HTTP header can carry")
+		case tokens[token.Token]:
+			v.Addf(at.Key("token"), "is the same as an earlier token")
+		}
+		tokens[token.Token] = true
+	}
+}
+
+func (v configChecker) store(at configPath, s StoreConfig) {
+	v.duration(at.Key("durable_timeout"), s.DurableTimeout)
+	if s.Redis == "" {
+		return
+	}
+	if s.Dir != "" {
+		v.Addf(at, "set dir or redis, not both")
+	}
+	u, err := url.Parse(s.Redis)
+	if err != nil || u.Opaque != "" || u.Fragment != "" || !strings.HasPrefix(u.Scheme, "redis") && u.Scheme != "unix" {
+		v.Addf(at.Key("redis"), "must be a URL such as redis://127.0.0.1:6379, with any password percent-encoded")
+	}
+}
+
+func (v configChecker) limits(at configPath, l LimitsConfig) {
+	v.count(at.Key("frame_bytes"), l.FrameBytes, maxConfigCount)
+	v.count(at.Key("frames_per_second"), l.FramesPerSecond, maxConfigCount)
+	v.count(at.Key("connections"), l.Connections, maxConfigCount)
+	v.count(at.Key("connections_per_user"), l.ConnectionsPerUser, maxConfigCount)
+	v.duration(at.Key("join_timeout"), l.JoinTimeout)
+	v.count(at.Key("backlog_bytes"), l.BacklogBytes, maxConfigCount)
+	v.count(at.Key("idempotency_keys"), l.IdempotencyKeys, maxConfigCount)
+	v.count(at.Key("http_requests_per_second"), l.HTTPRequestsPerSecond, maxConfigCount)
+}
+
+func (v configChecker) kind(at configPath, name string, k KindConfig) {
+	if !nameRule.pattern.MatchString(name) {
+		v.Addf(at, "a kind's name must be %s", nameRule.want)
+	}
+	v.count(at.Key("tick_rate"), k.TickRate, maxTickRate)
+	v.count(at.Key("max_players"), k.MaxPlayers, maxConfigCount)
+	v.count(at.Key("max_worlds"), k.MaxWorlds, maxConfigCount)
+	v.duration(at.Key("reconnect_grace"), *k.ReconnectGrace)
+	v.duration(at.Key("idle_stop"), k.IdleStop)
+	v.duration(at.Key("retain"), *k.Retain)
+	v.duration(at.Key("step_deadline"), k.StepDeadline)
+	v.choice(at.Key("create"), k.Create, "player", "admin")
+	if k.Profile != name {
+		v.text(at.Key("profile"), k.Profile, nameRule)
+	}
+	if len(k.Plugins) > maxPluginsPerKind {
+		v.Addf(at.Key("plugins"), "has %d plugins; the limit is %d", len(k.Plugins), maxPluginsPerKind)
+	}
+	names := map[string]bool{}
+	for i, plugin := range k.Plugins {
+		at := at.Key("plugins").Index(i)
+		v.uniqueName(at, plugin.Name, pluginRule, names)
+		v.plugin(at, plugin)
+	}
+}
+
+func (v configChecker) plugin(at configPath, p PluginConfig) {
+	if p.Name == "host" {
+		v.Addf(at.Key("name"), `"host" is reserved for the server`)
+	}
+	if _, err := p.configJSON(); err != nil {
+		v.Addf(at.Key("config"), "cannot be written as JSON: %v", err)
+	}
+	if p.Command != nil && (len(p.Command) == 0 || p.Command[0] == "") {
+		v.Addf(at.Key("command").Index(0), "must name a program")
+	}
+	if p.SHA256 != "" {
+		v.text(at.Key("sha256"), p.SHA256, sha256Rule)
+		if p.Command == nil {
+			v.Addf(at.Key("sha256"), "pins the program in command, which is not set")
+		}
+	}
+	if len(p.Env) > 0 && !p.Process && p.Command == nil {
+		v.Addf(at.Key("env"), "is for a child process; set process: true or command")
+	}
+	for name := range p.Env {
+		if !envNameRule.pattern.MatchString(name) {
+			v.Addf(at.Key("env"), "each key must be %s", envNameRule.want)
+		}
+	}
+	v.duration(at.Key("freeze_timeout"), p.FreezeTimeout)
+}
+
+func (v configChecker) inbound(at configPath, h InboundWebhook, kinds []string) {
+	v.choice(at.Key("scheme"), h.Scheme, "standard", "agent", "github", "stripe")
+	v.secrets(at.Key("secrets"), h.Secrets)
+	if v.text(at.Key("kind"), h.Kind, nameRule) && !slices.Contains(kinds, h.Kind) {
+		v.Addf(at.Key("kind"), "there is no kind %q%s", h.Kind, suggest.Hint(h.Kind, kinds))
+	}
+	switch {
+	case h.WorldFrom == "" && h.World == "":
+		v.Addf(at.Key("world"), "is required, unless world_from is set")
+	case h.WorldFrom == "":
+		v.text(at.Key("world"), h.World, nameRule)
+	case h.World == "":
+		v.text(at.Key("world_from"), h.WorldFrom, dottedRule)
+	default:
+		v.Addf(at.Key("world_from"), "set world or world_from, not both")
+	}
+	v.text(at.Key("command"), h.Command, commandRule)
+	v.duration(at.Key("tolerance"), h.Tolerance)
+	v.count(at.Key("max_body"), h.MaxBody, maxConfigCount)
+}
+
+func (v configChecker) outbound(at configPath, h OutboundWebhook) {
+	if u, err := url.Parse(h.URL); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		v.Addf(at.Key("url"), "must be an http:// or https:// URL")
+	}
+	v.secrets(at.Key("secrets"), h.Secrets)
+	if len(h.Events) == 0 {
+		v.Addf(at.Key("events"), "must list at least one event, such as player.joined")
+	}
+	for i, event := range h.Events {
+		v.text(at.Key("events").Index(i), event, eventRule)
+	}
+	v.duration(at.Key("timeout"), h.Timeout)
+	for i, delay := range h.Retry {
+		v.duration(at.Key("retry").Index(i), delay)
+	}
+}
+
+func (v configChecker) address(at configPath, address string) {
+	_, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
+		v.Addf(at, "%q must be host:port, such as 127.0.0.1:7400, or :7400 for every interface", address)
+	}
+}
+
+func (v configChecker) tls(at configPath, t TLSConfig) {
+	if t.Cert == "" && t.Key != "" {
+		v.Addf(at.Key("cert"), "is required with key")
+	}
+	if t.Key == "" && t.Cert != "" {
+		v.Addf(at.Key("key"), "is required with cert")
+	}
+}
+
+func (v configChecker) uniqueName(item configPath, name string, rule textRule, seen map[string]bool) {
+	if v.text(item.Key("name"), name, rule) && seen[name] {
+		v.Addf(item.Key("name"), "%q is in this list twice", name)
+	}
+	seen[name] = true
+}
+
+func (v configChecker) text(at configPath, text string, rule textRule) (ok bool) {
+	switch {
+	case text == "":
+		v.Addf(at, "is required")
+	case !rule.pattern.MatchString(text):
+		v.Addf(at, "%.80q must be %s", text, rule.want)
+	default:
+		return true
+	}
+	return false
+}
+
+// choice does not repeat the value: a token is easily put where its role belongs.
+func (v configChecker) choice(at configPath, word string, choices ...string) {
+	if !slices.Contains(choices, word) {
+		v.Addf(at, "must be one of %s%s", strings.Join(choices, ", "), suggest.Hint(word, choices))
+	}
+}
+
+func (v configChecker) secrets(at configPath, secrets []string) {
+	if len(secrets) == 0 {
+		v.Addf(at, "must list at least one secret")
+	}
+	for i, secret := range secrets {
+		v.secret(at.Index(i), secret)
+	}
+}
+
+func (v configChecker) secret(at configPath, secret string) (ok bool) {
+	if ok = strings.TrimSpace(secret) != ""; !ok {
+		v.Addf(at, "is empty")
+	}
+	return ok
+}
+
+func (v configChecker) count(at configPath, n, most int) {
+	if n < 1 || n > most {
+		v.Addf(at, "must be from 1 to %d, not %d", most, n)
+	}
+}
+
+func (v configChecker) duration(at configPath, d time.Duration) {
+	if d < 0 {
+		v.Addf(at, "must not be negative")
+	}
+}

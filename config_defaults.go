@@ -1,0 +1,94 @@
+package gameserver
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// frameBurstSeconds is how many seconds' worth of frames a client may send at once.
+const frameBurstSeconds = 5
+
+// frameBurst is the size of the bucket that FramesPerSecond fills.
+func (l LimitsConfig) frameBurst() int { return frameBurstSeconds * l.FramesPerSecond }
+
+func setDefault[T comparable](field *T, value T) { *field = cmp.Or(*field, value) }
+
+// setChoice is setDefault for one of a few words, in any letter case.
+func setChoice(field *string, value string) { *field = cmp.Or(strings.ToLower(*field), value) }
+
+// withDefaults fills in the zero fields of a copy, and writes to nothing that c shares.
+func (c Config) withDefaults() Config {
+	setDefault(&c.Listen, "127.0.0.1:7400")
+	setDefault(&c.ShutdownTimeout, 30*time.Second)
+	setDefault(&c.Auth.Guests, new(c.Auth.JWTSecret == ""))
+	setChoice(&c.Log.Format, "text")
+	setChoice(&c.Log.Level, "info")
+	if c.Store.Redis == "" {
+		setDefault(&c.Store.Dir, filepath.Join(c.dir, "data"))
+	}
+	setDefault(&c.Store.DurableTimeout, 5*time.Second)
+	c.Admin.setDefaults()
+	c.Limits.setDefaults()
+	c.Webhooks.setDefaults()
+
+	kinds := make(map[string]KindConfig, len(c.Kinds))
+	for name, kind := range c.Kinds {
+		kind.setDefaults(name)
+		kinds[name] = kind
+	}
+	c.Kinds = kinds
+	return c
+}
+
+func (a *AdminConfig) setDefaults() {
+	a.Tokens = slices.Clone(a.Tokens)
+	for i := range a.Tokens {
+		setDefault(&a.Listen, "127.0.0.1:7401")
+		setChoice(&a.Tokens[i].Role, "read")
+	}
+}
+
+func (l *LimitsConfig) setDefaults() {
+	setDefault(&l.FrameBytes, 64<<10)
+	setDefault(&l.FramesPerSecond, 240)
+	setDefault(&l.Connections, 10_000)
+	setDefault(&l.ConnectionsPerUser, 4)
+	setDefault(&l.JoinTimeout, 10*time.Second)
+	setDefault(&l.BacklogBytes, 4<<20)
+	setDefault(&l.IdempotencyKeys, 100_000)
+	setDefault(&l.HTTPRequestsPerSecond, 500)
+}
+
+func (k *KindConfig) setDefaults(name string) {
+	setDefault(&k.TickRate, 20)
+	setDefault(&k.MaxPlayers, 64)
+	setDefault(&k.ReconnectGrace, new(10*time.Second))
+	setDefault(&k.MaxWorlds, 1000)
+	setDefault(&k.IdleStop, time.Minute)
+	setDefault(&k.Retain, new(Forever))
+	setChoice(&k.Create, "player")
+	setDefault(&k.Profile, name)
+	setDefault(&k.StepDeadline, time.Second/time.Duration(min(max(k.TickRate, 1), maxTickRate))/2)
+	k.Plugins = slices.Clone(k.Plugins)
+	for i := range k.Plugins {
+		plugin := &k.Plugins[i]
+		plugin.SHA256 = strings.ToLower(plugin.SHA256)
+		setDefault(&plugin.FreezeTimeout, 2*time.Second)
+	}
+}
+
+func (w *WebhooksConfig) setDefaults() {
+	w.Inbound, w.Outbound = slices.Clone(w.Inbound), slices.Clone(w.Outbound)
+	for i := range w.Inbound {
+		hook := &w.Inbound[i]
+		setChoice(&hook.Scheme, "standard")
+		setDefault(&hook.Tolerance, 5*time.Minute)
+		setDefault(&hook.MaxBody, 1<<20)
+	}
+	for i := range w.Outbound {
+		setDefault(&w.Outbound[i].Timeout, 15*time.Second)
+	}
+}

@@ -1,0 +1,124 @@
+package gameserver
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gameserver/gameserver/internal/yamlconf"
+)
+
+// LoadConfig reads and checks a YAML file. The error lists every problem, each
+// with its line. Relative paths are made absolute, from the file's folder. Keys
+// that the file leaves out stay zero, so their defaults follow later changes.
+func LoadConfig(path string) (Config, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Config{}, fmt.Errorf("read config: %w", err)
+	}
+	defer file.Close() //nolint:errcheck // only read
+	data, err := io.ReadAll(io.LimitReader(file, yamlconf.MaxBytes+1))
+	if err != nil {
+		return Config{}, fmt.Errorf("read config: %w", err)
+	}
+	return parseConfig(path, data, os.LookupEnv)
+}
+
+// parseConfig is LoadConfig for a file's bytes. The file need not exist.
+func parseConfig(path string, data []byte, env yamlconf.Env) (Config, error) {
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return Config{}, fmt.Errorf("find the folder of %s: %w", path, err)
+	}
+	doc, report, err := yamlconf.Parse(path, data, env)
+	if err != nil {
+		return Config{}, err
+	}
+	c := Config{doc: doc, dir: dir}
+	doc.Decode(&c, durationWords(), report)
+	c.anchorPaths()
+	configChecker{report}.config(c.withDefaults())
+	if err := report.Err(); err != nil {
+		return Config{}, err
+	}
+	return c, nil
+}
+
+func durationWords() yamlconf.Words {
+	return yamlconf.Words{
+		"idle_stop": {{Text: "never", Value: Forever}},
+		"retain":    {{Text: "forever", Value: Forever}, {Text: "true", Value: Forever}, {Text: "false", Value: 0}},
+	}
+}
+
+func (c *Config) anchorPaths() {
+	paths := []*string{&c.TLS.Cert, &c.TLS.Key, &c.Admin.TLS.Cert, &c.Admin.TLS.Key, &c.Store.Dir}
+	for _, kind := range c.Kinds {
+		for _, plugin := range kind.Plugins {
+			// A bare program name is looked for on PATH.
+			if len(plugin.Command) > 0 && strings.Contains(filepath.ToSlash(plugin.Command[0]), "/") {
+				paths = append(paths, &plugin.Command[0])
+			}
+		}
+	}
+	for _, path := range paths {
+		if *path != "" && !filepath.IsAbs(*path) {
+			*path = filepath.Join(c.dir, *path)
+		}
+	}
+}
+
+// resolved returns a checked copy of c with every default filled in, and so no
+// nil pointer. Admin.Listen is empty exactly when that listener is off.
+func (c Config) resolved() (Config, error) {
+	c = c.withDefaults()
+	report := c.doc.NewReport()
+	configChecker{report}.config(c)
+	if err := report.Err(); err != nil {
+		return Config{}, err
+	}
+	return c, nil
+}
+
+// configJSON returns the plugin's config as a JSON object.
+func (p PluginConfig) configJSON() (json.RawMessage, error) {
+	if p.Config == nil {
+		return json.RawMessage("{}"), nil
+	}
+	return json.Marshal(p.Config)
+}
+
+// pluginError places a plugin's complaint at its file and line. path leads
+// into the plugin's config, by keys and decimal indexes; with none, the error
+// points at the plugin's entry.
+func (c Config) pluginError(kind, plugin string, path []string, message string) error {
+	at := yamlconf.Path{"kinds", kind, "plugins", plugin}
+	message = scrub(message, c.doc.Variables(at.Key("config")))
+	if len(path) > 0 {
+		at = at.Key("config").Key(path...)
+	}
+	report := c.doc.NewReport()
+	report.Addf(at, "%s", message)
+	return report.Err()
+}
+
+// scrub masks each secret in message, bare or quoted. One of under four bytes
+// is masked only in quotes, or it would blot out parts of words.
+func scrub(message string, secrets []string) string {
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, secret := range secrets {
+		quoted := strconv.Quote(secret)
+		pairs = append(pairs, quoted, strconv.Quote(masked))
+		if len(secret) >= 4 {
+			pairs = append(pairs, quoted[1:len(quoted)-1], masked, secret, masked)
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(message)
+}
