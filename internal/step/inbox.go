@@ -43,7 +43,9 @@ type Member struct {
 	// From is the "kind/name" of the world that transferred the player here.
 	From      string `json:"from,omitempty"`
 	Connected bool   `json:"connected,omitempty"`
-	Input     *Input `json:"-"`
+	// Order counts joins; the host sets it.
+	Order uint64 `json:"order,omitempty"`
+	Input *Input `json:"-"`
 }
 
 // ItemKind says what happened.
@@ -59,7 +61,7 @@ const (
 	Reconnect  ItemKind = "reconnect"  // Member
 	Leave      ItemKind = "leave"      // Member
 	Controls   ItemKind = "input"      // User, Input
-	Invoke     ItemKind = "command"    // Name, Data, Caller, Sender, User; needs a Result
+	Invoke     ItemKind = "command"    // Name, Data, Caller, Sender, User, Key; needs a Result
 	Notify     ItemKind = "event"      // Name, Data
 	Reply      ItemKind = "reply"      // Name of the request, Note, and Data or Err
 	Timer      ItemKind = "timer"      // Name of the table, Key; stale unless the row is still due
@@ -95,6 +97,8 @@ type Origin struct {
 	Note    json.RawMessage `json:"note,omitempty"`
 	// Ticket stands for a caller outside the world, and does not outlive the process.
 	Ticket uint64 `json:"-"`
+	// Durable is whether the caller must wait for the store.
+	Durable bool `json:"-"`
 	// Receipt, if set, is the idempotency key under which the result is kept.
 	Receipt *Receipt `json:"receipt,omitempty"`
 	// Mail is the id of the stored message that this command delivers.
@@ -110,31 +114,4 @@ type Receipt struct {
 	Scope   string `json:"scope,omitempty"`
 	Key     string `json:"key"`
 	Command string `json:"command"`
-}
-
-// Input is a player's controls. It is never changed once made.
-type Input struct {
-	Held []string `json:"held,omitempty"`
-	// Pressed and Released are the edges since the last tick.
-	Pressed  []string `json:"pressed,omitempty"`
-	Released []string `json:"released,omitempty"`
-	// Analog is nil when the client sent none, which differs from empty.
-	Analog  map[string]float64 `json:"analog,omitzero"`
-	Pointer *Pointer           `json:"pointer,omitempty"`
-	Heading *float64           `json:"heading,omitempty"`
-}
-
-// Pointer is a position on the player's screen.
-type Pointer struct {
-	X      float64 `json:"x"`
-	Y      float64 `json:"y"`
-	Active bool    `json:"active"`
-}
-
-// Steady returns the input as it stands once its edges have been seen.
-func (in *Input) Steady() *Input {
-	if in == nil || len(in.Pressed)+len(in.Released) == 0 {
-		return in
-	}
-	return &Input{Held: in.Held, Analog: in.Analog, Pointer: in.Pointer, Heading: in.Heading}
 }

@@ -1,0 +1,51 @@
+package worldtest
+
+import (
+	"encoding/json"
+
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// Party is a [*Player], a [*World] acting as its operator, or a [World.Webhook].
+type Party interface {
+	// as gives the start of a command from this party.
+	as() (*World, step.Item)
+}
+
+func (p *Player) as() (*World, step.Item) {
+	return p.world, step.Item{Caller: step.ByPlayer, User: p.user}
+}
+
+func (w *World) as() (*World, step.Item) { return w, step.Item{Caller: step.ByAdmin, Sender: "test"} }
+
+type webhook struct {
+	world          *World
+	name, delivery string
+}
+
+func (h webhook) as() (*World, step.Item) {
+	return h.world, step.Item{Caller: step.ByWebhook, Sender: h.name, Key: h.delivery}
+}
+
+// Webhook is one delivery to an inbound webhook, as a caller.
+func (w *World) Webhook(name, delivery string) Party { return webhook{w, name, delivery} }
+
+// Call runs a command, such as "bank.spend", and returns its result. An error
+// is a [*framework.Error].
+func Call[Out any](by Party, command string, input any) (Out, error) {
+	w, item := by.as()
+	w.t.Helper()
+	w.tickets++
+	item.Name, item.Data, item.Origin = command, w.encode(input), &step.Origin{Ticket: w.tickets}
+	w.engine.Invoke(item)
+	value, err := w.await()
+	return decode[Out](w, value), err
+}
+
+// Do runs a command, and fails the test if it gives an error.
+func Do(by Party, command string, input any) {
+	w, _ := by.as()
+	w.t.Helper()
+	_, err := Call[json.RawMessage](by, command, input)
+	w.must(err)
+}

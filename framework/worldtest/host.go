@@ -1,0 +1,64 @@
+package worldtest
+
+import (
+	"encoding/json"
+
+	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/engine"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// Request is something that a plugin asked of the server.
+type Request struct {
+	// Command is "host.kick", "host.transfer", "host.end", "host.mail",
+	// "host.publish", or a command for saves such as [framework.SaveSlot].
+	Command string
+	Input   json.RawMessage
+}
+
+// Requests takes what the plugins have asked of the server. Kicks, transfers
+// and mail take effect. The rest are only noted and answered with success, and
+// every slot is empty.
+func (w *World) Requests() []Request {
+	requests := w.requests
+	w.requests = nil
+	return requests
+}
+
+// Listing is the world's public listing. Its Info is a [json.RawMessage].
+func (w *World) Listing() framework.Listing {
+	listing := w.engine.Listing()
+	return framework.Listing{Hidden: listing.Hidden, Closed: listing.Closed, Info: listing.Info}
+}
+
+func (w *World) serve(request engine.Request) {
+	w.t.Helper()
+	w.requests = append(w.requests, Request{request.Command, request.Input})
+	value := json.RawMessage("{}")
+	switch request.Command {
+	case step.HostKick:
+		w.remove(decode[step.KickRequest](w, request.Input).User)
+	case step.HostTransfer:
+		move := decode[step.TransferRequest](w, request.Input)
+		w.remove(move.User)
+		value = w.encode(framework.Destination{Kind: move.Kind, Name: move.Name})
+	case step.HostMail:
+		mail := decode[step.MailRequest](w, request.Input)
+		w.mail[mail.User] = append(w.mail[mail.User], step.Item{
+			Name: mail.Command, Data: mail.Input, User: mail.User,
+			Caller: step.ByPlugin, Sender: request.Plugin, Origin: &step.Origin{Plugin: request.Plugin},
+		})
+		w.deliverMail(mail.User)
+	}
+	w.engine.Answer(request.Command, request.Origin, value, nil)
+}
+
+func (w *World) deliverMail(user string) {
+	if w.players[user] == nil {
+		return
+	}
+	for _, item := range w.mail[user] {
+		w.engine.Invoke(item)
+	}
+	delete(w.mail, user)
+}

@@ -1,0 +1,141 @@
+package worldtest
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// Player is a member of a [World].
+type Player struct {
+	world     *World
+	user      string
+	connected bool
+	input     *step.Input
+	// inputChanged is whether the next tick must be told of input.
+	inputChanged bool
+	events       []step.Message
+}
+
+// Join adds a player, and fails the test if they are refused.
+func (w *World) Join(user string) *Player {
+	w.t.Helper()
+	p, err := w.TryJoin(user, nil)
+	w.must(err)
+	return p
+}
+
+// TryJoin adds a player with the join's data, or returns a plugin's refusal.
+func (w *World) TryJoin(user string, data any) (*Player, error) {
+	w.t.Helper()
+	if w.players[user] != nil {
+		w.t.Fatalf("%q is already a member", user)
+	}
+	m := step.Member{User: user, Connected: true}
+	if data != nil {
+		m.Data = w.encode(data)
+	}
+	if w.tickets++; w.engine.Admit(m, w.tickets) {
+		if _, err := w.await(); err != nil {
+			return nil, err
+		}
+	}
+	w.settle()
+	if err := w.loadProfile(w.engine, user); err != nil {
+		return nil, err
+	}
+	p := &Player{world: w, user: user, connected: true}
+	w.players[user] = p
+	w.engine.Join(m)
+	w.deliverMail(user)
+	w.settle()
+	return p, nil
+}
+
+// Member reports whether the player is still in the world: a plugin may have
+// kicked or transferred them.
+func (p *Player) Member() bool { return p.world.players[p.user] == p }
+
+// Leave makes the player leave. Their profile is there if they join again.
+func (p *Player) Leave() {
+	p.world.t.Helper()
+	p.world.remove(p.user)
+	p.world.settle()
+}
+
+func (w *World) remove(user string) {
+	delete(w.players, user)
+	w.engine.Leave(user)
+}
+
+// Disconnect drops the player's connection. Their grace never runs out.
+func (p *Player) Disconnect() { p.setConnected(false) }
+
+// Reconnect undoes [Player.Disconnect].
+func (p *Player) Reconnect() { p.setConnected(true) }
+
+func (p *Player) setConnected(connected bool) {
+	p.connected, p.input, p.inputChanged = connected, nil, false
+	p.world.engine.SetConnected(p.user, connected)
+	p.world.settle()
+}
+
+// Input is a player's controls.
+type Input struct {
+	Held   []string
+	Analog map[string]float64
+	// Pointer, if set, is an active pointer's x and y.
+	Pointer *[2]float64
+	Heading *float64
+}
+
+// Hold holds these actions and lets go of all else, from the next tick on.
+func (p *Player) Hold(actions ...string) { p.SetInput(Input{Held: actions}) }
+
+// SetInput replaces the player's controls, from the next tick on.
+func (p *Player) SetInput(in Input) {
+	next := step.Input{Held: slices.Clone(in.Held), Analog: in.Analog, Heading: in.Heading}
+	if in.Pointer != nil {
+		next.Pointer = &step.Pointer{X: in.Pointer[0], Y: in.Pointer[1], Active: true}
+	}
+	p.input, p.inputChanged = p.input.Followed(next), true
+}
+
+func (p *Player) sendInput() {
+	if p.inputChanged {
+		p.world.engine.SetInput(p.user, p.input)
+		p.input, p.inputChanged = p.input.Steady(), false
+	}
+}
+
+func (w *World) deliver(message step.Message) {
+	for user, p := range w.players {
+		if p.connected && (len(message.Users) == 0 || slices.Contains(message.Users, user)) {
+			p.events = append(p.events, message)
+		}
+	}
+}
+
+// Events takes the events of one name, such as "relay.chat", that the player
+// has been sent.
+func Events[T any](p *Player, event framework.Event[T]) []T {
+	p.world.t.Helper()
+	var taken []T
+	p.events = slices.DeleteFunc(p.events, func(message step.Message) bool {
+		if message.Name == string(event) {
+			taken = append(taken, decode[T](p.world, message.Data))
+		}
+		return message.Name == string(event)
+	})
+	return taken
+}
+
+func decode[T any](w *World, data []byte) (value T) {
+	w.t.Helper()
+	if len(data) > 0 {
+		w.must(json.Unmarshal(data, &value))
+	}
+	return value
+}

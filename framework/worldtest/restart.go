@@ -1,0 +1,94 @@
+package worldtest
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/engine"
+)
+
+// Crash rebuilds every plugin from the tables, as the server does after a
+// crash: Setup and OnRestore run again, and all other state is gone.
+func (w *World) Crash() {
+	w.t.Helper()
+	w.storeProfiles()
+	rebuilt, err := w.engine.Rebuild(w.t.Context(), w.engine.Plan)
+	w.must(err)
+	w.replace(rebuilt)
+}
+
+// Restart saves the world, stops it and loads it again; the players disconnect
+// and reconnect. Given plugins, it restarts with those, which is how to test a
+// migration. It returns the error that would stop the world from loading, and
+// then leaves the world as it was.
+func (w *World) Restart(plugins ...framework.Plugin) (err error) {
+	w.t.Helper()
+	plan := w.engine.Plan
+	if len(plugins) > 0 {
+		if plan, err = w.config.link(w.t, plugins); err != nil {
+			return err
+		}
+	}
+	w.storeProfiles()
+	var image engine.Image
+	if image.Header, err = engine.ParseHeader(w.encode(w.engine.Header())); err != nil {
+		return err
+	}
+	stored := engine.StoreAll(w.engine.Rows((*engine.Table).InWorldSave))
+	if image.Rows, err = plan.Restore(w.t.Context(), stored, (*engine.Table).InWorldSave); err != nil {
+		return err
+	}
+	loaded := engine.New(plan, w.info(), image)
+	for _, m := range image.Members {
+		if err := w.loadProfile(loaded, m.User); err != nil {
+			return err
+		}
+		loaded.SetConnected(m.User, false)
+		loaded.SetConnected(m.User, m.Connected)
+	}
+	for _, p := range w.players {
+		p.input, p.inputChanged = p.input.Steady(), p.input != nil
+	}
+	w.replace(loaded)
+	return nil
+}
+
+func (w *World) replace(next *engine.Engine) {
+	w.t.Helper()
+	w.engine.Close()
+	w.engine = next
+	w.settle()
+}
+
+func (w *World) storeProfiles() {
+	for user := range w.players {
+		w.storeProfile(user, w.engine.TakeProfileChanges(user))
+	}
+}
+
+func (w *World) storeProfile(user string, changes []engine.Record) {
+	if w.profiles[user] == nil {
+		w.profiles[user] = map[[2]string]engine.StoredRow{}
+	}
+	for _, row := range engine.StoreAll(changes) {
+		if name := [2]string{row.Table, row.Key}; row.Value == nil {
+			delete(w.profiles[user], name)
+		} else {
+			w.profiles[user][name] = row
+		}
+	}
+}
+
+func (w *World) loadProfile(into *engine.Engine, user string) error {
+	profile := w.profiles[user]
+	var stored []engine.StoredRow
+	for _, name := range slices.SortedFunc(maps.Keys(profile), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		stored = append(stored, profile[name])
+	}
+	rows, err := into.Plan.Restore(w.t.Context(), stored, (*engine.Table).InProfile)
+	if err != nil {
+		return err
+	}
+	return into.LoadProfile(user, rows)
+}

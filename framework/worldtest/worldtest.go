@@ -1,0 +1,216 @@
+// Package worldtest runs plugins in a test, on the server's own engine with no
+// socket, store or clock. Time passes only in [World.Tick] and [World.Advance];
+// joins and commands take effect at once.
+//
+//	w := worldtest.New(t, bank.Plugin)
+//	ann := w.Join("ann")
+//	purse, err := worldtest.Call[bank.Purse](ann, "bank.spend", bank.Price{Coins: 5})
+package worldtest
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/engine"
+	"github.com/gameserver/gameserver/internal/guest"
+	"github.com/gameserver/gameserver/internal/launch"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// Config describes a world. Its zero value is ready to use.
+type Config struct {
+	// TickRate is 20 if zero.
+	TickRate int
+	Seed     uint64
+	// Params are the world's creation parameters.
+	Params any
+	// Plugins holds each plugin's config by name, as anything that encodes to
+	// the same JSON as the YAML would. File paths start at the test's folder.
+	Plugins map[string]any
+	// AllowCrashes keeps a panic in a hook, or a failed call whose result
+	// nobody hears, from failing the test.
+	AllowCrashes bool
+}
+
+// World is a running world. Use it from the test's goroutine.
+type World struct {
+	t       testing.TB
+	config  Config
+	engine  *engine.Engine
+	players map[string]*Player
+	tickets uint64
+	answers map[uint64]engine.Answer
+	// profiles and mail are the store: rows by user and then table and key.
+	profiles map[string]map[[2]string]engine.StoredRow
+	mail     map[string][]step.Item
+	requests []Request
+}
+
+// New starts a world with default settings. The plugins run in the order given.
+func New(t testing.TB, plugins ...framework.Plugin) *World {
+	t.Helper()
+	return Config{}.New(t, plugins...)
+}
+
+// New starts a world, and fails the test if a plugin cannot be set up.
+func (c Config) New(t testing.TB, plugins ...framework.Plugin) *World {
+	t.Helper()
+	c.TickRate = cmp.Or(c.TickRate, 20)
+	w := &World{
+		t: t, config: c, players: map[string]*Player{}, answers: map[uint64]engine.Answer{},
+		profiles: map[string]map[[2]string]engine.StoredRow{}, mail: map[string][]step.Item{},
+	}
+	plan, err := c.link(t, plugins)
+	w.must(err)
+	header := engine.Header{Seed: c.Seed}
+	if c.Params != nil {
+		header.Params = w.encode(c.Params)
+	}
+	w.engine = engine.New(plan, w.info(), engine.Image{Header: header})
+	w.settle()
+	return w
+}
+
+// Check returns the error that the server would give at start for these plugins.
+func (c Config) Check(t testing.TB, plugins ...framework.Plugin) error {
+	t.Helper()
+	_, err := c.link(t, plugins)
+	return err
+}
+
+func (c Config) link(t testing.TB, plugins []framework.Plugin) (*engine.Plan, error) {
+	runners := make([]step.Plugin, len(plugins))
+	for i, plugin := range plugins {
+		config, err := json.Marshal(c.Plugins[plugin.Name])
+		if err == nil {
+			runners[i], err = launch.InProcess(plugin, guest.Env{
+				Kind: "test", TickRate: cmp.Or(c.TickRate, 20), Config: config, ReadFile: os.ReadFile,
+				Logger: slog.New(slog.NewTextHandler(t.Output(), nil)),
+			})
+		}
+		if err != nil {
+			return nil, &engine.PluginError{Plugin: plugin.Name, Cause: err}
+		}
+	}
+	return engine.Link(runners)
+}
+
+func (w *World) info() step.World {
+	return step.World{Kind: "test", Name: "test", TickRate: w.config.TickRate}
+}
+
+func (w *World) must(err error) {
+	w.t.Helper()
+	if err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+func (w *World) encode(value any) json.RawMessage {
+	w.t.Helper()
+	data, err := json.Marshal(value)
+	w.must(err)
+	return data
+}
+
+// Tick lets n ticks pass. A job finishes in the tick after the one that starts it.
+func (w *World) Tick(n int) {
+	w.t.Helper()
+	for range n {
+		for _, p := range w.players {
+			p.sendInput()
+		}
+		w.step(true)
+	}
+}
+
+// Advance ticks until at least d has passed.
+func (w *World) Advance(d time.Duration) {
+	w.t.Helper()
+	for end := w.engine.Time() + d; w.engine.Time() < end; {
+		w.Tick(1)
+	}
+}
+
+// maxSettleSteps bounds a chain of calls and events in which no time passes.
+const maxSettleSteps = 100
+
+// settle steps, with no time passing, until nothing waits.
+func (w *World) settle() {
+	w.t.Helper()
+	w.step(false)
+	for i := 0; i < maxSettleSteps && !w.engine.Idle(); i++ {
+		w.step(false)
+	}
+}
+
+func (w *World) step(advance bool) {
+	w.t.Helper()
+	out := w.engine.Step(advance)
+	w.engine.Tables.Commit(w.engine.Tick(), false)
+	for _, incident := range out.Incidents {
+		w.report(incident)
+	}
+	for _, message := range out.Messages {
+		w.deliver(message)
+	}
+	for _, answer := range out.Answers {
+		w.answers[answer.Origin.Ticket] = answer
+	}
+	for _, departure := range out.Left {
+		w.storeProfile(departure.User, departure.Changes)
+	}
+	for _, request := range out.Requests {
+		w.serve(request)
+	}
+	for _, job := range out.Jobs {
+		value, err := job.Table.Plugin.Runner.RunJob(w.t.Context(), job.Table.Name, job.Row)
+		refusal, _ := errors.AsType[*step.Error](err)
+		w.engine.FinishJob(job.Table.Name, job.Key, value, refusal)
+	}
+}
+
+func (w *World) report(incident engine.Incident) {
+	w.t.Helper()
+	report, text := w.t.Errorf, incident.Message
+	if w.config.AllowCrashes {
+		report = w.t.Logf
+	}
+	if incident.Fault != nil {
+		text += ": " + incident.Fault.Cause
+		if !w.config.AllowCrashes {
+			text += "\n" + incident.Fault.Stack
+		}
+	}
+	report("plugin %s, tick %d: %s", incident.Plugin, w.engine.Tick(), text)
+}
+
+// await settles the world and returns the answer with the latest ticket.
+func (w *World) await() (json.RawMessage, error) {
+	w.t.Helper()
+	ticket := w.tickets
+	w.settle()
+	answer, ok := w.answers[ticket]
+	if !ok {
+		w.t.Fatal("the plugins never answered")
+	}
+	delete(w.answers, ticket)
+	if answer.Err != nil {
+		return nil, &framework.Error{Code: answer.Err.Code, Message: answer.Err.Message}
+	}
+	return answer.Value, nil
+}
+
+// Code is the code of a [*framework.Error], or empty for any other error or nil.
+func Code(err error) string {
+	if coded, ok := errors.AsType[*framework.Error](err); ok {
+		return coded.Code
+	}
+	return ""
+}

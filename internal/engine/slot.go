@@ -1,0 +1,146 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gameserver/gameserver/internal/schema"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// Bounds on what waits for one plugin in one world.
+const (
+	// maxInboxes ticks may wait; later ones pass the plugin by.
+	maxInboxes = 256
+	// maxQuestions commands and admissions may wait; later ones are refused.
+	maxQuestions = 1 << 16
+	// maxItems of all kinds may wait; later events and replies are dropped.
+	maxItems = 1 << 18
+)
+
+// A slot is one plugin in one world, with what waits for it.
+type slot struct {
+	*Plugin
+	engine   *Engine
+	instance step.Instance
+	random   []byte
+	timers   timers
+
+	// next gathers what arrives. Each step seals it and adds it to the queue.
+	next  *inbox
+	queue []*inbox
+	spare *inbox
+	// queued counts the items in the queue.
+	queued int
+	// backedUp is set while no more inboxes are sealed. Ticks, inputs and
+	// changes are then not kept, and the plugin is reset once it can go on.
+	backedUp, overflowed bool
+	recovery
+}
+
+type inbox struct {
+	step.Inbox
+	round uint64
+	// arena holds the rows of Changes.
+	arena []byte
+	// strikes counts the crashes that this inbox has caused.
+	strikes int
+}
+
+// inboxes is all that waits, oldest first.
+func (s *slot) inboxes() []*inbox { return append(slices.Clip(s.queue), s.next) }
+
+func (s *slot) waiting() int { return s.queued + len(s.next.Items) }
+
+func (s *slot) add(item step.Item) {
+	if s.waiting() < maxItems {
+		s.next.Items, s.overflowed = append(s.next.Items, item), false
+	} else if !s.overflowed {
+		s.overflowed = true
+		s.engine.report(Incident{Plugin: s.Name, Message: fmt.Sprintf("%d items wait for it: dropping events and replies", maxItems)})
+	}
+}
+
+func (s *slot) addQuestion(item step.Item) {
+	switch {
+	case s.outOfService():
+		s.engine.refuse(&item, s.failedError())
+	case s.backedUp || s.waiting() >= maxQuestions:
+		s.engine.refuse(&item, step.Errorf(step.CodeOverloaded, "plugin %s is too far behind", s.Name))
+	default:
+		s.next.Items = append(s.next.Items, item)
+	}
+}
+
+// addMembership never drops an item, but for a plugin that is backed up it
+// cancels those that undo each other, which bounds them.
+func (s *slot) addMembership(item step.Item) {
+	for i := len(s.next.Items) - 1; s.backedUp && i >= 0; i-- {
+		earlier := s.next.Items[i]
+		if earlier.Member == nil || earlier.Member.User != item.Member.User {
+			continue
+		}
+		if earlier.Kind == step.Leave || earlier.Kind == step.Join && item.Kind != step.Leave {
+			break
+		}
+		s.next.Items = slices.Delete(s.next.Items, i, i+1)
+		if item.Kind != step.Leave || earlier.Kind == step.Join {
+			return
+		}
+	}
+	s.next.Items = append(s.next.Items, item)
+}
+
+// addChange copies a write into the next inbox, through a projection if there is one.
+func (s *slot) addChange(write step.Write, projection *schema.Projection) {
+	if s.backedUp {
+		return
+	}
+	in, start := s.next, len(s.next.arena)
+	if projection == nil || write.Delete {
+		in.arena = append(in.arena, write.Row...)
+	} else {
+		in.arena = projection.Append(in.arena, write.Row)
+	}
+	write.Row = in.arena[start:]
+	in.Changes = append(in.Changes, write)
+}
+
+// seal closes the next inbox, with this tick's timers and the tick itself.
+func (s *slot) seal(advance bool) {
+	e := s.engine
+	if s.outOfService() || len(s.queue) >= maxInboxes || s.backedUp && len(s.queue) > 0 {
+		s.backedUp = true
+		return
+	}
+	if s.backedUp {
+		s.backedUp, s.lost = false, true
+	}
+	in := s.next
+	if advance {
+		in.Items = s.timers.appendDue(in.Items, e.Time())
+		e.unsaved = e.unsaved || s.timers.Len() > 0
+		if s.Ticks {
+			in.Items = append(in.Items, step.Item{Kind: step.Tick, Quiet: e.round < s.tickRestsUntil})
+		}
+	}
+	if len(in.Items)+len(in.Changes) == 0 {
+		return
+	}
+	in.Tick, in.Time, in.round = e.tick, e.Time(), e.round
+	s.queue, s.queued = append(s.queue, in), s.queued+len(in.Items)
+	if s.next, s.spare = s.spare, nil; s.next == nil {
+		s.next = new(inbox)
+	}
+}
+
+// pop removes the oldest inbox and keeps its memory.
+func (s *slot) pop() {
+	in := s.queue[0]
+	s.queue, s.queued = slices.Delete(s.queue, 0, 1), s.queued-len(in.Items)
+	*in = inbox{
+		Inbox: step.Inbox{Items: step.Emptied(in.Items), Changes: step.Emptied(in.Changes)},
+		arena: step.Emptied(in.arena),
+	}
+	s.spare = in
+}

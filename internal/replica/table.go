@@ -1,0 +1,167 @@
+// Package replica holds a world's tables and turns their changes into frames.
+//
+// Writes gather until [Set.Commit], which encodes each changed row once per
+// encoding in use and copies those bytes to whoever sees the row. Nothing here
+// is safe for concurrent use.
+package replica
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+
+	"github.com/gameserver/gameserver/internal/schema"
+)
+
+// Reach is who is sent a table's rows.
+type Reach uint8
+
+// The reaches.
+const (
+	// Unsent tables are unknown to clients.
+	Unsent Reach = iota
+	// Public rows go to everyone.
+	Public
+	// Restricted rows go to their owner, their grantees and those shown them.
+	Restricted
+)
+
+// Spec describes a table.
+type Spec struct {
+	Name   string
+	Schema schema.Schema
+	Reach  Reach
+	// Secret keeps even the pattern of changes in hidden rows out of frames.
+	Secret bool
+}
+
+// Row is one row. Its exported fields are for reading, except Marks.
+type Row struct {
+	Key, Owner string
+	Grants     []string
+	// Data is packed, and is overwritten by later writes.
+	Data []byte
+	// Marks is for the caller's own use.
+	Marks uint8
+
+	live, changed bool
+	// wasLive and before are the row as of the last commit, if it has changed.
+	wasLive bool
+	before  []byte
+	id      uint32
+	// whole is 1 + its index in [Set.wholes] during a commit, or 0.
+	whole  int32
+	sights []*sight
+}
+
+// Table is one table of a [Set].
+type Table struct {
+	Spec
+	set *Set
+	// index is the table's place in the schema that clients get.
+	index     int
+	maskBytes int
+	// usual is the mask that most changes had in the last commit.
+	usual uint64
+
+	// rows keeps a deleted row until the commit, so that a key occurs once in a frame.
+	rows    map[string]*Row
+	live    int
+	byID    []*Row
+	freeIDs []uint32
+	changed []*Row
+	// moved holds the sights that may have begun or ended since the last commit.
+	moved []*sight
+}
+
+// Len is the number of rows.
+func (t *Table) Len() int { return t.live }
+
+// Get returns a row, or nil.
+func (t *Table) Get(key string) *Row {
+	if row := t.rows[key]; row != nil && row.live {
+		return row
+	}
+	return nil
+}
+
+// All yields the rows, in no order that a caller may rely on.
+func (t *Table) All() iter.Seq[*Row] {
+	return func(yield func(*Row) bool) {
+		for _, row := range t.byID {
+			if row != nil && row.live && !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+// Equal reports whether a write would leave the row as it is.
+func (r *Row) Equal(owner string, grants []string, data []byte) bool {
+	return bytes.Equal(r.Data, data) && r.Owner == owner && slices.Equal(r.Grants, grants)
+}
+
+// Add makes a row for a key that has none. The caller must then [Table.Write] it.
+func (t *Table) Add(key string) *Row {
+	row := t.rows[key]
+	if row == nil {
+		row = &Row{Key: key}
+		if last := len(t.freeIDs) - 1; last >= 0 {
+			row.id, t.freeIDs = t.freeIDs[last], t.freeIDs[:last]
+			t.byID[row.id-1] = row
+		} else {
+			t.byID = append(t.byID, row)
+			row.id = uint32(len(t.byID))
+		}
+		t.rows[key] = row
+	}
+	t.touch(row)
+	row.live = true
+	t.live++
+	return row
+}
+
+// Write replaces a row's contents with copies of the arguments.
+func (t *Table) Write(row *Row, owner string, grants []string, data []byte) {
+	t.touch(row)
+	row.Data = append(row.Data[:0], data...)
+	if owner == row.Owner && slices.Equal(grants, row.Grants) {
+		return
+	}
+	t.entitle(row, false)
+	row.Owner, row.Grants = owner, slices.Clone(grants)
+	t.entitle(row, true)
+}
+
+// Delete removes a row, and with it every reason that anyone had to see it.
+func (t *Table) Delete(row *Row) {
+	t.touch(row)
+	row.live, row.Owner, row.Grants = false, "", nil
+	t.live--
+	for _, s := range row.sights {
+		t.setReasons(s, 0)
+	}
+}
+
+func (t *Table) touch(row *Row) {
+	if row.changed {
+		return
+	}
+	row.changed, row.wasLive = true, row.live
+	t.changed = append(t.changed, row)
+	if t.Reach != Unsent {
+		row.before, row.Data = row.Data, row.before[:0]
+	}
+}
+
+// settle makes the changed rows the committed ones.
+func (t *Table) settle() {
+	for _, row := range t.changed {
+		row.changed = false
+		if !row.live {
+			delete(t.rows, row.Key)
+			t.byID[row.id-1] = nil
+			t.freeIDs = append(t.freeIDs, row.id)
+		}
+	}
+}
