@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"sort"
 	"strings"
 
@@ -90,6 +91,10 @@ func syntaxError(file string, data []byte, cause error) error {
 		message += " (save the file as UTF-8)"
 	case bytes.ContainsRune(indent, '\t'):
 		message += " (indent with spaces, not tabs)"
+	case bytes.Contains(slices.Concat(lines[max(at-1, 0):at+1]...), []byte("\u00a0")):
+		message += " (this line or the one before has a no-break space; type a plain one)"
+	case bytes.HasPrefix(lines[at], []byte("```")):
+		message += " (remove the Markdown fence)"
 	case unquotedInFlow.Match(lines[at]):
 		message += ` (inside { } or [ ], write "${VAR}" in quotes)`
 	}

@@ -52,6 +52,8 @@ func TestErrorsNameTheLineAndCause(t *testing.T) {
 		"a: 1\nb: *c\nd: 1\n":                     "f:2: invalid YAML: an alias",
 		"a: 1\nb: caf\xe9 x\nd: 1\n":              "f:2: invalid YAML: invalid trailing UTF-8 octet (save",
 		"a: 1\n---\nb: 2\n":                       "f:3: a second YAML document",
+		"a:\u00a01\nb: 2\n":                       "no-break space",
+		"```yaml\na: 1\n```\n":                    "Markdown fence",
 		"a: .nan":                                 "f:1: a: must be a finite number",
 		"a: ${N:-1}":                              "f:1: a: ${ must start a variable",
 		"a: {<<: 1}":                              "<< needs a mapping",
