@@ -1,0 +1,97 @@
+import { GameError } from "./errors.js";
+
+/** @import { Link } from "./dial.js" */
+
+/**
+ * @typedef {object} CommandOptions
+ * @property {string} [key] An idempotency key: the command is repeated after a reconnect, and takes effect once.
+ * @property {number} [timeout] How long to wait for the result, in milliseconds. The default is 60000.
+ */
+
+/**
+ * @typedef {object} Pending
+ * @property {string} frame
+ * @property {boolean} keyed
+ * @property {boolean} sent
+ * @property {(value: unknown) => void} resolve
+ * @property {(error: GameError) => void} reject
+ * @property {ReturnType<typeof setTimeout>} timer
+ */
+
+/** Under the server's default burst, as all may be sent at once after a reconnect. */
+const MAX_PENDING = 1024;
+const DEFAULT_TIMEOUT_MS = 60_000;
+/** setTimeout fires at once for anything longer. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** The commands that await a result, across connections. */
+export class Commands {
+  /** @type {Map<number, Pending>} */
+  #pending = new Map();
+  /** @type {Link | undefined} */
+  #link;
+  #lastID = 0;
+
+  /**
+   * @param {string} name
+   * @param {unknown} input
+   * @param {CommandOptions} options
+   * @returns {Promise<any>}
+   */
+  call(name, input, { key, timeout = DEFAULT_TIMEOUT_MS }) {
+    return new Promise((resolve, reject) => {
+      if (this.#pending.size >= MAX_PENDING) throw new GameError("overloaded", `${MAX_PENDING} commands already await a result`);
+      const id = ++this.#lastID;
+      const frame = JSON.stringify({ t: "command", id, name, input, key });
+      const timer = setTimeout(() => this.#abandon(id, `no result came in ${timeout} ms`), Math.min(timeout, MAX_TIMEOUT_MS));
+      this.#pending.set(id, { frame, keyed: Boolean(key), sent: this.#link !== undefined, resolve, reject, timer });
+      this.#link?.send(frame);
+    });
+  }
+
+  /** @param {{id: number, value?: unknown, error?: {code: string, message: string}}} result */
+  settle({ id, value, error }) {
+    const command = this.#take(id);
+    if (error) command?.reject(new GameError(error.code, error.message));
+    else command?.resolve(value);
+  }
+
+  /** @param {Link} link */
+  attach(link) {
+    this.#link = link;
+    for (const command of this.#pending.values()) {
+      command.sent = true;
+      link.send(command.frame);
+    }
+  }
+
+  /** Fails the commands that it would be unsafe to send again. */
+  detach() {
+    this.#link = undefined;
+    for (const [id, command] of this.#pending) {
+      if (command.sent && !command.keyed) this.#abandon(id, "the connection ended before the result came");
+    }
+  }
+
+  /** @param {string} why */
+  abandonAll(why) {
+    for (const id of this.#pending.keys()) this.#abandon(id, why);
+  }
+
+  /**
+   * @param {number} id
+   * @param {string} why
+   */
+  #abandon(id, why) {
+    const command = this.#take(id);
+    command?.reject(new GameError(command.sent ? "outcome_unknown" : "not_sent", why));
+  }
+
+  /** @param {number} id */
+  #take(id) {
+    const command = this.#pending.get(id);
+    this.#pending.delete(id);
+    clearTimeout(command?.timer);
+    return command;
+  }
+}

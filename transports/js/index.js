@@ -1,0 +1,15 @@
+export { Client } from "./client.js";
+export { GameError } from "./errors.js";
+export { Interpolator } from "./interpolate.js";
+
+/** @typedef {import("./client.js").ClientOptions} ClientOptions */
+/** @typedef {import("./client.js").WorldListing} WorldListing */
+/** @typedef {import("./commands.js").CommandOptions} CommandOptions */
+/** @typedef {import("./input.js").Input} Input */
+/** @typedef {import("./interpolate.js").InterpolatorOptions} InterpolatorOptions */
+/** @typedef {import("./world.js").State} State */
+/** @typedef {import("./world.js").World} World */
+/**
+ * @template [Row=any]
+ * @typedef {import("./mirror.js").Table<Row>} Table
+ */

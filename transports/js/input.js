@@ -1,0 +1,107 @@
+import { Writer } from "./bytes.js";
+
+/** @import { Link } from "./dial.js" */
+
+/**
+ * The player's controls as they are now.
+ * @typedef {object} Input
+ * @property {Iterable<string>} [held] Action names.
+ * @property {Record<string, number>} [analog] Action name to a strength in 0..1.
+ * @property {{x: number, y: number, active?: boolean}} [pointer] In -1..1, +y down.
+ * @property {number} [heading] In radians.
+ */
+
+/** @typedef {Omit<Input, "held"> & {held: string[]}} InputFrame */
+
+const INPUT = 3;
+const [HAS_ANALOG, HAS_POINTER, POINTER_ACTIVE, HAS_HEADING] = [1, 2, 4, 8];
+
+/** Keeps a fast mouse well under the server's frame rate limit. */
+const ANALOG_INTERVAL_MS = 15;
+
+/** Holds the input in force, and sends it when it changes and on each new connection. */
+export class InputSender {
+  /** @type {Link | undefined} */
+  #link;
+  /** @type {InputFrame | undefined} */
+  #current;
+  /** @type {InputFrame | undefined} */
+  #sent;
+  #seq = 0;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #pause;
+
+  /** @param {Input} input */
+  set(input) {
+    this.#current = toFrame(input);
+    if (this.#pause === undefined || pressed(this.#current) !== pressed(this.#sent)) this.#flush();
+  }
+
+  /** @param {Link} link */
+  attach(link) {
+    [this.#link, this.#seq, this.#sent] = [link, 0, undefined];
+    this.#flush();
+  }
+
+  detach() {
+    this.#link = undefined;
+    this.#flush();
+  }
+
+  #flush() {
+    clearTimeout(this.#pause);
+    this.#pause = undefined;
+    const frame = this.#current;
+    if (!this.#link || !frame || JSON.stringify(frame) === JSON.stringify(this.#sent)) return;
+    const seq = ++this.#seq;
+    this.#sent = frame;
+    this.#link.send(this.#link.binary ? encodeInput(seq, frame) : JSON.stringify({ t: "input", seq, frame }));
+    this.#pause = setTimeout(() => this.#flush(), ANALOG_INTERVAL_MS);
+  }
+}
+
+/**
+ * The part of an input whose every change must reach the server.
+ * @param {InputFrame} [frame]
+ */
+function pressed(frame) {
+  return JSON.stringify([frame?.held, frame?.pointer?.active]);
+}
+
+/**
+ * Copies an input, since games reuse and change theirs.
+ * @param {Input} input
+ * @returns {InputFrame}
+ */
+function toFrame({ held = [], analog, pointer, heading }) {
+  if (typeof held === "string") throw new TypeError("held must be a list of action names");
+  const numbers = [...Object.values(analog ?? {}), ...(pointer ? [pointer.x, pointer.y] : []), heading ?? 0];
+  if (!numbers.every(Number.isFinite)) throw new RangeError("an input's numbers must be finite");
+  return {
+    held: [...new Set(held)].sort(),
+    analog: analog && { ...analog },
+    pointer: pointer && { x: pointer.x, y: pointer.y, active: Boolean(pointer.active) },
+    heading: heading ?? undefined,
+  };
+}
+
+/**
+ * @param {number} seq
+ * @param {InputFrame} frame
+ */
+export function encodeInput(seq, { held, analog, pointer, heading }) {
+  const flags =
+    (analog ? HAS_ANALOG : 0) |
+    (pointer ? HAS_POINTER : 0) |
+    (pointer?.active ? POINTER_ACTIVE : 0) |
+    (heading === undefined ? 0 : HAS_HEADING);
+  const w = new Writer().uint(INPUT).uint(seq).uint(flags).uint(held.length);
+  for (const action of held) w.text(action);
+  if (analog) {
+    w.uint(Object.keys(analog).length);
+    for (const [action, strength] of Object.entries(analog)) w.text(action).f32(strength);
+  }
+  if (pointer) w.f32(pointer.x).f32(pointer.y);
+  if (heading !== undefined) w.f64(heading);
+  return w.finish();
+}

@@ -1,0 +1,51 @@
+import { Client } from "../index.js";
+
+/** Lets pending promise callbacks run. */
+export const settle = () => new Promise(setImmediate);
+
+export const baseline = (tables = {}, rest = {}) => ({ t: "baseline", epoch: "e", revision: 1, tick: 1, ack: 0, tables, ...rest });
+export const diff = (revision, rest = {}) => ({ t: "diff", epoch: "e", base: revision - 1, revision, tick: revision, ack: 0, ...rest });
+export const welcome = { t: "welcome", user: "u", tick_rate: 20 };
+
+/** Returns a WebSocket class whose sockets the test drives, and the list of them. */
+export function fakeSockets() {
+  const sockets = [];
+  class WebSocket {
+    sent = [];
+    constructor(url) {
+      this.url = url;
+      sockets.push(this);
+    }
+    send(frame) {
+      this.sent.push(JSON.parse(frame));
+    }
+    close() {
+      this.closed = true;
+    }
+    push(...frames) {
+      for (const frame of frames) this.onmessage?.({ data: JSON.stringify(frame) });
+    }
+    accept(first = baseline()) {
+      this.onopen();
+      this.push(welcome, first);
+    }
+  }
+  return { WebSocket, sockets };
+}
+
+/** Joins a world over fake sockets, on a fake clock. */
+export async function joined(t, tables, options) {
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const { WebSocket, sockets } = fakeSockets();
+  const client = new Client("http://127.0.0.1/game", { token: "t", transport: "websocket", encoding: "json", WebSocket, ...options });
+  const joining = client.join("arena", "main", { data: { team: 1 } });
+  await settle();
+  sockets[0].accept(baseline(tables));
+  const world = await joining;
+  t.after(() => world.close());
+  const wait = async (ms) => {
+    t.mock.timers.tick(ms);
+    await settle();
+  };
+  return { world, sockets, socket: sockets[0], wait };
+}

@@ -1,0 +1,29 @@
+/** Reads the binary encoding's primitives. Reading past the end throws a RangeError. */
+export declare class Reader {
+    #private;
+    /** @param {Uint8Array} bytes */
+    constructor(bytes: Uint8Array);
+    get done(): boolean;
+    byte(): number;
+    uint(): number;
+    int(): number;
+    f32(): number;
+    f64(): number;
+    /** @returns {Uint8Array} */
+    bytes(length?: number): Uint8Array;
+    text(length?: number): string;
+}
+/** Writes the binary encoding's primitives. */
+export declare class Writer {
+    #private;
+    /** @param {number} value */
+    uint(value: number): this;
+    /** @param {number} value */
+    f32(value: number): this;
+    /** @param {number} value */
+    f64(value: number): this;
+    /** @param {string} value */
+    text(value: string): this;
+    /** @returns {Uint8Array} */
+    finish(): Uint8Array;
+}

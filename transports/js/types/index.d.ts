@@ -1,0 +1,22 @@
+export { Client } from "./client.js";
+export { GameError } from "./errors.js";
+export { Interpolator } from "./interpolate.js";
+export type ClientOptions = import("./client.js").ClientOptions;
+export type WorldListing = import("./client.js").WorldListing;
+export type CommandOptions = import("./commands.js").CommandOptions;
+export type Input = import("./input.js").Input;
+export type InterpolatorOptions = import("./interpolate.js").InterpolatorOptions;
+export type State = import("./world.js").State;
+export type World = import("./world.js").World;
+export type Table<Row = any> = import("./mirror.js").Table<Row>;
+/** @typedef {import("./client.js").ClientOptions} ClientOptions */
+/** @typedef {import("./client.js").WorldListing} WorldListing */
+/** @typedef {import("./commands.js").CommandOptions} CommandOptions */
+/** @typedef {import("./input.js").Input} Input */
+/** @typedef {import("./interpolate.js").InterpolatorOptions} InterpolatorOptions */
+/** @typedef {import("./world.js").State} State */
+/** @typedef {import("./world.js").World} World */
+/**
+ * @template [Row=any]
+ * @typedef {import("./mirror.js").Table<Row>} Table
+ */

@@ -1,0 +1,97 @@
+import { GameError } from "./errors.js";
+import type { CommandOptions } from "./commands.js";
+import type { Dialer, Link } from "./dial.js";
+import type { Input } from "./input.js";
+import type { Table } from "./mirror.js";
+export type State = "connecting" | "connected" | "reconnecting" | "closed";
+export type WorldSetup = {
+    address: {
+        kind: string;
+        name: string;
+    };
+    dialer: Dialer;
+    joinFrame: () => Promise<string>;
+    reconnect: boolean;
+};
+export type Attempt = {
+    /**
+     * Its reason says why the connection ended.
+     */
+    stop: AbortController;
+    joinTimer: ReturnType<typeof setTimeout>;
+    link?: Link;
+    joinedAt?: number;
+    resyncing?: boolean;
+    transferred?: boolean;
+};
+/**
+ * A player's place in a world, kept through reconnects and transfers. `Client.join` makes one.
+ * Each `on` method returns a function that stops its callbacks.
+ */
+export declare class World {
+    #private;
+    /** @param {WorldSetup} setup */
+    constructor(setup: WorldSetup);
+    get kind(): string;
+    get name(): string;
+    /** This player's user id. */
+    get user(): string;
+    get state(): State;
+    /** The transport in use, while there is a connection. */
+    get transport(): "http" | "websocket" | undefined;
+    /** In ticks per second. */
+    get tickRate(): number;
+    /** The tick of the latest update. */
+    get tick(): number;
+    /** Changes whenever the world's history restarts. */
+    get epoch(): string;
+    /** The number of the last input applied, counted from 1 on each connection. */
+    get ack(): number;
+    /**
+     * Returns a live table, which is empty if the world has none of that name.
+     * @template [Row=any]
+     * @param {string} name Such as "motion.bodies".
+     * @returns {Table<Row>}
+     */
+    table<Row = any>(name: string): Table<Row>;
+    /**
+     * Sets the controls, which stay in force until the next call. Calling it on every frame is fine.
+     * @param {Input} input
+     */
+    setInput(input: Input): void;
+    /**
+     * Runs a command. When it resolves, the tables show its effect. It rejects with a GameError.
+     * @template [Result=any]
+     * @param {string} name Such as "relay.chat".
+     * @param {unknown} [input]
+     * @param {CommandOptions} [options]
+     * @returns {Promise<Result>}
+     */
+    command<Result = any>(name: string, input?: unknown, options?: CommandOptions): Promise<Result>;
+    /**
+     * @template [Data=any]
+     * @param {string} name An event's name, or "*" for all.
+     * @param {(data: Data, name: string) => void} callback
+     */
+    onEvent<Data = any>(name: string, callback: (data: Data, name: string) => void): () => void;
+    /** @param {() => void} callback Called after the table callbacks of each baseline or diff. */
+    onUpdate(callback: () => void): () => void;
+    /** @param {(state: State, error?: GameError) => void} callback The error says why a connection ended. */
+    onState(callback: (state: State, error?: GameError) => void): () => void;
+    /** @param {(to: {kind: string, name: string}) => void} callback Called as the client starts to follow a transfer. */
+    onTransfer(callback: (to: {
+        kind: string;
+        name: string;
+    }) => void): () => void;
+    /** @param {(error: GameError) => void} callback Called with errors that leave the connection open. */
+    onError(callback: (error: GameError) => void): () => void;
+    /** Leaves at once, with no reconnect grace. It resolves when the server has been told, if it can be. */
+    leave(): Promise<void>;
+    /** Drops the connection for good. The player stays a member for the reconnect grace. */
+    close(): void;
+}
+/**
+ * The wait before connecting again, jittered so that a server's players do not all return together.
+ * @param {number} failures
+ */
+export declare function backoff(failures: number): number;

@@ -1,0 +1,353 @@
+import { Commands } from "./commands.js";
+import { Decoder } from "./decode.js";
+import { disconnected, GameError } from "./errors.js";
+import { InputSender } from "./input.js";
+import { Listeners } from "./listeners.js";
+import { Mirror } from "./mirror.js";
+
+/** @import { CommandOptions } from "./commands.js" */
+/** @import { Frame, StateFrame } from "./decode.js" */
+/** @import { Dialer, Link, Peer } from "./dial.js" */
+/** @import { Input } from "./input.js" */
+/** @import { Table } from "./mirror.js" */
+
+/** @typedef {"connecting" | "connected" | "reconnecting" | "closed"} State */
+
+/**
+ * @typedef {object} WorldSetup
+ * @property {{kind: string, name: string}} address
+ * @property {Dialer} dialer
+ * @property {() => Promise<string>} joinFrame
+ * @property {boolean} reconnect
+ */
+
+/**
+ * One connection, from dialling to its end.
+ * @typedef {object} Attempt
+ * @property {AbortController} stop Its reason says why the connection ended.
+ * @property {ReturnType<typeof setTimeout>} joinTimer
+ * @property {Link} [link]
+ * @property {number} [joinedAt]
+ * @property {boolean} [resyncing]
+ * @property {boolean} [transferred]
+ */
+
+const JOIN_TIMEOUT_MS = 30_000;
+const FIRST_BACKOFF_MS = 50;
+const MAX_BACKOFF_MS = 500;
+/** A connection that ends sooner counts as a failure, so a server that takes and drops a player is not hammered. */
+const STABLE_MS = 1000;
+
+/**
+ * A player's place in a world, kept through reconnects and transfers. `Client.join` makes one.
+ * Each `on` method returns a function that stops its callbacks.
+ */
+export class World {
+  #setup;
+  #address;
+  #mirror = new Mirror();
+  #commands = new Commands();
+  #input = new InputSender();
+  /** @type {State} */
+  #state = "connecting";
+  /** @type {Attempt | undefined} */
+  #attempt;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #retryTimer;
+  #failures = 0;
+  #user = "";
+  #tickRate = 0;
+  #ack = 0;
+
+  /** @type {Listeners<[State, GameError | undefined]>} */
+  #stateChanged = new Listeners();
+  /** @type {Listeners<[string, any]>} */
+  #events = new Listeners();
+  /** @type {Listeners<[]>} */
+  #updated = new Listeners();
+  /** @type {Listeners<[{kind: string, name: string}]>} */
+  #transferred = new Listeners();
+  /** @type {Listeners<[GameError]>} */
+  #errors = new Listeners();
+  /**
+   * Events that came with the join, kept until the code that awaited it has had its turn to listen.
+   * @type {[string, unknown][] | undefined}
+   */
+  #earlyEvents = [];
+
+  /** @param {WorldSetup} setup */
+  constructor(setup) {
+    this.#setup = setup;
+    this.#address = setup.address;
+    this.#connect();
+  }
+
+  get kind() {
+    return this.#address.kind;
+  }
+
+  get name() {
+    return this.#address.name;
+  }
+
+  /** This player's user id. */
+  get user() {
+    return this.#user;
+  }
+
+  get state() {
+    return this.#state;
+  }
+
+  /** The transport in use, while there is a connection. */
+  get transport() {
+    return this.#attempt?.link?.transport;
+  }
+
+  /** In ticks per second. */
+  get tickRate() {
+    return this.#tickRate;
+  }
+
+  /** The tick of the latest update. */
+  get tick() {
+    return this.#mirror.tick;
+  }
+
+  /** Changes whenever the world's history restarts. */
+  get epoch() {
+    return this.#mirror.epoch;
+  }
+
+  /** The number of the last input applied, counted from 1 on each connection. */
+  get ack() {
+    return this.#ack;
+  }
+
+  /**
+   * Returns a live table, which is empty if the world has none of that name.
+   * @template [Row=any]
+   * @param {string} name Such as "motion.bodies".
+   * @returns {Table<Row>}
+   */
+  table(name) {
+    return this.#mirror.table(name);
+  }
+
+  /**
+   * Sets the controls, which stay in force until the next call. Calling it on every frame is fine.
+   * @param {Input} input
+   */
+  setInput(input) {
+    this.#input.set(input);
+  }
+
+  /**
+   * Runs a command. When it resolves, the tables show its effect. It rejects with a GameError.
+   * @template [Result=any]
+   * @param {string} name Such as "relay.chat".
+   * @param {unknown} [input]
+   * @param {CommandOptions} [options]
+   * @returns {Promise<Result>}
+   */
+  command(name, input = {}, options = {}) {
+    if (this.#state === "closed") return Promise.reject(new GameError("not_sent", "the player is no longer in the world"));
+    return this.#commands.call(name, input, options);
+  }
+
+  /**
+   * @template [Data=any]
+   * @param {string} name An event's name, or "*" for all.
+   * @param {(data: Data, name: string) => void} callback
+   */
+  onEvent(name, callback) {
+    return this.#events.add((event, data) => {
+      if (name === event || name === "*") callback(data, event);
+    });
+  }
+
+  /** @param {() => void} callback Called after the table callbacks of each baseline or diff. */
+  onUpdate(callback) {
+    return this.#updated.add(callback);
+  }
+
+  /** @param {(state: State, error?: GameError) => void} callback The error says why a connection ended. */
+  onState(callback) {
+    return this.#stateChanged.add(callback);
+  }
+
+  /** @param {(to: {kind: string, name: string}) => void} callback Called as the client starts to follow a transfer. */
+  onTransfer(callback) {
+    return this.#transferred.add(callback);
+  }
+
+  /** @param {(error: GameError) => void} callback Called with errors that leave the connection open. */
+  onError(callback) {
+    return this.#errors.add(callback);
+  }
+
+  /** Leaves at once, with no reconnect grace. It resolves when the server has been told, if it can be. */
+  async leave() {
+    const attempt = this.#attempt;
+    attempt?.link?.send(JSON.stringify({ t: "leave" }));
+    this.#detach();
+    this.#close();
+    await attempt?.link?.flush();
+    attempt?.stop.abort();
+  }
+
+  /** Drops the connection for good. The player stays a member for the reconnect grace. */
+  close() {
+    const attempt = this.#attempt;
+    this.#detach();
+    attempt?.stop.abort();
+    this.#close();
+  }
+
+  async #connect() {
+    const stop = new AbortController();
+    const joinTimer = setTimeout(() => stop.abort(disconnected("the server did not answer the join")), JOIN_TIMEOUT_MS);
+    /** @type {Attempt} */
+    const attempt = (this.#attempt = { stop, joinTimer });
+    stop.signal.addEventListener("abort", () => this.#ended(attempt));
+    try {
+      await this.#setup.dialer.run(this.#address, await this.#setup.joinFrame(), this.#peer(attempt), stop.signal);
+    } catch (error) {
+      stop.abort(error instanceof GameError ? error : disconnected(`cannot connect: ${error}`, error));
+    }
+  }
+
+  /**
+   * @param {Attempt} attempt
+   * @returns {Peer}
+   */
+  #peer(attempt) {
+    const decoder = new Decoder();
+    return {
+      opened: (link) => void (attempt.link = link),
+      received: (message) => {
+        try {
+          const frame = attempt === this.#attempt && decoder.decode(message);
+          if (frame) this.#handle(frame, attempt);
+        } catch (cause) {
+          attempt.stop.abort(new GameError("bad_frame", `cannot read the server's frame: ${cause}`, { retry: true, cause }));
+        }
+      },
+    };
+  }
+
+  /**
+   * @param {Frame} frame
+   * @param {Attempt} attempt
+   */
+  #handle(frame, attempt) {
+    switch (frame.t) {
+      case "welcome":
+        [this.#user, this.#tickRate] = [frame.user, frame.tick_rate];
+        break;
+      case "baseline":
+      case "diff":
+        this.#update(frame, attempt);
+        break;
+      case "result":
+        this.#commands.settle(frame);
+        break;
+      case "event":
+        if (this.#earlyEvents) this.#earlyEvents.push([frame.name, frame.data]);
+        else this.#events.emit(frame.name, frame.data);
+        break;
+      case "transfer":
+        this.#address = { kind: frame.kind, name: frame.name };
+        attempt.transferred = true;
+        attempt.stop.abort(new GameError("transferred", `moved to ${frame.kind}/${frame.name}`, { retry: true }));
+        break;
+      case "error": {
+        const error = new GameError(frame.code, frame.message, { retry: frame.retry });
+        if (frame.fatal) attempt.stop.abort(error);
+        else this.#errors.emit(error);
+      }
+    }
+  }
+
+  /**
+   * @param {StateFrame} frame
+   * @param {Attempt} attempt
+   */
+  #update(frame, attempt) {
+    const action = frame.t === "baseline" ? "apply" : attempt.resyncing ? "ignore" : this.#mirror.judge(frame);
+    if (action === "ignore") return;
+    attempt.resyncing = action === "resync";
+    if (attempt.resyncing) return attempt.link?.send(JSON.stringify({ t: "resync" }));
+    const announce = this.#mirror.apply(frame);
+    this.#ack = frame.ack;
+    announce();
+    this.#updated.emit();
+    if (attempt.joinedAt === undefined && attempt === this.#attempt && attempt.link) this.#joined(attempt, attempt.link);
+  }
+
+  /**
+   * @param {Attempt} attempt
+   * @param {Link} link
+   */
+  #joined(attempt, link) {
+    clearTimeout(attempt.joinTimer);
+    attempt.joinedAt = performance.now();
+    this.#input.attach(link);
+    this.#commands.attach(link);
+    if (this.#earlyEvents) setTimeout(() => this.#releaseEarlyEvents());
+    this.#setState("connected");
+  }
+
+  #releaseEarlyEvents() {
+    const events = this.#earlyEvents ?? [];
+    this.#earlyEvents = undefined;
+    for (const [name, data] of events) this.#events.emit(name, data);
+  }
+
+  /** @param {Attempt} attempt */
+  #ended(attempt) {
+    if (attempt !== this.#attempt) return;
+    const error = attempt.stop.signal.reason;
+    this.#detach();
+    // A key belongs to one world, so the next would run the command again.
+    if (attempt.transferred) this.#commands.abandonAll(error.message);
+    else if (!error.retry || !this.#setup.reconnect || this.#state === "connecting") return this.#close(error);
+
+    if (performance.now() - (attempt.joinedAt ?? Infinity) >= STABLE_MS) this.#failures = 0;
+    this.#retryTimer = setTimeout(() => this.#connect(), backoff(this.#failures++));
+    if (attempt.transferred) this.#transferred.emit({ ...this.#address });
+    if (this.#state === "connected") this.#setState("reconnecting", error);
+  }
+
+  #detach() {
+    clearTimeout(this.#attempt?.joinTimer);
+    this.#attempt = undefined;
+    this.#input.detach();
+    this.#commands.detach();
+  }
+
+  /** @param {GameError} [error] */
+  #close(error) {
+    clearTimeout(this.#retryTimer);
+    this.#commands.abandonAll(error?.message ?? "the player left");
+    if (this.#state !== "closed") this.#setState("closed", error);
+  }
+
+  /**
+   * @param {State} state
+   * @param {GameError} [error]
+   */
+  #setState(state, error) {
+    this.#state = state;
+    this.#stateChanged.emit(state, error);
+  }
+}
+
+/**
+ * The wait before connecting again, jittered so that a server's players do not all return together.
+ * @param {number} failures
+ */
+export function backoff(failures) {
+  if (failures === 0) return 0;
+  return Math.min(FIRST_BACKOFF_MS * 2 ** (failures - 1), MAX_BACKOFF_MS) * (0.5 + Math.random() / 2);
+}
