@@ -39,6 +39,9 @@ func (b *Batch) apply(tx transaction) error {
 		if i == 0 && b.Seq != 0 && b.Seq <= f.Seq {
 			return nil
 		}
+		if i == 0 && b.Seq > f.Seq+1 {
+			return &FencedError{Fence: guard.Fence, Holder: f.Holder, Behind: true}
+		}
 	}
 	for _, w := range b.Writes {
 		if err := tx.write(w); err != nil {

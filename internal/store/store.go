@@ -84,9 +84,10 @@ type Claim struct {
 type Batch struct {
 	// Guards must all hold.
 	Guards []Guard
-	// Seq, unless zero, numbers the batches of the first guard's token. The
-	// fence remembers the last one, and a batch that is not newer succeeds
-	// without effect, whatever has become of its other guards.
+	// Seq, unless zero, numbers the batches of the first guard's token from 1.
+	// The fence remembers the last one. A batch that is not newer succeeds
+	// without effect, whatever has become of its other guards. One that skips a
+	// number is fenced off, as it builds on a write that the store has lost.
 	Seq uint64
 	// Writes are applied in order.
 	Writes []Write
@@ -106,9 +107,13 @@ type FencedError struct {
 	Fence  string
 	Holder string
 	Free   bool // nobody holds it: it was released, or the store lost its data
+	Behind bool // the token is right, but the store lost batches that it had acknowledged
 }
 
 func (e *FencedError) Error() string {
+	if e.Behind {
+		return fmt.Sprintf("the store lost the latest writes to %q", e.Fence)
+	}
 	if e.Free {
 		return fmt.Sprintf("%q is no longer held: it was released, or the store lost its data", e.Fence)
 	}
@@ -133,15 +138,20 @@ func (b *Batch) check() error {
 		return fmt.Errorf("%w: a numbered batch needs a token", ErrInvalid)
 	}
 	for _, w := range b.Writes {
-		if err := checkName("space name", w.Space); err != nil {
+		if err := w.Check(); err != nil {
 			return err
-		}
-		for key, value := range w.Values {
-			if len(key) > MaxName || len(value) > MaxValue {
-				return fmt.Errorf("%w: key %.80q of %q has %d bytes and its value %d; the limits are %d and %d",
-					ErrInvalid, key, w.Space, len(key), len(value), MaxName, MaxValue)
-			}
 		}
 	}
 	return nil
+}
+
+// Check returns ErrInvalid if w is past a limit.
+func (w Write) Check() error {
+	for key, value := range w.Values {
+		if len(key) > MaxName || len(value) > MaxValue {
+			return fmt.Errorf("%w: key %.80q of %.80q has %d bytes and its value %d; the limits are %d and %d",
+				ErrInvalid, key, w.Space, len(key), len(value), MaxName, MaxValue)
+		}
+	}
+	return checkName("space name", w.Space)
 }

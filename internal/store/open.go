@@ -1,0 +1,27 @@
+package store
+
+import (
+	"context"
+	"log/slog"
+)
+
+// Config chooses a store: Redis if it is set, else bbolt in Dir, else memory.
+type Config struct{ Dir, Redis string }
+
+// Open opens the store that c chooses.
+func Open(ctx context.Context, c Config, log *slog.Logger) (Store, error) {
+	var s Store
+	var err error
+	switch {
+	case c.Redis != "":
+		s, err = OpenRedis(ctx, c.Redis, log)
+	case c.Dir != "":
+		s, err = OpenBolt(c.Dir, log)
+	default:
+		s = NewMemory()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
