@@ -1,0 +1,165 @@
+// Package http lets players connect with plain HTTP requests, for networks that
+// block WebSockets and for scripts. Frames go up by POST and come down by long
+// poll or server-sent events, in the JSON encoding. docs/transports.md lists the
+// routes.
+package http
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/rs/cors"
+
+	"github.com/gameserver/gameserver/transports"
+)
+
+const (
+	// patience bounds every wait on a client's behalf, and every wait for one.
+	patience = 25 * time.Second
+	// heartbeat keeps proxies from closing an idle stream.
+	heartbeat = 15 * time.Second
+	// maxEnded is how many ended connections may wait for their last fetch.
+	maxEnded = 1024
+)
+
+// An Option changes a default.
+type Option func(*transport)
+
+// WithExpiry sets how long a connection lasts with no request, and how long its
+// last frames are kept once it has ended: 30 seconds by default.
+func WithExpiry(expiry time.Duration) Option {
+	return func(t *transport) { t.expiry = expiry }
+}
+
+type transport struct {
+	expiry time.Duration
+	ctx    context.Context
+	server transports.Server
+
+	mu    sync.Mutex
+	conns map[string]*conn
+	ended map[string]*time.Timer // each forgets one of conns
+}
+
+// New returns the HTTP transport, for one server.
+func New(options ...Option) transports.Transport {
+	t := &transport{expiry: 30 * time.Second, conns: map[string]*conn{}, ended: map[string]*time.Timer{}}
+	for _, option := range options {
+		option(t)
+	}
+	return t
+}
+
+func (t *transport) Attach(ctx context.Context, server transports.Server) error {
+	if t.expiry <= 0 {
+		return fmt.Errorf("http: the expiry must be above 0, not %s", t.expiry)
+	}
+	if t.server != nil {
+		return errors.New("http: already attached to a server")
+	}
+	t.ctx, t.server = ctx, server
+	context.AfterFunc(ctx, t.forgetEnded)
+
+	policy := cors.New(cors.Options{
+		AllowOriginVaryRequestFunc: func(r *http.Request, _ string) (bool, []string) { return server.AllowsOrigin(r), nil },
+		AllowedMethods:             []string{http.MethodGet, http.MethodPost},
+		AllowedHeaders:             []string{"*"},
+		ExposedHeaders:             []string{"Retry-After"},
+		MaxAge:                     7200,
+	})
+	route := func(method, pattern string, handler http.HandlerFunc) {
+		server.Handle(method, "/v1/worlds/{kind}/{name}/connections"+pattern, policy.Handler(t.guard(handler)))
+	}
+	// The policy answers preflights; any other OPTIONS request gets this far.
+	noContent := func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }
+	route(http.MethodPost, "", t.open)
+	route(http.MethodOptions, "", noContent)
+	route(http.MethodPost, "/{id}", t.withConn(t.receive))
+	route(http.MethodGet, "/{id}", t.withConn(deliver))
+	route(http.MethodOptions, "/{id}", noContent)
+	return nil
+}
+
+// guard refuses other origins outright: CORS alone would only hide the answer
+// from a page whose request had already had its effect.
+func (t *transport) guard(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if !t.server.AllowsOrigin(r) {
+			refuse(w, "forbidden", "the server's config does not allow this origin", false)
+			return
+		}
+		next(w, r)
+	}
+}
+
+// withConn finds a request's connection, which cannot expire during it.
+func (t *transport) withConn(next func(http.ResponseWriter, *http.Request, *conn)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		t.mu.Lock()
+		c := t.conns[r.PathValue("id")]
+		t.mu.Unlock()
+		if c == nil || c.target.Kind != r.PathValue("kind") || c.target.Name != r.PathValue("name") {
+			gone(w)
+			return
+		}
+		c.hold()
+		defer c.release()
+		next(w, r, c)
+	}
+}
+
+// start hands the server a new connection, which the caller must release.
+func (t *transport) start(target transports.Target, join []byte) *conn {
+	c := newConn(rand.Text(), target, join, t.expiry)
+	t.mu.Lock()
+	t.conns[c.id] = c
+	t.mu.Unlock()
+	go func() {
+		t.server.Serve(c, target)
+		t.retire(c)
+	}()
+	return c
+}
+
+// retire keeps an ended connection for a while, if it has frames to give.
+func (t *transport) retire(c *conn) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.conns[c.id] == nil {
+		return
+	}
+	if t.ctx.Err() != nil || len(t.ended) >= maxEnded || c.outbox.empty() {
+		delete(t.conns, c.id)
+		return
+	}
+	t.ended[c.id] = time.AfterFunc(t.expiry, func() { t.forget(c.id) })
+}
+
+func (t *transport) forget(id string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.forgetLocked(id)
+}
+
+func (t *transport) forgetEnded() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for id := range t.ended {
+		t.forgetLocked(id)
+	}
+}
+
+func (t *transport) forgetLocked(id string) {
+	if timer := t.ended[id]; timer != nil {
+		timer.Stop()
+	}
+	delete(t.ended, id)
+	delete(t.conns, id)
+}

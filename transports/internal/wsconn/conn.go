@@ -1,0 +1,135 @@
+// Package wsconn is a WebSocket as a [transports.Conn], for both the server and
+// the Go client.
+package wsconn
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/gameserver/gameserver/transports"
+)
+
+// DefaultKeepAlive is the usual time between a watchdog's checks.
+const DefaultKeepAlive = 15 * time.Second
+
+const closeTimeout = 2 * time.Second
+
+// Settings are what differs between connections.
+type Settings struct {
+	Encoding      transports.Encoding
+	MaxFrameBytes int
+	KeepAlive     time.Duration
+}
+
+// Conn implements [transports.Conn]. It gives the library no context that can
+// end, as that costs allocations on every call: closing the socket is what
+// unblocks it.
+type Conn struct {
+	ws       *websocket.Conn
+	socket   *socket
+	settings Settings
+
+	frame     []byte // reused by Read
+	keepBytes int    // the largest frame buffer worth keeping
+
+	mu       sync.Mutex
+	watchdog *time.Timer // nil once closed
+	suspect  bool        // the last check found no sign of life
+}
+
+func newConn(ws *websocket.Conn, s *socket, settings Settings, keepBytes int) *Conn {
+	// The library's own limit closes the socket before the reason can be sent.
+	ws.SetReadLimit(-1)
+	c := &Conn{ws: ws, socket: s, settings: settings, keepBytes: keepBytes}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.watchdog = time.AfterFunc(settings.KeepAlive, c.check)
+	return c
+}
+
+func (c *Conn) Read() ([]byte, error) {
+	if cap(c.frame) > c.keepBytes {
+		c.frame = nil
+	}
+	_, message, err := c.ws.Reader(context.Background())
+	c.frame = c.frame[:0]
+	for err == nil {
+		if len(c.frame) == cap(c.frame) {
+			c.frame = slices.Grow(c.frame, max(128, len(c.frame)))
+		}
+		var n int
+		n, err = message.Read(c.frame[len(c.frame):min(cap(c.frame), c.settings.MaxFrameBytes+1)])
+		c.frame = c.frame[:len(c.frame)+n]
+		if len(c.frame) > c.settings.MaxFrameBytes {
+			return nil, transports.ErrFrameTooLarge
+		}
+		if errors.Is(err, io.EOF) {
+			return c.frame, nil
+		}
+	}
+	return nil, err
+}
+
+func (c *Conn) Write(frame []byte) error {
+	kind := websocket.MessageText
+	if c.settings.Encoding == transports.Binary {
+		kind = websocket.MessageBinary
+	}
+	c.socket.gather()
+	err := c.ws.Write(context.Background(), kind, frame)
+	return errors.Join(err, c.socket.flush())
+}
+
+// Close may be called more than once.
+func (c *Conn) Close() {
+	c.mu.Lock()
+	watchdog := c.watchdog
+	c.watchdog = nil
+	c.mu.Unlock()
+	if watchdog == nil {
+		return
+	}
+	watchdog.Stop()
+	// The closing handshake drains what the peer sent, without which the kernel
+	// would reset the socket and discard our last frames. Left alone, it waits
+	// for ever on a peer that stalls inside a frame.
+	deadline := time.AfterFunc(closeTimeout, c.socket.abort)
+	defer deadline.Stop()
+	_ = c.ws.Close(websocket.StatusNormalClosure, "")
+	c.socket.abort()
+}
+
+// check runs on the watchdog's timer, and aborts a connection that shows no
+// sign of life twice running.
+func (c *Conn) check() {
+	s := c.socket
+	heard, accepted := s.heard.Swap(false), s.accepted.Swap(false)
+	writing := s.writing.Load()
+	// A ping cannot overtake a blocked write, and a pong goes unseen while
+	// nobody reads, so silence means nothing at those times.
+	silent := !heard && !writing && s.reading.Load()
+	stalled := writing && !accepted
+
+	c.mu.Lock()
+	open, dead := c.watchdog != nil, c.suspect && (stalled || silent)
+	c.suspect = stalled || silent
+	if open && !dead {
+		c.watchdog.Reset(c.settings.KeepAlive)
+	}
+	c.mu.Unlock()
+
+	switch {
+	case open && dead:
+		s.abort()
+	case open && silent:
+		ctx, cancel := context.WithTimeout(context.Background(), c.settings.KeepAlive)
+		defer cancel()
+		_ = c.ws.Ping(ctx) // The next check sees whether anything came back.
+	}
+}

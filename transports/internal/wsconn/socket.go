@@ -1,0 +1,109 @@
+package wsconn
+
+import (
+	"crypto/tls"
+	"errors"
+	"io"
+	"sync"
+	"sync/atomic"
+)
+
+// chunkBytes is the most that is gathered for, or given to, one system call.
+const chunkBytes = 64 << 10
+
+// errDropped stands in for io.EOF, which the WebSocket library would take for
+// the end of a message that was in fact cut short.
+var errDropped = errors.New("the peer dropped the connection")
+
+var gatherBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// socket is the byte stream under a WebSocket. It records signs of life for the
+// watchdog, and gathers each message in a borrowed buffer, so that an idle
+// connection holds none and a message is still one system call.
+type socket struct {
+	raw   io.ReadWriteCloser
+	early []byte // what arrived with the handshake
+
+	reading, heard    atomic.Bool
+	writing, accepted atomic.Bool
+
+	mu       sync.Mutex // orders writes: pings and pongs come from other goroutines
+	gathered *[]byte
+}
+
+func (s *socket) Read(p []byte) (int, error) {
+	if len(s.early) > 0 {
+		n := copy(p, s.early)
+		s.early = s.early[n:]
+		return n, nil
+	}
+	s.reading.Store(true)
+	n, err := s.raw.Read(p)
+	s.reading.Store(false)
+	s.heard.Store(true)
+	if errors.Is(err, io.EOF) {
+		err = errDropped
+	}
+	return n, err
+}
+
+// gather holds back writes until flush.
+func (s *socket) gather() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.gathered = gatherBuffers.Get().(*[]byte)
+}
+
+func (s *socket) flush() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err := s.sendGathered()
+	gatherBuffers.Put(s.gathered)
+	s.gathered = nil
+	return err
+}
+
+func (s *socket) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.gathered != nil {
+		if len(*s.gathered)+len(p) <= chunkBytes {
+			*s.gathered = append(*s.gathered, p...)
+			return len(p), nil
+		}
+		if err := s.sendGathered(); err != nil {
+			return 0, err
+		}
+	}
+	return s.send(p)
+}
+
+func (s *socket) sendGathered() error {
+	_, err := s.send(*s.gathered)
+	*s.gathered = (*s.gathered)[:0]
+	return err
+}
+
+// send writes in chunks, so that a slow link shows progress on a large frame.
+func (s *socket) send(p []byte) (sent int, err error) {
+	s.writing.Store(true)
+	defer s.writing.Store(false)
+	for sent < len(p) && err == nil {
+		var n int
+		n, err = s.raw.Write(p[sent:min(len(p), sent+chunkBytes)])
+		sent += n
+		s.accepted.Store(true)
+	}
+	return sent, err
+}
+
+func (s *socket) Close() error { return s.raw.Close() }
+
+// abort closes the socket at once, skipping TLS's farewell, which can block.
+func (s *socket) abort() {
+	if secure, ok := s.raw.(*tls.Conn); ok {
+		secure.NetConn().Close()
+		return
+	}
+	_ = s.raw.Close()
+}
