@@ -13,7 +13,7 @@ import (
 )
 
 // deliver answers a GET with the frames after its cursor.
-func deliver(w http.ResponseWriter, r *http.Request, c *conn) {
+func (t *transport) deliver(w http.ResponseWriter, r *http.Request, c *conn) {
 	cursor, err := strconv.ParseUint(cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("after"), "0"), 10, 64)
 	if err != nil {
 		complain(w, http.StatusBadRequest, "bad_cursor", "after and Last-Event-ID must be the number of a frame, or 0")
@@ -21,7 +21,10 @@ func deliver(w http.ResponseWriter, r *http.Request, c *conn) {
 	}
 	ticket, err := c.outbox.resume(cursor)
 	switch {
-	case c.outbox.exhausted(cursor), err != nil && c.isClosed():
+	case err == nil && c.outbox.exhausted(cursor):
+		t.forget(c.id)
+		gone(w)
+	case err != nil && c.isClosed():
 		gone(w)
 	case errors.Is(err, errCursorLost):
 		complain(w, http.StatusConflict, "cursor_lost", err.Error())

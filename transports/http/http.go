@@ -67,7 +67,7 @@ func (t *transport) Attach(ctx context.Context, server transports.Server) error 
 
 	policy := cors.New(cors.Options{
 		AllowOriginVaryRequestFunc: func(r *http.Request, _ string) (bool, []string) { return server.AllowsOrigin(r), nil },
-		AllowedMethods:             []string{http.MethodGet, http.MethodPost},
+		AllowedMethods:             []string{http.MethodGet, http.MethodPost, http.MethodDelete},
 		AllowedHeaders:             []string{"*"},
 		ExposedHeaders:             []string{"Retry-After"},
 		MaxAge:                     7200,
@@ -80,7 +80,8 @@ func (t *transport) Attach(ctx context.Context, server transports.Server) error 
 	route(http.MethodPost, "", t.open)
 	route(http.MethodOptions, "", noContent)
 	route(http.MethodPost, "/{id}", t.withConn(t.receive))
-	route(http.MethodGet, "/{id}", t.withConn(deliver))
+	route(http.MethodGet, "/{id}", t.withConn(t.deliver))
+	route(http.MethodDelete, "/{id}", t.withConn(t.hangUp))
 	route(http.MethodOptions, "/{id}", noContent)
 	return nil
 }

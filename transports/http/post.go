@@ -57,6 +57,13 @@ func (t *transport) open(w http.ResponseWriter, r *http.Request) {
 	t.forget(c.id)
 }
 
+// hangUp ends a connection as closing a socket would.
+func (t *transport) hangUp(w http.ResponseWriter, _ *http.Request, c *conn) {
+	c.abandon()
+	t.forget(c.id)
+	w.WriteHeader(http.StatusNoContent)
+}
+
 // receive passes a request's frames to the server.
 func (t *transport) receive(w http.ResponseWriter, r *http.Request, c *conn) {
 	if c.isClosed() {

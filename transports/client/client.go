@@ -1,0 +1,150 @@
+// Package client plays in a gameserver world from Go: for bots, tools, tests and
+// games. It keeps a live mirror of the world, and reconnects by itself.
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/gameserver/gameserver/transports"
+)
+
+const (
+	// maxFrameBytes bounds a frame or a response from the server.
+	maxFrameBytes = 256 << 20
+	// maxErrorBytes bounds what is read of a failed response.
+	maxErrorBytes = 16 << 10
+)
+
+// Client is one player's access to a server. Only URL is required, and with a
+// Dial of its own, [Client.World] needs not even that.
+type Client struct {
+	// URL is the player listener, such as "http://127.0.0.1:7400".
+	URL string
+	// Token is the player's token. [Client.LoginGuest] sets it.
+	Token string
+	// Dial opens connections. The default is [WebSocket] to URL.
+	Dial Dialer
+	// Encoding is the one to ask Dial for. The default is binary.
+	Encoding transports.Encoding
+	// HTTPClient defaults to [http.DefaultClient].
+	HTTPClient *http.Client
+}
+
+// A Dialer opens the client's end of a connection, and says which encoding it
+// carries: the target's, if the transport can. ctx covers only the opening.
+type Dialer func(ctx context.Context, target transports.Target) (transports.Conn, transports.Encoding, error)
+
+// Error is a refusal by the server or a plugin. docs/protocol.md lists the codes.
+type Error struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return strings.TrimSuffix(e.Code+": "+e.Message, ": ") }
+
+// Listing describes a public world.
+type Listing struct {
+	Kind       string          `json:"kind"`
+	Name       string          `json:"name"`
+	Players    int             `json:"players"`
+	MaxPlayers int             `json:"max_players"`
+	Info       json.RawMessage `json:"info"`
+}
+
+// LoginGuest makes a new guest, sets c.Token, and returns the user id.
+func (c *Client) LoginGuest(ctx context.Context) (user string, err error) {
+	var guest struct{ User, Token string }
+	if err := c.request(ctx, http.MethodPost, "/v1/auth/guest", nil, &guest); err != nil {
+		return "", fmt.Errorf("logging in as a guest: %w", err)
+	}
+	c.Token = guest.Token
+	return guest.User, nil
+}
+
+// Worlds lists the public worlds.
+func (c *Client) Worlds(ctx context.Context) ([]Listing, error) {
+	var list struct{ Worlds []Listing }
+	if err := c.request(ctx, http.MethodGet, "/v1/worlds", nil, &list); err != nil {
+		return nil, fmt.Errorf("listing worlds: %w", err)
+	}
+	return list.Worlds, nil
+}
+
+// Match finds or creates a world of this kind that has room, and returns it
+// ready for [World.Join].
+func (c *Client) Match(ctx context.Context, kind string) (*World, error) {
+	var match struct{ Kind, Name string }
+	if err := c.request(ctx, http.MethodPost, "/v1/match/"+url.PathEscape(kind), nil, &match); err != nil {
+		return nil, fmt.Errorf("matching in %q: %w", kind, err)
+	}
+	return c.World(match.Kind, match.Name), nil
+}
+
+// request sends JSON and, unless result is nil, decodes the answer into it.
+func (c *Client) request(ctx context.Context, method, path string, body []byte, result any) error {
+	r, err := http.NewRequestWithContext(ctx, method, c.url(path), bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	if body != nil {
+		r.Header.Set("Content-Type", "application/json")
+	}
+	if c.Token != "" {
+		r.Header.Set("Authorization", "Bearer "+c.Token)
+	}
+	response, err := c.httpClient().Do(r)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return refusal(response)
+	}
+	answer, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxFrameBytes))
+	if err != nil || result == nil {
+		return err
+	}
+	return json.Unmarshal(answer, result)
+}
+
+func (c *Client) url(path string) string { return strings.TrimRight(c.URL, "/") + path }
+
+func (c *Client) httpClient() *http.Client { return cmp.Or(c.HTTPClient, http.DefaultClient) }
+
+// statusError is a response that is not a success. It wraps an [*Error] if the
+// body held one.
+type statusError struct {
+	status int
+	body   []byte
+	cause  error
+}
+
+func (e *statusError) Error() string {
+	if e.cause != nil {
+		return e.cause.Error()
+	}
+	return fmt.Sprintf("the server answered %d %s: %.200q", e.status, http.StatusText(e.status), bytes.TrimSpace(e.body))
+}
+
+func (e *statusError) Unwrap() error { return e.cause }
+
+func refusal(response *http.Response) error {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // The status says enough without it.
+	failure := &statusError{status: response.StatusCode, body: body}
+	if coded := new(Error); json.Unmarshal(body, coded) == nil && coded.Code != "" {
+		failure.cause = coded
+	}
+	return failure
+}
+
+func worldPath(target transports.Target) string {
+	return "/v1/worlds/" + url.PathEscape(target.Kind) + "/" + url.PathEscape(target.Name)
+}

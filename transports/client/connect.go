@@ -1,0 +1,190 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/mirror"
+	"github.com/gameserver/gameserver/internal/wire"
+	"github.com/gameserver/gameserver/transports"
+)
+
+const (
+	dialTimeout  = 10 * time.Second
+	joinTimeout  = 60 * time.Second
+	closeTimeout = 2 * time.Second
+	maxBackoff   = 500 * time.Millisecond
+	// steadyAfter is how long a connection must last for the retry after it to
+	// be immediate, so that a server which drops everyone is not hammered.
+	steadyAfter = time.Second
+)
+
+var errTransferred = errors.New("the player was moved to another world")
+
+// finalError marks a reason not to reconnect.
+type finalError struct{ error }
+
+// backoff is the pause after this many failures in a row.
+func backoff(failures int) time.Duration {
+	if failures == 0 {
+		return 0
+	}
+	ceiling := min(maxBackoff, 25*time.Millisecond<<min(failures, 10))
+	return ceiling/2 + rand.N(ceiling/2)
+}
+
+// sleep reports whether the pause passed before ctx ended.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	if pause > 0 {
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err() == nil
+}
+
+// stayConnected runs one connection after another until the world ends.
+func (w *World) stayConnected() {
+	for failures := 0; sleep(w.life, backoff(max(0, failures-1))); failures++ {
+		began := time.Now()
+		wasConnected := w.disconnected(w.connect())
+		if wasConnected && time.Since(began) >= steadyAfter {
+			failures = 0
+		}
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.failCalls(func(*call) bool { return true }, w.Err())
+	w.callbacks.finish()
+	close(w.stopped)
+}
+
+// connect runs one connection and returns why it ended.
+func (w *World) connect() error {
+	w.mu.Lock()
+	target := transports.Target{Kind: w.status.Kind, Name: w.status.Name, Encoding: w.encoding}
+	join, err := wire.ClientFrame{Type: wire.Join, Token: w.token, Data: w.joinData}.JSON()
+	w.mu.Unlock()
+	if err != nil {
+		return finalError{err}
+	}
+	ctx, cancel := context.WithTimeout(w.life, dialTimeout)
+	conn, encoding, err := w.dial(ctx, target)
+	cancel()
+	if err != nil {
+		return err
+	}
+	l := openLink(w.life, conn, encoding)
+	defer l.close()
+	l.send(join)
+	for {
+		frame, err := l.read()
+		if err == nil {
+			err = w.receive(l, frame)
+		}
+		if err != nil {
+			w.unlink()
+			return err
+		}
+	}
+}
+
+// unlink makes new calls wait for the next connection, while this one closes.
+func (w *World) unlink() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.link = nil
+}
+
+// disconnected settles what a lost connection or a failed attempt leaves behind.
+func (w *World) disconnected(err error) (wasConnected bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	moved := errors.Is(err, errTransferred)
+	final, isFinal := errors.AsType[finalError](err)
+	switch {
+	case w.leaving:
+		w.end(ErrLeft)
+	case isFinal:
+		w.end(final.error)
+	case !moved && !isClosed(w.joined):
+		w.end(err)
+	}
+	if w.life.Err() != nil {
+		err = w.Err()
+	}
+	// A key means nothing to another world.
+	w.failCalls(func(c *call) bool { return c.sent && (moved || !c.keyed) }, err)
+
+	if moved && w.life.Err() == nil {
+		err = nil
+	}
+	wasConnected, w.status.Connected = w.status.Connected, false
+	w.status.Err = err
+	w.callbacks.add(w.statusCallback())
+	return wasConnected
+}
+
+// receive handles one frame. An error ends the connection.
+func (w *World) receive(l *link, frame []byte) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.awaitCallbacks(); err != nil {
+		return finalError{err}
+	}
+	update, err := w.mirror.Apply(frame)
+	if err != nil {
+		return err
+	}
+	if update.Gap {
+		l.send([]byte(`{"t":"resync"}`))
+	}
+	w.callbacks.add(w.rowCallback(update.Changes))
+	return w.react(l, &update)
+}
+
+func (w *World) react(l *link, update *mirror.Update) error {
+	switch f := &update.Frame; f.Type {
+	case wire.WelcomeFrame:
+		w.status.User, w.status.TickRate = f.User, f.TickRate
+	case wire.BaselineFrame:
+		if w.link == nil {
+			w.connected(l)
+		}
+	case wire.ResultFrame:
+		w.answerCall(f)
+	case wire.EventFrame:
+		w.callbacks.add(w.eventCallback(f.Name, f.Data))
+	case wire.TransferFrame:
+		w.status.Kind, w.status.Name = f.Kind, f.Name
+		return fmt.Errorf("%w: %s/%s", errTransferred, f.Kind, f.Name)
+	case wire.ErrorFrame:
+		err := &Error{Code: f.Code, Message: f.Message}
+		if f.Fatal && f.Retry {
+			return err
+		}
+		if f.Fatal {
+			return finalError{err}
+		}
+		w.callbacks.add(w.errorCallback(err))
+	}
+	return nil
+}
+
+// connected brings a new connection up to date.
+func (w *World) connected(l *link) {
+	l.joinDeadline.Stop()
+	w.link, w.status.Connected, w.status.Err = l, true, nil
+	if w.input != nil {
+		l.sendInput(*w.input)
+	}
+	w.sendWaitingCalls()
+	w.callbacks.add(w.statusCallback())
+	if !isClosed(w.joined) {
+		close(w.joined)
+	}
+}

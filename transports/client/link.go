@@ -1,0 +1,118 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/wire"
+	"github.com/gameserver/gameserver/transports"
+)
+
+// maxUnsent is how many frames may wait for a server that is not reading.
+const maxUnsent = 4096
+
+// link is one connection, with a queue so that sending never blocks.
+type link struct {
+	conn         transports.Conn
+	binary       bool
+	ctx          context.Context // when it ends, conn is closed
+	abort        context.CancelCauseFunc
+	running      sync.WaitGroup
+	joinDeadline *time.Timer
+	seq          uint64 // guarded by the World's mutex
+
+	wake   chan struct{}
+	mu     sync.Mutex
+	unsent [][]byte // nil stands for hanging up
+}
+
+func openLink(ctx context.Context, conn transports.Conn, encoding transports.Encoding) *link {
+	l := &link{conn: conn, binary: encoding == transports.Binary, wake: make(chan struct{}, 1)}
+	l.ctx, l.abort = context.WithCancelCause(ctx)
+	l.joinDeadline = time.AfterFunc(joinTimeout, func() {
+		l.abort(fmt.Errorf("the server did not answer the join in %s", joinTimeout))
+	})
+	l.running.Add(1)
+	context.AfterFunc(l.ctx, func() {
+		defer l.running.Done()
+		conn.Close()
+	})
+	l.running.Go(func() { l.abort(l.writeAll()) })
+	return l
+}
+
+func (l *link) read() ([]byte, error) {
+	frame, err := l.conn.Read()
+	if err == nil {
+		return frame, nil
+	}
+	if l.ctx.Err() != nil {
+		err = context.Cause(l.ctx)
+	}
+	return nil, fmt.Errorf("connection lost: %w", err)
+}
+
+func (l *link) send(frame []byte) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.unsent) >= maxUnsent {
+		l.abort(errors.New("the server is not reading"))
+		return
+	}
+	l.unsent = append(l.unsent, frame)
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
+}
+
+// sendLast sends a frame and then hangs up.
+func (l *link) sendLast(frame []byte) {
+	l.send(frame)
+	l.send(nil)
+}
+
+// sendInput sends an input that has been validated.
+func (l *link) sendInput(in wire.Input) {
+	l.seq++
+	if l.binary {
+		l.send(wire.BinaryInput(l.seq, in))
+		return
+	}
+	frame, _ := wire.ClientFrame{Type: wire.InputFrame, Seq: l.seq, Frame: in}.JSON()
+	l.send(frame)
+}
+
+func (l *link) writeAll() error {
+	for {
+		select {
+		case <-l.wake:
+		case <-l.ctx.Done():
+			return nil
+		}
+		l.mu.Lock()
+		frames := l.unsent
+		l.unsent = nil
+		l.mu.Unlock()
+		for _, frame := range frames {
+			if frame == nil {
+				return io.ErrClosedPipe
+			}
+			if err := l.conn.Write(frame); err != nil {
+				// The server's reason for closing may still be there to read.
+				sleep(l.ctx, closeTimeout)
+				return err
+			}
+		}
+	}
+}
+
+func (l *link) close() {
+	l.joinDeadline.Stop()
+	l.abort(nil)
+	l.running.Wait()
+}

@@ -1,0 +1,20 @@
+package websocket_test
+
+import (
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/gameserver/gameserver/transports"
+	"github.com/gameserver/gameserver/transports/client"
+	"github.com/gameserver/gameserver/transports/transporttest"
+	"github.com/gameserver/gameserver/transports/websocket"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestConformance(t *testing.T) {
+	transporttest.Run(t, func(_ *testing.T, url string) (transports.Transport, client.Dialer) {
+		return websocket.New(), client.WebSocket(url, nil)
+	})
+}
