@@ -47,11 +47,20 @@ type Conn struct {
 
 // New returns a running server with no routes, which stops with the test.
 func New(t testing.TB) *Server {
+	return start(t, httptest.NewUnstartedServer(nil), (*httptest.Server).Start)
+}
+
+// NewTLS is New with TLS, which its Client trusts.
+func NewTLS(t testing.TB) *Server {
+	return start(t, httptest.NewUnstartedServer(nil), (*httptest.Server).StartTLS)
+}
+
+func start(t testing.TB, listener *httptest.Server, run func(*httptest.Server)) *Server {
 	s := &Server{t: t, mux: http.NewServeMux(), accepted: make(chan *Conn)}
 	s.ctx, s.Stop = context.WithCancel(context.Background())
-	s.Server = httptest.NewUnstartedServer(s.mux)
+	s.Server, listener.Config.Handler = listener, s.mux
 	s.Config.BaseContext = func(net.Listener) context.Context { return s.ctx }
-	s.Start()
+	run(listener)
 	t.Cleanup(func() {
 		s.Stop()
 		s.CloseClientConnections()
