@@ -1,0 +1,249 @@
+package patter
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// counting has a property of each kind, and a scene whose id needs escaping.
+func counting(t failer) *Bundle {
+	all := onEnter(increment("patter", "all"), increment("patter", "mine"), increment("scene", "own"), increment("scene", "stage"))
+	return story(t, obj{
+		"properties": list{number("all"), number("mine", obj{"shared": false})},
+		"scenes": obj{"s/%2F": with(sceneOf(blockOf("b", say("x", all), say("{@all} {@mine} {@scene.own} {@scene.stage}"))),
+			obj{"sceneProps": list{number("own"), number("stage", obj{"shared": true})}})},
+	})
+}
+
+const countingCursor = `{"flowEnded":false,"currentSceneId":"s/%2F","activeSnippetId":"x","beatIndex":0,
+	"stack":[{"sceneId":"s/%2F","containerId":"b","index":1,"nextId":"{@all} {@mine} {@scene.own} {@scene.stage}"}],
+	"pendingChoice":null,"pendingPromptOwnerId":null,"selectors":{}}`
+
+func TestSavedLayouts(t *testing.T) {
+	e := NewEngine(counting(t), Options{})
+	open(t, e, "npc/bob")
+	const snapshot = `"rngState":2654435769,"visits":{"s/%2F":1,"b":1,"x":1},"cursor":` + countingCursor
+	sameJSON(t, json.RawMessage(saved(e)), `{"schema":"patter/save@0","save":{"version":3,
+		"registry":{"patter":{"all":1},"patter/scene/s%2F%252F":{"stage":1},
+			"patter/flow/npc%2Fbob/patter":{"mine":1},"patter/flow/npc%2Fbob/scene/s%2F%252F":{"own":1}},
+		"sharedVisits":{"s/%2F":1,"b":1,"x":1},"sharedSelectors":{},"flows":{"npc/bob":{`+snapshot+`}}}}`)
+	sameJSON(t, must(e.CaptureFlow("npc/bob")),
+		`{"version":3,`+snapshot+`,"scopes":{"patter":{"mine":1}},"sceneBags":{"s/%2F":{"own":1}}}`)
+
+	loaded := NewEngine(e.bundle, Options{})
+	check(t, loaded.Load(must(e.Save())))
+	same(t, saved(loaded), saved(e))
+	same(t, heard(t, loaded.Flow("npc/bob")), "x 1 1 1 1")
+}
+
+func TestLoadVersion2(t *testing.T) {
+	e := NewEngine(counting(t), Options{})
+	old := open(t, e, "old")
+	check(t, e.Load([]byte(`{"schema":"patter/save@0","save":{"version":2,
+		"shared":{"patter":{"ALL":2,"retired":["a"]}},"stageBags":{"s/%2F":{"stage":5}},"sharedVisits":{},"sharedSelectors":{"g":{}},
+		"flows":{"f":{"rngState":-1,"visits":{},"scopes":{"patter":{}},"sceneBags":{"s/%2F":{"own":4},"gone":{"k":1}},"cursor":`+countingCursor+`}}}}`)))
+	same(t, advance(t, old).Type, StepEnd)
+	same(t, heard(t, e.Flow("f")), "x 2 0 4 5")
+	for _, want := range []string{`"rngState":4294967295`, `"retired":["a"]`, `"patter/flow/f/scene/gone":{"k":1}`} {
+		if !strings.Contains(saved(e), want) {
+			t.Errorf("the next save lacks %s", want)
+		}
+	}
+}
+
+func TestRefusedLoadChangesNothing(t *testing.T) {
+	e := NewEngine(counting(t), Options{})
+	f := open(t, e, "f")
+	before := saved(e)
+	for _, bad := range []string{
+		before[:len(before)/2],
+		strings.Replace(before, "save@0", "save@1", 1),
+		strings.Replace(before, `"version":3`, `"version":4`, 1),
+		strings.Replace(before, `"flows":`, `"other":`, 1),
+		strings.Replace(before, `"flows":`, `"flows":[],"other":`, 1),
+		strings.Replace(before, `"stack":[`, `"stack":[null,`, 1),
+		strings.Replace(before, `"all":1`, `"all":{}`, 1),
+	} {
+		wantError(t, e.Load([]byte(bad)), ErrState)
+		same(t, saved(e), before)
+	}
+	same(t, heard(t, f), "x 1 1 1 1")
+}
+
+func TestRestoreFlowRefusals(t *testing.T) {
+	e := NewEngine(counting(t), Options{})
+	open(t, e, "taken")
+	wantError(t, second(e.CaptureFlow("free")), ErrNotOpen)
+	before := saved(e)
+	for _, c := range []struct {
+		id, state string
+		want      error
+	}{
+		{"taken", `{"version":4,"cursor":{}}`, ErrState},
+		{"taken", `{"version":"3","cursor":{}}`, ErrState},
+		{"taken", `{"version":3}`, ErrState},
+		{"taken", `{"version":3,"cursor":null}`, ErrState},
+		{"taken", `{"version":3,"cursor":7}`, ErrState},
+		{"taken", `{"version":2,"cursor":{}}`, ErrOpen},
+		{"taken", `{"version":3,"cursor":{"stack":7}}`, ErrOpen},
+		{"free", `{"version":3,"cursor":{"stack":7}}`, ErrState},
+		{"free", `{"version":3,"cursor":{"stack":[null]},"scopes":{"patter":{"mine":9}}}`, ErrState},
+		{"free", `{"version":3,"cursor":{"stack":[{"index":-1}]}}`, ErrState},
+		{"free", `{"version":3,"cursor":{"beatIndex":-1}}`, ErrState},
+		{"free", `{"version":3,"cursor":{"selectors":{"g":{"seq":-1}}}}`, ErrState},
+		{"free", `{"version":3,"cursor":{},"sceneBags":{"s":{"x":[1]}}}`, ErrState},
+		{"free", `{"version":3,"cursor":{"stack":[` + strings.Repeat("{},", maxFrames) + `{}]}}`, ErrLimit},
+		{"free", `{"version":3,`, ErrState},
+	} {
+		wantError(t, second(e.RestoreFlow(c.id, []byte(c.state))), c.want)
+		same(t, saved(e), before)
+	}
+}
+
+func TestRestoredFlowsAreIndependentAndRewindNothingShared(t *testing.T) {
+	e := NewEngine(counting(t), Options{})
+	open(t, e, "f")
+	state := must(e.CaptureFlow("f"))
+	open(t, e, "later")
+	shared := e.CaptureShared()
+	a, b := must(e.RestoreFlow("a", state)), must(e.RestoreFlow("b", state))
+	same(t, e.CaptureShared(), shared)
+	check(t, a.Set("@mine", 9))
+	same(t, heard(t, a), "x 2 9 1 2")
+	same(t, heard(t, b), "x 2 1 1 2")
+	same(t, advance(t, must(e.RestoreFlow("ended", must(e.CaptureFlow("a"))))).Type, StepEnd)
+
+	bare := must(NewEngine(e.bundle, Options{}).RestoreFlow("bare", []byte(`{"version":2,"cursor":`+countingCursor+`}`)))
+	check(t, bare.Set("@scene.stage", 3))
+	same(t, heard(t, bare), "x 0 0 0 3")
+}
+
+func TestFindingThePlaceInAnEditedBundle(t *testing.T) {
+	option := func() obj {
+		return with(group("o", "run", say("inside")), obj{"prompt": obj{"id": "ask", "kind": "text"}})
+	}
+	exit := obj{"onExit": list{set("@left", `["b",true]`)}}
+	for name, c := range map[string]struct {
+		before, after list
+		choose, want  string
+	}{
+		"a sibling is inserted":    {list{say("a"), say("c")}, list{say("new"), say("a"), say("c")}, "", "a c"},
+		"the next sibling is gone": {list{say("a"), say("c")}, list{say("a"), say("d")}, "", "a d"},
+		"the snippet is gone":      {list{say("a", exit), say("c{@left}")}, list{say("c{@left}")}, "", "c"},
+		"the container is gone":    {list{group("g", "run", say("a"), say("x")), say("c")}, list{say("c")}, "", "c"},
+		"every option is gone":     {list{group("g", "choice", option()), say("c")}, list{say("c")}, "", "c"},
+		"the prompt is gone":       {list{group("g", "choice", option())}, list{group("g", "choice", group("o", "run", say("inside")))}, "o", "inside"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := NewEngine(story(t, nil, c.before...), Options{ReplayPrompt: true})
+			old := open(t, e, "f")
+			if c.choose != "" {
+				check(t, old.Choose(c.choose))
+			}
+			state := must(e.CaptureFlow("f"))
+			check(t, e.Swap(story(t, nil, c.after...)))
+			same(t, heard(t, old), "")
+			same(t, heard(t, e.Flow("f")), c.want)
+			same(t, heard(t, must(e.RestoreFlow("parked", state))), c.want)
+		})
+	}
+}
+
+func TestReplayWithoutASavedPromptRendersTheBeat(t *testing.T) {
+	e := NewEngine(story(t, nil, group("g", "choice", with(group("o", "run"), obj{"prompt": obj{"id": "ask", "kind": "text"}}))), Options{})
+	same(t, heard(t, must(e.RestoreFlow("f", []byte(`{"version":2,"cursor":{"pendingPromptOwnerId":"o"}}`)))), "ask")
+}
+
+func TestSharedChanges(t *testing.T) {
+	e := NewEngine(counting(t), Options{})
+	f := open(t, e, "f")
+	same(t, e.TakeSharedChanges(), e.CaptureShared())
+	advance(t, f)
+	check(t, f.Set("@mine", 5))
+	check(t, e.Set("@all", 1))
+	same(t, e.TakeSharedChanges(), nil)
+
+	check(t, e.Set("@all", 7))
+	checkpoint := must(e.Checkpoint())
+	open(t, e, "tried")
+	same(t, e.TakeSharedChanges(), nil)
+	check(t, checkpoint.Rollback())
+	sameJSON(t, e.TakeSharedChanges(), `{"property/patter/all":7}`)
+
+	before := saved(e)
+	for key, value := range map[string]string{"other/x": "1", "visits/b": "-1", "selector/g": "[", "property/patter/all": "{}", "property/x": "1"} {
+		wantError(t, e.RestoreShared(SharedState{key: []byte(value)}), ErrState)
+	}
+	same(t, saved(e), before)
+	check(t, e.RestoreShared(SharedState{"property/patter/scene/s%2F%252F/stage": []byte("8")}))
+	same(t, heard(t, f), "0 5 1 8")
+}
+
+func TestCheckpoint(t *testing.T) {
+	world := obj{"time": 1.0}
+	e := NewEngine(counting(t), Options{Scopes: map[string]Resolver{"world": resolverOver(world)}})
+	empty := saved(e)
+	first := must(e.Checkpoint())
+	tried := open(t, e, "f")
+	check(t, tried.Reset("", ""))
+	check(t, errors.Join(e.Set("@world.time", 2), e.Set("@world.time", 3), e.Set("@undeclared", 1)))
+	check(t, first.Rollback())
+	same(t, saved(e), empty)
+	same(t, world, obj{"time": 1.0})
+
+	f := open(t, e, "f")
+	same(t, advance(t, tried).Type, StepEnd)
+	state := must(e.CaptureFlow("f"))
+	current := must(e.Checkpoint())
+	advance(t, f)
+	same(t, bytes.Equal(must(e.CaptureFlow("f")), state), false)
+	during := saved(e)
+	for _, err := range []error{
+		second(e.Checkpoint()), e.Reset(), e.Load([]byte(empty)), e.Swap(e.bundle), e.CloseFlow("unknown"), e.RestoreShared(nil),
+		second(e.RestoreFlow("g", nil)), second(e.OpenFlow("f", Start{})), f.Reset("", ""),
+	} {
+		wantError(t, err, ErrCheckpoint)
+	}
+	if first.Commit() == nil || first.Rollback() == nil || !e.InCheckpoint() {
+		t.Fatal("a closed checkpoint was accepted")
+	}
+	check(t, current.Commit())
+	same(t, saved(e), during)
+	same(t, heard(t, f), "1 1 1 1")
+}
+
+func TestRollbackReportsASetterThatFails(t *testing.T) {
+	var refusal error
+	world := Resolver{Get: func(string) any { return 1 }, Set: func(string, any) error { return refusal }}
+	e := NewEngine(story(t, nil), Options{Scopes: map[string]Resolver{"world": world}})
+	checkpoint := must(e.Checkpoint())
+	check(t, errors.Join(e.Set("@x", 1), e.Set("@world.x", 2)))
+	refusal = errors.New("offline")
+	wantError(t, checkpoint.Rollback(), refusal)
+	same(t, must(e.Get("@x")), nil)
+}
+
+// BenchmarkStoredStep is a server's step: restore one flow, advance, capture, close.
+func BenchmarkStoredStep(b *testing.B) {
+	for _, others := range []int{10, 10_000} {
+		b.Run(fmt.Sprintf("flows=%d", others), func(b *testing.B) {
+			e := NewEngine(counting(b), Options{})
+			for i := range others {
+				open(b, e, fmt.Sprint(i))
+			}
+			advance(b, e.Flow("0"))
+			state := must(e.CaptureFlow("0"))
+			b.ReportAllocs()
+			for b.Loop() {
+				must(must(e.RestoreFlow("f", state)).Advance())
+				must(e.CaptureFlow("f"))
+				e.TakeSharedChanges()
+				check(b, e.CloseFlow("f"))
+			}
+		})
+	}
+}
