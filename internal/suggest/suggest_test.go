@@ -11,7 +11,7 @@ func TestHint(t *testing.T) {
 		"tick_rat":               "tick_rate",
 		"TickRate":               "tick_rate",
 		"max-players":            "max_players",
-		"nmae":                   "name",
+		"anme":                   "name",
 		"reconnect":              "reconnect_grace",
 		"care":                   "card",
 		"x":                      "",

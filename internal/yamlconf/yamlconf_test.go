@@ -40,7 +40,7 @@ func TestUntypedValues(t *testing.T) {
 }
 
 func TestErrorsNameTheLineAndCause(t *testing.T) {
-	bomb := "a0: &a0 [x, x]\n"
+	bomb := "a0: &a0 [" + strings.Repeat("x", 1000) + "]\n"
 	for i := range 40 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
