@@ -303,7 +303,7 @@ func (s *suite) stopped() {
 	}
 	defer late.Close()
 	writeAll(late, join)
-	fake.Receive(s, "a late connection to end", fake.Go(func() error {
+	_ = fake.Receive(s, "a late connection to end", fake.Go(func() error {
 		for {
 			if _, err := late.Read(); err != nil {
 				return err
