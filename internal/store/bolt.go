@@ -237,6 +237,9 @@ func (tx boltTx) write(w Write) error {
 	if err != nil {
 		return err
 	}
+	if err := bucket.SetSequence(nameSum(name)); err != nil {
+		return err
+	}
 	// bbolt splits pages only at commit, so unsorted inserts are quadratic.
 	for _, key := range slices.Sorted(maps.Keys(w.Values)) {
 		k := []byte(keyPrefix + key)
@@ -254,6 +257,10 @@ func (tx boltTx) write(w Write) error {
 	}
 	return nil
 }
+
+// nameSum is kept as a bucket's sequence. With its name damaged, a space would
+// otherwise pass for empty.
+func nameSum(name []byte) uint64 { return uint64(crc32.ChecksumIEEE(name)) }
 
 // entrySum precedes each value in the file. It only decides whether the file
 // may become the last good copy: Read hands a damaged value on, so that its

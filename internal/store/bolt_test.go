@@ -11,6 +11,9 @@ import (
 	"testing/synctest"
 
 	"go.etcd.io/bbolt"
+	"pgregory.net/rapid"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // filledFolder returns a data folder, with a last good copy, and its file's bytes.
@@ -65,6 +68,37 @@ func TestDamagedFileIsRefusedAndLeftAlone(t *testing.T) {
 			equal(t, get(t, open(t, Config{Dir: dir}), "s", "500"), "value 500;")
 		})
 	}
+}
+
+func TestNoFlippedBitInAPageHeaderEscapesTheCheck(t *testing.T) {
+	dir, file := filledFolder(t)
+	path, refused := filepath.Join(dir, DataFile), 0
+	testkit.Check(t, func(rt *rapid.T) {
+		damaged := bytes.Clone(file)
+		page := rapid.IntRange(0, bytes.LastIndex(file, []byte("value"))/os.Getpagesize()+3).Draw(rt, "page")
+		damaged[(page*os.Getpagesize()+rapid.IntRange(0, 63).Draw(rt, "byte"))%len(file)] ^= 1 << rapid.IntRange(0, 7).Draw(rt, "bit")
+		ok(rt, os.WriteFile(path, damaged, 0o600))
+		s, err := OpenBolt(dir, slog.New(slog.DiscardHandler))
+		if errors.Is(err, ErrCorrupt) {
+			refused++
+			return
+		}
+		ok(rt, err)
+		defer s.Close()
+		must(s.Read(t.Context(), "s", Range{}))
+		ok(rt, s.Commit(t.Context(), &Batch{Writes: put("s", "500", "new")}))
+	})
+	equal(t, refused > 0, true)
+}
+
+func TestDamagedNameDoesNotEmptyASpace(t *testing.T) {
+	dir := t.TempDir()
+	s, path := open(t, Config{Dir: dir}), filepath.Join(dir, DataFile)
+	ok(t, s.Commit(t.Context(), &Batch{Writes: put("profile/ann", "k", "v")}))
+	ok(t, s.Close())
+	ok(t, os.WriteFile(path, bytes.ReplaceAll(must(os.ReadFile(path)), []byte("/ann"), []byte("/anm")), 0o600))
+	_, err := OpenBolt(dir, slog.Default())
+	wantError(t, err, `"profile/anm" fails its checksum`)
 }
 
 func TestMissingFileBesideItsCopyIsNotTakenForEmpty(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"hash/fnv"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -102,11 +101,23 @@ func syncPath(path string, flag int) error {
 
 // inspect checks the file without opening it for writing.
 func inspect(path, lastGood string, log *slog.Logger) error {
-	if err := checkLength(path); err != nil {
+	file, err := os.Open(path)
+	if err != nil {
 		return err
 	}
-	return viewFile(path, true, func(tx *bbolt.Tx) error {
-		damaged, err := checkPages(tx)
+	defer func() { _ = file.Close() }()
+	if info, err := file.Stat(); err == nil && info.Size() == 0 {
+		return fmt.Errorf("%w: it was truncated to 0 bytes", ErrCorrupt)
+	}
+	return viewFile(path, func(tx *bbolt.Tx) error {
+		info, err := file.Stat() // Only under the lock is the size settled.
+		if err != nil {
+			return err
+		}
+		if err := checkLayout(file, info.Size(), tx.DB().Info().PageSize); err != nil {
+			return fmt.Errorf("%w: %w", ErrCorrupt, err)
+		}
+		damaged, err := checkContent(tx)
 		if err != nil {
 			return fmt.Errorf("%w: %w", ErrCorrupt, err)
 		}
@@ -119,9 +130,9 @@ func inspect(path, lastGood string, log *slog.Logger) error {
 	})
 }
 
-func viewFile(path string, freelist bool, view func(*bbolt.Tx) error) error {
+func viewFile(path string, view func(*bbolt.Tx) error) error {
 	return catchDamage(func() error {
-		db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: noWait, PreLoadFreelist: freelist})
+		db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: noWait})
 		if _, system := errors.AsType[*fs.PathError](err); system || errors.Is(err, bolterrors.ErrTimeout) {
 			return err
 		} else if err != nil {
@@ -132,57 +143,16 @@ func viewFile(path string, freelist bool, view func(*bbolt.Tx) error) error {
 	})
 }
 
-// checkLength reads only the two meta pages, as any other may be cut off.
-func checkLength(path string) error {
-	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
-		return fmt.Errorf("%w: it was truncated to 0 bytes", ErrCorrupt)
-	}
-	return viewFile(path, false, func(tx *bbolt.Tx) error {
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = file.Close() }()
-		info, err := file.Stat()
-		if err != nil {
-			return err
-		}
-		if info.Size() < tx.Size() {
-			return fmt.Errorf("%w: it was truncated to %d of %d bytes", ErrCorrupt, info.Size(), tx.Size())
-		}
-		return cmp.Or(checkMeta(file, 0), checkMeta(file, int64(tx.DB().Info().PageSize)))
-	})
-}
-
-// checkMeta verifies one meta page. bbolt is content with either of the two,
-// and would silently drop the last transaction if the newer were damaged.
-func checkMeta(file *os.File, offset int64) error {
-	const pageHeader, fields = 16, 56
-	var meta [fields + 8]byte
-	if _, err := file.ReadAt(meta[:], offset+pageHeader); err != nil {
-		return err
-	}
-	sum := fnv.New64a()
-	_, _ = sum.Write(meta[:fields])
-	if sum.Sum64() != binary.NativeEndian.Uint64(meta[fields:]) {
-		return fmt.Errorf("%w: the meta page at byte %d fails its checksum", ErrCorrupt, offset)
-	}
-	return nil
-}
-
-// checkPages returns the number of damaged values, or a fault in the structure.
-func checkPages(tx *bbolt.Tx) (damaged int, err error) {
+// checkContent returns the number of damaged values, or a fault in the structure.
+func checkContent(tx *bbolt.Tx) (damaged int, err error) {
 	spaces, fences := tx.Bucket([]byte(spacesBucket)), tx.Bucket([]byte(fencesBucket))
 	if spaces == nil || fences == nil {
 		return 0, errors.New("it lacks the buckets of a gameserver store")
 	}
-	// Check runs in a goroutine of its own, where a memory fault is fatal, so
-	// every page is touched here first.
-	_ = fences.ForEach(func(k, v []byte) error { entrySum(k, v); return nil })
 	err = spaces.ForEach(func(name, _ []byte) error {
 		space := spaces.Bucket(name)
-		if space == nil {
-			return fmt.Errorf("%.80q is not a space", name)
+		if space == nil || space.Sequence() != nameSum(name) {
+			return fmt.Errorf("the name of space %.80q fails its checksum", name)
 		}
 		return space.ForEach(func(k, v []byte) error {
 			if len(v) < crc32.Size || binary.BigEndian.Uint32(v) != entrySum(k, v[crc32.Size:]) {

@@ -66,7 +66,10 @@ func (s *Redis) run(ctx context.Context, script *redis.Script, keys []string, ar
 // Read implements Store.
 func (s *Redis) Read(ctx context.Context, space string, r Range) ([]Entry, error) {
 	if r == (Range{}) {
-		return s.readAll(ctx, space)
+		// With no values, the order still tells an empty space from a lost hash.
+		if entries, err := s.readAll(ctx, space); err != nil || len(entries) > 0 {
+			return entries, err
+		}
 	}
 	low, high := "["+r.From, "+"
 	if r.To != "" {

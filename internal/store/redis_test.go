@@ -85,6 +85,14 @@ func TestRedisComesBack(t *testing.T) {
 	equal(t, fencedBy(s.Commit(ctx, &Batch{Guards: world, Seq: 3})), &FencedError{Fence: "world", Free: true})
 }
 
+func TestEvictedValuesAreNotAnEmptySpace(t *testing.T) {
+	server := redistest.Start(t)
+	s := open(t, Config{Redis: server.URL()})
+	ok(t, s.Commit(t.Context(), &Batch{Writes: put("s", "k", "v")}))
+	server.Do("DEL", valuesKey+"s")
+	equal(t, must(s.Read(t.Context(), "s", Range{})), []Entry{{Key: "k"}})
+}
+
 func TestFullRedisWritesNothing(t *testing.T) {
 	server := redistest.Start(t)
 	s := open(t, Config{Redis: server.URL()})
