@@ -3,6 +3,7 @@ package archive
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/gameserver/gameserver/internal/store"
@@ -28,7 +29,7 @@ func (a *Archive) Collection(name string) *Collection { return &Collection{a, co
 // Put stores value as JSON under a key, which must not be empty.
 func (c *Collection) Put(ctx context.Context, key string, value any) error {
 	if key == "" {
-		return c.place.refuse(errEmptyKey)
+		return c.place.refuse(errors.New("the key is empty"))
 	}
 	record, err := sealJSON(key, value)
 	if err != nil {
@@ -36,8 +37,6 @@ func (c *Collection) Put(ctx context.Context, key string, value any) error {
 	}
 	return c.write(ctx, records{key: record})
 }
-
-var errEmptyKey = fmt.Errorf("%w: the key is empty", store.ErrInvalid)
 
 // Delete removes keys, present or not, atomically.
 func (c *Collection) Delete(ctx context.Context, keys ...string) error {

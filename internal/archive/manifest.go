@@ -86,19 +86,28 @@ func (a *Archive) slotSpaces(ctx context.Context, id WorldID) ([]string, error) 
 	return spaces, nil
 }
 
-// names lists the spaces of a family as the n parts after the family's name.
-func (a *Archive) names(ctx context.Context, family string, n int) ([][]string, error) {
-	spaces, err := a.store.Spaces(ctx, family+"/")
+// names lists the spaces of a family, each as the parts after the family's
+// name. The pattern gives those parts; from the first empty one on, any will do.
+func (a *Archive) names(ctx context.Context, family string, pattern ...string) ([][]string, error) {
+	prefix, wild := []string{family}, slices.Index(pattern, "")
+	if wild < 0 {
+		prefix = append(prefix, pattern...)
+	} else {
+		prefix = append(prefix, pattern[:wild+1]...)
+	}
+	spaces, err := a.store.Spaces(ctx, join(prefix...))
 	if err != nil {
 		return nil, fmt.Errorf("list %s records: %w", family, err)
 	}
-	names := make([][]string, len(spaces))
-	for i, space := range spaces {
-		parts, err := split(space, n+1)
+	var names [][]string
+	for _, space := range spaces {
+		parts, err := split(space, 1+len(pattern))
 		if err != nil {
 			return nil, err
 		}
-		names[i] = parts[1:]
+		if wild >= 0 || slices.Equal(parts, prefix) {
+			names = append(names, parts[1:])
+		}
 	}
 	slices.SortFunc(names, slices.Compare)
 	return names, nil
@@ -106,7 +115,7 @@ func (a *Archive) names(ctx context.Context, family string, n int) ([][]string, 
 
 // Worlds lists the worlds that have saved something, by kind and name.
 func (a *Archive) Worlds(ctx context.Context) ([]WorldID, error) {
-	names, err := a.names(ctx, worldSpaces, 2)
+	names, err := a.names(ctx, worldSpaces, "", "")
 	var ids []WorldID
 	for _, name := range names {
 		ids = append(ids, WorldID{name[0], name[1]})

@@ -26,7 +26,7 @@ func (w *World) Recover(ctx context.Context, fromSlot string) error {
 	if err != nil {
 		return err
 	}
-	if len(from.records) == 0 {
+	if len(from.records) == 0 && fromSlot != w.manifest.Active {
 		return fmt.Errorf("%s: %w", w.id.slot(fromSlot).what, ErrNotFound)
 	}
 	p, active := w.newPlan(), w.manifest.Active
@@ -94,4 +94,27 @@ func (p *plan) setAsideIfDamaged(ctx context.Context, at place) error {
 	writes, err := p.world.archive.keepIfDamaged(ctx, at)
 	p.batch.Writes = append(p.batch.Writes, writes...)
 	return err
+}
+
+// Diagnosis says what, if anything, stops a world from starting.
+type Diagnosis struct {
+	Active       string // the active slot's name
+	Slot, Ledger error  // a *DamagedError, or nil
+}
+
+// Diagnose reads a world's active slot and ledger without taking the world.
+func (a *Archive) Diagnose(ctx context.Context, id WorldID) (Diagnosis, error) {
+	m, err := a.readManifest(ctx, id)
+	if err != nil {
+		return Diagnosis{}, err
+	}
+	d := Diagnosis{Active: m.Active}
+	_, d.Slot = a.readRowSet(ctx, id.slot(m.Active), m.has(m.Active))
+	_, d.Ledger = a.readRowSet(ctx, id.ledger(), m.Ledger)
+	for _, err := range []error{d.Slot, d.Ledger} {
+		if err != nil && !isDamaged(err) {
+			return Diagnosis{}, err
+		}
+	}
+	return d, nil
 }
