@@ -1,0 +1,162 @@
+package motion
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/gameserver/gameserver/framework"
+)
+
+const (
+	maxBoxes         = 10_000
+	maxGroundSamples = 257 * 257
+	// minLength is the smallest size of a body, a box or a ground cell.
+	minLength = 1e-3
+	// minPrecision keeps the largest coordinate a whole number of units.
+	minPrecision = 1e-6
+)
+
+type config struct {
+	WalkSpeed      float64 `json:"walk_speed"`
+	SprintFactor   float64 `json:"sprint_factor"`
+	BackwardFactor float64 `json:"backward_factor"`
+	CrouchFactor   float64 `json:"crouch_factor"`
+	Gravity        float64 `json:"gravity"`
+	JumpSpeed      float64 `json:"jump_speed"`
+	GroundBlend    float64 `json:"ground_blend"`
+	AirBlend       float64 `json:"air_blend"`
+	Friction       float64 `json:"friction"`
+	TurnRate       float64 `json:"turn_rate"`
+	StepHeight     float64 `json:"step_height"`
+	BodyRadius     float64 `json:"body_radius"`
+	BodyHeight     float64 `json:"body_height"`
+	Precision      float64 `json:"precision"`
+	Spawns         []Point `json:"spawns"`
+	level
+}
+
+func defaultConfig() config {
+	return config{
+		WalkSpeed: 3.5, SprintFactor: 2.25, BackwardFactor: 0.65, CrouchFactor: 0.45,
+		Gravity: -24, JumpSpeed: 7.1, GroundBlend: 26, AirBlend: 12, Friction: 18, TurnRate: 2.4,
+		StepHeight: 0.4, BodyRadius: 0.3, BodyHeight: 1.8,
+		level: level{Ground: ground{Cell: 1}},
+	}
+}
+
+func readConfig(w *framework.World) (config, error) {
+	c := defaultConfig()
+	if err := w.Config(&c); err != nil {
+		return c, err
+	}
+	for i := range c.Boxes {
+		b, unit := &c.Boxes[i], new(1.0)
+		b.Width, b.Height, b.Depth = cmp.Or(b.Width, unit), cmp.Or(b.Height, unit), cmp.Or(b.Depth, unit)
+	}
+	return c, cmp.Or(c.checkConstants(), c.checkBoxes(), c.checkBounds(), c.Ground.check(), c.checkSpawns())
+}
+
+// limit is a number with its name and the range that it must be in.
+type limit struct {
+	name             string
+	value, low, high float64
+}
+
+func coordinate(name string, value float64) limit {
+	return limit{name, value, -maxCoordinate, maxCoordinate}
+}
+
+// firstBroken names the first number that is out of range, and says why.
+func firstBroken(limits []limit) (name, message string) {
+	for _, l := range limits {
+		if l.value < l.low || l.value > l.high {
+			return l.name, fmt.Sprintf("expected a number from %g to %g, found %g", l.low, l.high, l.value)
+		}
+	}
+	return "", ""
+}
+
+func checkConfig(prefix string, limits ...limit) error {
+	if name, message := firstBroken(limits); message != "" {
+		return framework.ConfigErrorf(prefix+name, "%s", message)
+	}
+	return nil
+}
+
+func (c *config) checkConstants() error {
+	if c.Gravity > 0 {
+		return framework.ConfigErrorf("gravity", "+y is up, so write %g to pull down", -c.Gravity)
+	}
+	return checkConfig("",
+		limit{"walk_speed", c.WalkSpeed, 0, maxSpeed},
+		limit{"sprint_factor", c.SprintFactor, 0, maxFactor},
+		limit{"backward_factor", c.BackwardFactor, 0, maxFactor},
+		limit{"crouch_factor", c.CrouchFactor, 0, maxFactor},
+		limit{"gravity", c.Gravity, -maxSpeed, 0},
+		limit{"jump_speed", c.JumpSpeed, 0, maxSpeed},
+		limit{"ground_blend", c.GroundBlend, 0, maxFactor},
+		limit{"air_blend", c.AirBlend, 0, maxFactor},
+		limit{"friction", c.Friction, 0, maxFactor},
+		limit{"turn_rate", c.TurnRate, 0, maxFactor},
+		limit{"step_height", c.StepHeight, 0, maxCoordinate},
+		limit{"body_radius", c.BodyRadius, minLength, maxCoordinate},
+		limit{"body_height", c.BodyHeight, minLength, maxCoordinate},
+		limit{"precision", cmp.Or(c.Precision, minPrecision), minPrecision, maxFactor},
+	)
+}
+
+func (c *config) checkBoxes() error {
+	if len(c.Boxes) > maxBoxes {
+		return framework.ConfigErrorf("boxes", "expected at most %d boxes, found %d", maxBoxes, len(c.Boxes))
+	}
+	for i, b := range c.Boxes {
+		if err := checkConfig(fmt.Sprintf("boxes.%d.", i),
+			coordinate("x", b.X), coordinate("y", b.Y), coordinate("z", b.Z),
+			limit{"width", *b.Width, minLength, maxCoordinate},
+			limit{"height", *b.Height, minLength, maxCoordinate},
+			limit{"depth", *b.Depth, minLength, maxCoordinate},
+		); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *config) checkBounds() error {
+	b := c.area()
+	return checkConfig("bounds.",
+		coordinate("min_x", b.MinX), limit{"max_x", b.MaxX, b.MinX, maxCoordinate},
+		coordinate("min_z", b.MinZ), limit{"max_z", b.MaxZ, b.MinZ, maxCoordinate})
+}
+
+func (c *config) checkSpawns() error {
+	b := c.area()
+	for i, at := range c.Spawns {
+		if err := checkConfig(fmt.Sprintf("spawns.%d.", i),
+			limit{"x", at.X, b.MinX, b.MaxX}, coordinate("y", at.Y), limit{"z", at.Z, b.MinZ, b.MaxZ},
+		); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *ground) check() error {
+	samples := 0
+	for i, row := range g.Heights {
+		path := fmt.Sprintf("ground.heights.%d", i)
+		if want := max(len(g.Heights[0]), 1); len(row) != want {
+			return framework.ConfigErrorf(path, "rows must be equally long and not empty: expected %d heights, found %d", want, len(row))
+		}
+		if samples += len(row); samples > maxGroundSamples {
+			return framework.ConfigErrorf("ground.heights", "expected at most %d heights in all", maxGroundSamples)
+		}
+		for _, height := range row {
+			if err := checkConfig(path, coordinate("", height)); err != nil {
+				return err
+			}
+		}
+	}
+	return checkConfig("ground.",
+		coordinate("height", g.Height), coordinate("x", g.X), coordinate("z", g.Z), limit{"cell", g.Cell, minLength, maxCoordinate})
+}

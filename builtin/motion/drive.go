@@ -1,0 +1,91 @@
+package motion
+
+import (
+	"math"
+
+	"github.com/gameserver/gameserver/framework"
+)
+
+// drive is what a body is trying to do in one tick.
+type drive struct {
+	// forward and right are relative to the heading; x and z are not.
+	forward, right, x, z float64
+	// turn is 1 for left and -1 for right. It is ignored if aimed is set.
+	turn, heading        float64
+	aimed                bool
+	sprint, crouch, jump bool
+}
+
+// deadZone is the analog strength below which a stick counts as centred.
+const deadZone = 0.02
+
+func driveOf(in framework.Input) drive {
+	d := drive{
+		forward: axis(in, "moveForward", "moveBack"),
+		right:   axis(in, "moveRight", "moveLeft"),
+		turn:    in.Value("turnLeft") - in.Value("turnRight"),
+		sprint:  in.Held("sprint"),
+		jump:    in.Pressed("jump"),
+	}
+	d.heading, d.aimed = in.Heading()
+	return d
+}
+
+// axis ignores held actions once the client sends any analog values.
+func axis(in framework.Input, positive, negative string) float64 {
+	plus, analog := in.Analog(positive)
+	if !analog {
+		return in.Value(positive) - in.Value(negative)
+	}
+	minus, _ := in.Analog(negative)
+	if math.Abs(plus-minus) < deadZone {
+		return 0
+	}
+	return clamp(plus-minus, 1)
+}
+
+// direction is where the drive leads at a heading, with a length of at most 1.
+func (d drive) direction(heading float64) (x, z float64) {
+	x, z = d.x, d.z
+	if d.forward != 0 || d.right != 0 {
+		sin, cos := math.Sincos(heading)
+		x, z = d.forward*sin-d.right*cos, d.forward*cos+d.right*sin
+	}
+	if squared := x*x + z*z; squared > 1 {
+		length := math.Sqrt(squared)
+		return x / length, z / length
+	}
+	return x, z
+}
+
+// orders are what commands have asked of a body.
+type orders struct {
+	Steering steering `json:"steering"`
+	Intents  intents  `json:"intents"`
+}
+
+// steering stays in force until it is replaced.
+type steering struct {
+	X       float64 `json:"x"`
+	Z       float64 `json:"z"`
+	Heading float64 `json:"heading"`
+	Aimed   bool    `json:"aimed"`
+	Sprint  bool    `json:"sprint"`
+	Crouch  bool    `json:"crouch"`
+}
+
+func (s steering) drive() drive {
+	return drive{x: s.X, z: s.Z, heading: s.Heading, aimed: s.Aimed, sprint: s.Sprint, crouch: s.Crouch}
+}
+
+// intents are used up by the body's next step.
+type intents struct {
+	KickX     float64 `json:"kick_x"`
+	KickY     float64 `json:"kick_y"`
+	KickZ     float64 `json:"kick_z"`
+	VY        float64 `json:"vy"`
+	HasVY     bool    `json:"has_vy"`
+	Height    float64 `json:"height"`
+	HasHeight bool    `json:"has_height"`
+	Jump      bool    `json:"jump"`
+}

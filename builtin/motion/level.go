@@ -1,0 +1,80 @@
+package motion
+
+// levelKey is the one row of the table motion.level.
+const levelKey = "level"
+
+// level is the part of the config that players are sent, to draw.
+type level struct {
+	Boxes  []box   `json:"boxes"`
+	Bounds *bounds `json:"bounds"`
+	Ground ground  `json:"ground"`
+}
+
+func (l level) isDefault() bool {
+	return len(l.Boxes) == 0 && l.Bounds == nil && l.Ground.Height == 0 && len(l.Ground.Heights) == 0
+}
+
+// area is the bounds, or all of space if there are none.
+func (l level) area() bounds {
+	if l.Bounds != nil {
+		return *l.Bounds
+	}
+	return bounds{-maxCoordinate, maxCoordinate, -maxCoordinate, maxCoordinate}
+}
+
+// box is a solid, given by its centre. Reading the config sets absent sizes to 1.
+type box struct {
+	X      float64  `json:"x"`
+	Y      float64  `json:"y"`
+	Z      float64  `json:"z"`
+	Width  *float64 `json:"width"`
+	Height *float64 `json:"height"`
+	Depth  *float64 `json:"depth"`
+}
+
+// bounds confine the centres of bodies.
+type bounds struct {
+	MinX float64 `json:"min_x"`
+	MaxX float64 `json:"max_x"`
+	MinZ float64 `json:"min_z"`
+	MaxZ float64 `json:"max_z"`
+}
+
+func (b *bounds) nearest(x, z float64) (float64, float64) {
+	return min(max(x, b.MinX), b.MaxX), min(max(z, b.MinZ), b.MaxZ)
+}
+
+func (b *bounds) contains(x, z float64) bool {
+	return x >= b.MinX && x <= b.MaxX && z >= b.MinZ && z <= b.MaxZ
+}
+
+// ground is at Height, plus a grid of samples if there is one:
+// Heights[row][column] is at (X + column*Cell, Z + row*Cell).
+type ground struct {
+	Height  float64     `json:"height"`
+	X       float64     `json:"x"`
+	Z       float64     `json:"z"`
+	Cell    float64     `json:"cell"`
+	Heights [][]float64 `json:"heights"`
+}
+
+// heightAt interpolates between samples. Beyond the grid, its edge goes on.
+func (g *ground) heightAt(x, z float64) float64 {
+	if len(g.Heights) == 0 {
+		return g.Height
+	}
+	row, nextRow, alongZ := between((z-g.Z)/g.Cell, len(g.Heights))
+	column, nextColumn, alongX := between((x-g.X)/g.Cell, len(g.Heights[0]))
+	near := lerp(g.Heights[row][column], g.Heights[row][nextColumn], alongX)
+	far := lerp(g.Heights[nextRow][column], g.Heights[nextRow][nextColumn], alongX)
+	return g.Height + lerp(near, far, alongZ)
+}
+
+// between finds the two of n samples on either side of a position.
+func between(position float64, n int) (before, after int, along float64) {
+	position = min(max(position, 0), float64(n-1))
+	before = int(position)
+	return before, min(before+1, n-1), position - float64(before)
+}
+
+func lerp(from, to, along float64) float64 { return from + (to-from)*along }
