@@ -69,7 +69,8 @@ func (p *Plugin) newWorld(info step.World) (*World, error) {
 	w := newWorld(p, info)
 	err := p.setup(&w.handle)
 	w.declaring = false
-	if err == nil && !w.configRead {
+	// Only the first run tells: later ones may take the config from Shared.
+	if err == nil && p.probe == nil && !w.configRead {
 		err = w.Config(&struct{}{})
 	}
 	if err = errors.Join(append(w.mistakes, err)...); err != nil {
