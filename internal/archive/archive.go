@@ -67,7 +67,7 @@ type Message struct {
 const (
 	// DefaultSlot is the active slot of a new world.
 	DefaultSlot = "default"
-	// Previous, after a slot's name, names the copy that trails it by a commit.
+	// Previous is the suffix that names the copy which trails a slot by one save.
 	Previous = ".previous"
 )
 

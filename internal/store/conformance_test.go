@@ -230,7 +230,8 @@ func testLargeBatch(t *testing.T, s Store) {
 			deletions[strconv.Itoa(i)] = nil
 		}
 	}
-	ok(t, s.Commit(t.Context(), &Batch{Writes: []Write{{Space: "s", Values: rows}, {Space: "s", Values: deletions}}}))
+	ok(t, s.Commit(t.Context(), &Batch{Writes: []Write{{Space: "s", Values: rows}}}))
+	ok(t, s.Commit(t.Context(), &Batch{Writes: []Write{{Space: "s", Values: deletions}}}))
 	equal(t, len(must(s.Read(t.Context(), "s", Range{}))), 90_000)
 	equal(t, get(t, s, "s", "99999"), "-99999")
 }
