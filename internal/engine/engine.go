@@ -13,6 +13,9 @@ type Engine struct {
 	Plan *Plan
 	// Tables is for reading, feeds and commits; only the engine writes rows.
 	Tables *replica.Set
+	// Entering, if set, is told the index of each plugin before its turn in a
+	// step, and -1 after the last.
+	Entering func(plugin int)
 
 	info  step.World
 	slots []*slot
@@ -106,13 +109,31 @@ func (e *Engine) Step(advance bool) Output {
 		e.tick++
 	}
 	for _, s := range e.slots {
+		e.enter(s.index)
 		s.seal(advance)
 		s.run()
 	}
+	e.enter(-1)
 	e.settleMembers()
 	out := e.out
 	e.out = Output{}
 	return out
+}
+
+func (e *Engine) enter(plugin int) {
+	if e.Entering != nil {
+		e.Entering(plugin)
+	}
+}
+
+// Building reports whether a plugin is in the middle of being built from the tables.
+func (e *Engine) Building() bool {
+	for _, s := range e.slots {
+		if s.lost && !s.outOfService() && s.instance.Health() == step.Up {
+			return true
+		}
+	}
+	return false
 }
 
 // Idle reports whether a step in which no time passes would do nothing.
