@@ -1,0 +1,130 @@
+// Package relay passes on what players and webhooks send: chat, poses that
+// clients own, and webhook deliveries.
+package relay
+
+import (
+	"encoding/json"
+	"math"
+	"time"
+
+	"github.com/gameserver/gameserver/framework"
+)
+
+// Plugin is the relay plugin. It needs no config.
+var Plugin = framework.Plugin{Name: "relay", Version: "1.0.0", Setup: setup}
+
+// The plugin's tables, for [framework.Read].
+const (
+	// Poses has a [Pose] for each member, keyed by and owned by their user id.
+	Poses = "relay.poses"
+	// Counters has a [Counter] with the key "webhooks", from the first delivery on.
+	Counters = "relay.counters"
+)
+
+const (
+	// Chat sends a player's text to everyone, and gives it as it was sent. It
+	// fails with "bad_input" or "rate_limited".
+	Chat framework.Command[Text, Message] = "relay.chat"
+	// SetPose replaces a player's pose.
+	SetPose framework.Command[Pose, struct{}] = "relay.pose"
+	// Webhook counts a delivery and sends its payload to everyone. It is for
+	// webhooks and the admin.
+	Webhook framework.Command[json.RawMessage, Counter] = "relay.webhook"
+)
+
+// Both players and plugins get these events.
+const (
+	// Chatted follows each accepted [Chat].
+	Chatted framework.Event[Message] = "relay.chat"
+	// Delivered follows each [Webhook].
+	Delivered framework.Event[Delivery] = "relay.webhook"
+)
+
+// Pose is where a client says its player is.
+type Pose struct {
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+	Z float64 `json:"z"`
+}
+
+// Counter is a row of [Counters].
+type Counter struct {
+	Count int64 `json:"count"`
+}
+
+// Delivery is the data of [Delivered].
+type Delivery struct {
+	// ID is the delivery's id, or the admin's idempotency key, if any.
+	ID string `json:"id"`
+	// Count includes this delivery.
+	Count   int64           `json:"count"`
+	Payload json.RawMessage `json:"payload"`
+}
+
+func setup(w *framework.World) error {
+	config := struct {
+		Chat chatConfig `json:"chat"`
+	}{chatConfig{MaxLength: 2000, Burst: 200, Interval: framework.Duration(50 * time.Millisecond)}}
+	if err := w.Config(&config); err != nil {
+		return err
+	}
+	if err := config.Chat.check(); err != nil {
+		return err
+	}
+	relayChat(w, config.Chat)
+	relayPoses(w)
+	relayWebhooks(w)
+	return nil
+}
+
+// maxCoordinate keeps the distance between two poses finite for those who read them.
+const maxCoordinate = 1e9
+
+// poseInput tells a missing coordinate from zero.
+type poseInput struct {
+	X *float64 `json:"x"`
+	Y *float64 `json:"y"`
+	Z *float64 `json:"z"`
+}
+
+func relayPoses(w *framework.World) {
+	poses := framework.NewTable[Pose](w, "poses", framework.Shown)
+	place := func(p framework.Player) {
+		if !poses.Has(p.User) {
+			poses.SetOwned(p.User, p.User, Pose{})
+		}
+	}
+	// Poses are not saved, but members are.
+	placeAll := func() {
+		for p := range w.Players() {
+			place(p)
+		}
+	}
+	w.OnStart(placeAll)
+	w.OnRestore(placeAll)
+	w.OnJoin(place)
+	w.OnLeave(func(p framework.Player) { poses.Delete(p.User) })
+	framework.Handle(w, string(SetPose), func(c framework.Call, in poseInput) (struct{}, error) {
+		for _, coordinate := range [...]*float64{in.X, in.Y, in.Z} {
+			if coordinate == nil || math.Abs(*coordinate) > maxCoordinate {
+				return struct{}{}, framework.Errorf("bad_input", "x, y and z must each be a number from %g to %g", -maxCoordinate, maxCoordinate)
+			}
+		}
+		poses.SetOwned(c.User, c.User, Pose{*in.X, *in.Y, *in.Z})
+		return struct{}{}, nil
+	})
+}
+
+func relayWebhooks(w *framework.World) {
+	const key = "webhooks"
+	counters := framework.NewTable[Counter](w, "counters", framework.Everyone, framework.Saved)
+	framework.Handle(w, string(Webhook), func(c framework.Call, payload json.RawMessage) (Counter, error) {
+		counter, _ := counters.Get(key)
+		counter.Count++
+		counters.Set(key, counter)
+		delivery := Delivery{ID: c.Key, Count: counter.Count, Payload: payload}
+		Delivered.Broadcast(w, delivery)
+		Delivered.Emit(w, delivery)
+		return counter, nil
+	}, framework.ByWebhook, framework.ByAdmin)
+}
