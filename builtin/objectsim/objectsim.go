@@ -1,0 +1,151 @@
+// Package objectsim simulates discs that bounce around a board. Players add
+// and remove them, and the server moves them.
+package objectsim
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/gameserver/gameserver/framework"
+)
+
+// Plugin is the objectsim plugin.
+var Plugin = framework.Plugin{Name: "objectsim", Version: "1.0.0", Setup: setup}
+
+// Object is a row of objectsim.objects, whose key is its id in decimal.
+type Object struct {
+	X  float32 `json:"x"`
+	Y  float32 `json:"y"`
+	VX float32 `json:"vx"`
+	VY float32 `json:"vy"`
+	// Owner is a user, or empty for the server.
+	Owner string `json:"owner"`
+}
+
+// Board is the one row, "board", of objectsim.board: what a client needs of the config.
+type Board struct {
+	Width        float64 `json:"width"`
+	Height       float64 `json:"height"`
+	Radius       float64 `json:"radius"`
+	MaxObjects   int     `json:"max_objects"`
+	MaxPerPlayer int     `json:"max_per_player"`
+}
+
+// counter is the one row of objectsim.ids.
+type counter struct {
+	Last int64 `json:"last"`
+}
+
+const counterKey = "counter"
+
+// state is the plugin in one world. All but its tables is a cache.
+type state struct {
+	world   *framework.World
+	config  config
+	objects *framework.Table[Object]
+	board   *framework.Table[Board]
+	ids     *framework.Table[counter]
+
+	// discs is in order of id, and so is each owner's list.
+	discs   []disc
+	owned   map[string][]int64
+	physics physics
+}
+
+func setup(w *framework.World) error {
+	c, err := readConfig(w)
+	if err != nil {
+		return err
+	}
+	s := &state{
+		world: w, config: c, owned: map[string][]int64{},
+		objects: framework.NewTable[Object](w, "objects", framework.Shown, framework.Saved, framework.Precision(c.Precision, "x", "y", "vx", "vy")),
+		board:   framework.NewTable[Board](w, "board"),
+		ids:     framework.NewTable[counter](w, "ids", framework.Nobody, framework.Saved),
+		physics: physics{width: c.Width, height: c.Height, radius: c.Radius, restitution: c.Restitution},
+	}
+	options := []framework.CommandOption{framework.ByPlayer | framework.ByAdmin | framework.ByPlugin}
+	if c.Durable {
+		options = append(options, framework.Durable)
+	}
+	framework.Handle(w, string(Register), s.register, options...)
+	framework.Handle(w, string(Unregister), s.unregister, options...)
+	w.OnStart(s.restore)
+	w.OnRestore(s.restore)
+	w.OnLeave(func(p framework.Player) { s.leave(p.User) })
+	w.OnTick(s.tick)
+	return nil
+}
+
+func (s *state) restore() {
+	c := &s.config
+	s.board.Set("board", Board{c.Width, c.Height, c.Radius, c.MaxObjects, *c.MaxPerPlayer})
+	for key, o := range s.objects.All() {
+		id, _ := strconv.ParseInt(key, 10, 64) // only register makes keys
+		d := disc{id: id, key: key, owner: o.Owner}
+		d.load(o)
+		s.discs = append(s.discs, d)
+	}
+	slices.SortFunc(s.discs, func(a, b disc) int { return cmp.Compare(a.id, b.id) })
+	var owners []string
+	for _, d := range s.discs {
+		if s.owned[d.owner] == nil {
+			owners = append(owners, d.owner)
+		}
+		s.owned[d.owner] = append(s.owned[d.owner], d.id)
+	}
+	// A loaded save can hold the objects of users who have left since.
+	for _, owner := range owners {
+		if _, member := s.world.Player(owner); !member && owner != "" {
+			s.leave(owner)
+		}
+	}
+}
+
+func (s *state) tick(dt time.Duration) {
+	s.physics.step(s.discs, dt.Seconds())
+	for i := range s.discs {
+		s.store(&s.discs[i])
+	}
+}
+
+// store writes a disc's row, and rounds the disc to it so that a restore changes nothing.
+func (s *state) store(d *disc) {
+	o := Object{float32(d.x), float32(d.y), float32(d.vx), float32(d.vy), d.owner}
+	d.load(o)
+	s.objects.SetOwned(d.key, d.owner, o)
+}
+
+func (d *disc) load(o Object) {
+	d.x, d.y, d.vx, d.vy = float64(o.X), float64(o.Y), float64(o.VX), float64(o.VY)
+}
+
+func (s *state) find(id int64) (index int, found bool) {
+	return slices.BinarySearchFunc(s.discs, id, func(d disc, id int64) int { return cmp.Compare(d.id, id) })
+}
+
+func (s *state) leave(user string) {
+	ids := s.owned[user]
+	if s.config.OnLeave == stay || len(ids) == 0 {
+		return
+	}
+	delete(s.owned, user)
+	for _, id := range ids {
+		i, _ := s.find(id)
+		if d := &s.discs[i]; s.config.OnLeave == remove {
+			s.objects.Delete(d.key)
+		} else {
+			d.owner = ""
+			s.objects.Disown(d.key)
+			s.store(d)
+		}
+	}
+	if s.config.OnLeave == remove {
+		s.discs = slices.DeleteFunc(s.discs, func(d disc) bool { return d.owner == user })
+	} else {
+		s.owned[""] = append(s.owned[""], ids...)
+		slices.Sort(s.owned[""])
+	}
+}
