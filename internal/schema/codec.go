@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"unsafe"
 )
@@ -23,7 +24,7 @@ type coder struct {
 	// shared is whether copying a value would share memory that can change.
 	shared bool
 	pack   func(dst []byte, value unsafe.Pointer) ([]byte, error)
-	// unpack fills a zero value and returns the bytes left.
+	// unpack overwrites a value, which is zero if shared, and returns the bytes left.
 	unpack func(data []byte, value unsafe.Pointer) []byte
 }
 
@@ -60,8 +61,10 @@ func (c *Codec[T]) Pack(dst []byte, row *T) ([]byte, error) {
 
 // Unpack overwrites row. The result shares no memory with data.
 func (c *Codec[T]) Unpack(data []byte, row *T) {
-	var zero T
-	*row = zero
+	if c.root.shared {
+		var zero T
+		*row = zero
+	}
 	c.root.unpack(data, unsafe.Pointer(row))
 }
 
@@ -153,6 +156,12 @@ func compileMembers(t reflect.Type, base uintptr, depth int) ([]member, error) {
 func compileMember(f reflect.StructField, name string, depth int) (member, error) {
 	if !f.IsExported() || name == "-" {
 		return member{}, errors.New("an unexported or json:\"-\" field cannot round-trip: export it, and tag it game:\"private\" to keep it from players")
+	}
+	if f.Anonymous && name == "" && f.Type.Kind() == reflect.Pointer {
+		return member{}, errors.New("an embedded pointer cannot round-trip: embed the struct, or name the field")
+	}
+	if slices.Contains(strings.Split(f.Tag.Get("json"), ",")[1:], "string") {
+		return member{}, errors.New("the json option \"string\" is not supported: use a string field")
 	}
 	if name == "" {
 		name = f.Name

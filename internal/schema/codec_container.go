@@ -83,6 +83,9 @@ func listCoder(t reflect.Type, element coder) coder {
 			if count > room {
 				panic(fmt.Errorf("a row holds %d elements for a %s", count, t))
 			}
+			if count < room {
+				reflect.NewAt(t, p).Elem().SetZero()
+			}
 			data = data[n:]
 			for i := range count {
 				data = element.unpack(data, unsafe.Add(first, i*stride))

@@ -131,7 +131,9 @@ func textCoder() coder {
 		},
 		unpack: func(data []byte, p unsafe.Pointer) []byte {
 			text, rest := cutText(data)
-			*(*string)(p) = string(text)
+			if field := (*string)(p); *field != string(text) { // unchanged text costs no allocation
+				*field = string(text)
+			}
 			return rest
 		},
 	}

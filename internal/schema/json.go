@@ -11,6 +11,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // View selects the fields that JSON shows.
@@ -212,7 +213,7 @@ func (t *Type) packJSONObject(dst, raw []byte) ([]byte, error) {
 	}
 	if t.Kind == Struct {
 		for _, f := range t.Fields {
-			if dst, err = f.packJSON(dst, members[f.Name]); err != nil {
+			if dst, err = f.packJSON(dst, t.memberNamed(members, f.Name)); err != nil {
 				return nil, fmt.Errorf("field %s: %w", f.Name, err)
 			}
 		}
@@ -225,6 +226,20 @@ func (t *Type) packJSONObject(dst, raw []byte) ([]byte, error) {
 		}
 	}
 	return dst, nil
+}
+
+// memberNamed finds a struct field's value. Failing an exact match it ignores
+// letter case, so that giving the field Coins the tag json:"coins" loses nothing.
+func (t *Type) memberNamed(members map[string]json.RawMessage, name string) json.RawMessage {
+	if raw, ok := members[name]; ok {
+		return raw
+	}
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		if strings.EqualFold(key, name) && !slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Name == key }) {
+			return members[key]
+		}
+	}
+	return nil
 }
 
 func appendBool(dst []byte, v bool) []byte {

@@ -130,7 +130,7 @@ func (t *Type) validate(depth int) error {
 	switch {
 	case depth >= MaxDepth:
 		return errTooDeep
-	case t.Kind == 0:
+	case t.Kind == 0 || t.Kind > Struct:
 		return errors.New("no type given")
 	case t.Bits < 0 || t.Bits > 64:
 		return fmt.Errorf("an integer cannot have %d bits", t.Bits)
