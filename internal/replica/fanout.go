@@ -30,13 +30,8 @@ type audience struct {
 
 func (a *audience) watched() bool { return a.feeds != [encodings]int32{} }
 
-func (a *audience) reset() {
-	a.reached = false
-	for _, buffer := range [...]*[]byte{&a.sections, &a.set, &a.del} {
-		if *buffer = (*buffer)[:0]; cap(*buffer) > maxIdleBuffer {
-			*buffer = nil
-		}
-	}
+func (a *audience) reset(empty func([]byte) []byte) {
+	a.reached, a.sections, a.set, a.del = false, empty(a.sections), empty(a.set), empty(a.del)
 }
 
 func (t *Table) begin(a *audience) {

@@ -77,13 +77,14 @@ func NewSet(layout *Layout) *Set {
 // Commit makes the writes since the last commit a revision, if there were any
 // or if advance is set, and readies each feed's diff.
 func (set *Set) Commit(tick uint64, advance bool) {
+	set.everyone.reset(recycled)
 	for _, a := range set.reached {
-		a.reset()
+		if a != &set.everyone {
+			a.reset(capped)
+		}
 	}
 	set.reached, set.baselines, set.tick = step.Emptied(set.reached), nil, tick
-	if cap(set.frame) > maxIdleBuffer {
-		set.frame = nil
-	}
+	set.frame = recycled(set.frame)
 	for _, t := range set.Tables {
 		if len(t.changed)+len(t.moved) == 0 {
 			continue
@@ -100,3 +101,19 @@ func (set *Set) Commit(tick uint64, advance bool) {
 
 // maxIdleBuffer is the most that a buffer keeps after one large frame.
 const maxIdleBuffer = 256 << 10
+
+// capped empties a buffer that may not be looked at again for a long time.
+func capped(buffer []byte) []byte {
+	if cap(buffer) > maxIdleBuffer {
+		return nil
+	}
+	return buffer[:0]
+}
+
+// recycled empties a buffer at each commit, and keeps a large one while it is in use.
+func recycled(buffer []byte) []byte {
+	if len(buffer) < cap(buffer)/16 {
+		return capped(buffer)
+	}
+	return buffer[:0]
+}
