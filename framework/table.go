@@ -13,7 +13,11 @@ import (
 // Rows are values: what goes in and comes out is a deep copy, so a change
 // counts only once it is Set. A nil slice or map is the same as an empty one.
 // Writing NaN, infinity, an empty key or a key over 1,024 bytes panics.
-type Table[T any] struct{ rows[T] }
+type Table[T any] struct {
+	rows[T]
+	// spare is the copy that Update lends out, kept to spare an allocation.
+	spare *T
+}
 
 // NewTable declares, in Setup, the table "plugin.name". By default every player
 // is sent every row, and nothing is saved.
@@ -23,7 +27,7 @@ type Table[T any] struct{ rows[T] }
 // or types with their own JSON form. A field tagged `game:"private"` is never
 // sent to players, and one tagged `game:"transient"` is never saved.
 func NewTable[T any](w *World, name string, options ...TableOption) *Table[T] {
-	return &Table[T]{rows[T]{newTable[T](w, step.Table{Name: name}, options)}}
+	return &Table[T]{rows: rows[T]{newTable[T](w, step.Table{Name: name}, options)}}
 }
 
 func newTable[T any](w *World, declared step.Table, options []TableOption) *guest.Table[T] {
@@ -54,13 +58,19 @@ func (t *Table[T]) Set(key string, row T) { t.table.Set(key, "", row) }
 // SetOwned writes a row and makes a user its owner.
 func (t *Table[T]) SetOwned(key, owner string, row T) { t.table.Set(key, owner, row) }
 
-// Update edits a row in place, and reports whether there was one.
+// Update edits a row in place, and reports whether there was one. The pointer
+// is valid only until edit returns.
 func (t *Table[T]) Update(key string, edit func(row *T)) bool {
-	row, ok := t.Get(key)
-	if ok {
-		edit(&row)
-		t.Set(key, row)
+	row := t.spare
+	if t.spare = nil; row == nil {
+		row = new(T)
 	}
+	var ok bool
+	if *row, ok = t.Get(key); ok {
+		edit(row)
+		t.Set(key, *row)
+	}
+	t.spare = row
 	return ok
 }
 

@@ -2,6 +2,7 @@ package worldtest
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/gameserver/gameserver/framework"
@@ -96,7 +97,10 @@ func (p *Player) Hold(actions ...string) { p.SetInput(Input{Held: actions}) }
 
 // SetInput replaces the player's controls, from the next tick on.
 func (p *Player) SetInput(in Input) {
-	next := step.Input{Held: slices.Clone(in.Held), Analog: in.Analog, Heading: in.Heading}
+	next := step.Input{Held: slices.Clone(in.Held), Analog: maps.Clone(in.Analog)}
+	if in.Heading != nil {
+		next.Heading = new(*in.Heading)
+	}
 	if in.Pointer != nil {
 		next.Pointer = &step.Pointer{X: in.Pointer[0], Y: in.Pointer[1], Active: true}
 	}

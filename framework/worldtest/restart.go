@@ -47,6 +47,11 @@ func (w *World) Restart(plugins ...framework.Plugin) (err error) {
 		loaded.SetConnected(m.User, false)
 		loaded.SetConnected(m.User, m.Connected)
 	}
+	for _, user := range image.Leaving {
+		if err := w.loadProfile(loaded, user); err != nil {
+			return err
+		}
+	}
 	for _, p := range w.players {
 		p.input, p.inputChanged = p.input.Steady(), p.input != nil
 	}
@@ -62,7 +67,7 @@ func (w *World) replace(next *engine.Engine) {
 }
 
 func (w *World) storeProfiles() {
-	for user := range w.players {
+	for _, user := range slices.AppendSeq(w.engine.Header().Leaving, maps.Keys(w.players)) {
 		w.storeProfile(user, w.engine.TakeProfileChanges(user))
 	}
 }

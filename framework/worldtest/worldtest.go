@@ -119,7 +119,7 @@ func (w *World) encode(value any) json.RawMessage {
 	return data
 }
 
-// Tick lets n ticks pass. A job finishes in the tick after the one that starts it.
+// Tick lets n ticks pass. A job that a tick starts finishes in the next.
 func (w *World) Tick(n int) {
 	w.t.Helper()
 	for range n {

@@ -270,6 +270,9 @@ func (t *Table[T]) settle(keep bool) {
 
 func (t *Table[T]) flush(index int, writes []step.Write) []step.Write {
 	for _, e := range t.dirty {
+		if e.dropped { // a watcher wrote it, and then its profile left
+			continue
+		}
 		if e.held && e.renewed {
 			writes = append(writes, step.Write{Table: index, Key: e.key, Delete: true})
 		}
