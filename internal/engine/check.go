@@ -53,14 +53,21 @@ func (s *slot) checkWrite(in *inbox, t *Table, w *step.Write) error {
 		return fmt.Errorf("a row has at most %d grants", step.MaxGrants)
 	case rows.Len() >= step.MaxRows && rows.Get(w.Key) == nil:
 		return fmt.Errorf("a table has at most %d rows", step.MaxRows)
-	case t.Keep == step.WithProfile && s.engine.profiles[w.Owner] == nil && !in.concerns(w.Owner):
+	case t.Keep == step.WithProfile && s.engine.profiles[w.Owner] == nil && !s.mayNotKnowLeft(in, w.Owner):
 		return fmt.Errorf("a profile row's owner must be in the world, and %q is not: reach absent users by mail", w.Owner)
 	}
 	return t.Schema.Check(w.Row)
 }
 
-// concerns reports whether the inbox has a join or a leave of the user. A
-// plugin that was out of service gets those after the profile has gone.
+// mayNotKnowLeft reports whether a write for an absent user is no fault of the
+// plugin: one that was out of service hears of a leave after the profile has
+// gone. A command is not excused, as it must not succeed without its effect.
+func (s *slot) mayNotKnowLeft(in *inbox, user string) bool {
+	return !slices.ContainsFunc(in.Items, func(item step.Item) bool { return item.Kind == step.Invoke }) &&
+		slices.ContainsFunc(s.inboxes(), func(waiting *inbox) bool { return waiting.concerns(user) })
+}
+
+// concerns reports whether the inbox has a join or a leave of the user.
 func (in *inbox) concerns(user string) bool {
 	return slices.ContainsFunc(in.Items, func(item step.Item) bool {
 		return (item.Kind == step.Join || item.Kind == step.Leave) && item.Member.User == user

@@ -150,7 +150,7 @@ func (e *Engine) Idle() bool {
 // that it was given.
 func (e *Engine) InputsApplied() bool {
 	for _, s := range e.slots {
-		if s.Inputs && len(s.queue) > 0 && !s.outOfService() {
+		if s.Inputs && (len(s.queue) > 0 || s.backedUp) && !s.outOfService() {
 			return false
 		}
 	}

@@ -146,13 +146,16 @@ func New(plan *Plan, info step.World, image Image) *Engine {
 		delete(e.unplugged, p.Name)
 	}
 	for _, r := range image.Rows {
+		if r.Table.InProfile() {
+			e.ensureProfile(r.Owner)
+		}
 		e.load(r.Table, &step.Write{Key: r.Key, Owner: r.Owner, Grants: r.Grants, Row: r.Data})
 	}
 	return e
 }
 
 func (e *Engine) newSlot(p *Plugin, state PluginState) *slot {
-	s := &slot{Plugin: p, engine: e, instance: p.Runner.Open(), random: state.Random, next: new(inbox)}
+	s := &slot{Plugin: p, engine: e, instance: p.Runner.Open(), random: state.Random, next: new(inbox), edged: map[string]*step.Input{}}
 	s.lost, s.started = true, state.Resumes
 	if s.random == nil {
 		sum := sha256.Sum256(append(binary.BigEndian.AppendUint64(nil, e.seed), p.Name...))

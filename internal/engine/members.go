@@ -142,8 +142,8 @@ func (e *Engine) settleMembers() {
 	}
 	handled := e.round
 	for _, s := range e.slots {
-		if len(s.queue) > 0 && !s.outOfService() {
-			handled = min(handled, s.queue[0].round-1)
+		if round := s.oldest().round; round > 0 && !s.outOfService() {
+			handled = min(handled, round-1)
 		}
 	}
 	for len(e.joining) > 0 && e.joining[0].round <= handled {
@@ -190,7 +190,7 @@ func (s *slot) membersSeen() []step.Member {
 	members := make(map[string]*step.Member, len(s.engine.members))
 	for user, m := range s.engine.members {
 		seen := *m
-		seen.Input = m.Input.Steady()
+		seen.Input = cmp.Or(s.edged[user], m.Input.Steady())
 		members[user] = &seen
 	}
 	for _, in := range slices.Backward(s.inboxes()) {

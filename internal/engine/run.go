@@ -122,21 +122,37 @@ func (s *slot) resetInbox() *inbox {
 func (s *slot) succeed(in *inbox, out *step.Outbox) {
 	if in.Reset != nil {
 		s.engine.Tables.HideAll(s.index)
-	}
-	s.apply(in, out)
-	if in.Reset != nil {
 		s.lost, s.resetStrikes = false, 0
+		s.apply(in, out)
+		// If a row was discarded, another reset now would only write it again:
+		// let the plugin hear of the leave first.
+		s.backedUp, s.lost = s.backedUp || s.lost, false
 	} else {
-		for _, item := range in.Items {
-			s.started = s.started || item.Kind == step.Start
-			if item.Kind == step.Tick && !item.Quiet {
-				s.tickStrikes = 0
-			}
+		s.apply(in, out)
+		for i := range in.Items {
+			s.noteHandled(&in.Items[i])
 		}
 		s.pop()
 	}
 	if s.tickStrikes == 0 {
 		s.failure = ""
+	}
+}
+
+func (s *slot) noteHandled(item *step.Item) {
+	switch item.Kind {
+	case step.Start:
+		s.started = true
+	case step.Controls:
+		s.edged[item.User] = item.Input
+	case step.Disconnect, step.Reconnect, step.Leave:
+		delete(s.edged, item.Member.User)
+	case step.Tick:
+		clear(s.edged)
+		if !item.Quiet {
+			s.tickStrikes = 0
+		}
+	default:
 	}
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -35,11 +36,15 @@ type slot struct {
 	// backedUp is set while no more inboxes are sealed. Ticks, inputs and
 	// changes are then not kept, and the plugin is reset once it can go on.
 	backedUp, overflowed bool
+	// edged holds the inputs that the plugin was given since its last tick, so
+	// that a reset before the next one loses no press.
+	edged map[string]*step.Input
 	recovery
 }
 
 type inbox struct {
 	step.Inbox
+	// round is the first step that it waited through, or 0 before any.
 	round uint64
 	// arena holds the rows of Changes.
 	arena []byte
@@ -77,7 +82,7 @@ func (s *slot) addQuestion(item step.Item) {
 func (s *slot) addMembership(item step.Item) {
 	for i := len(s.next.Items) - 1; s.backedUp && i >= 0; i-- {
 		earlier := s.next.Items[i]
-		if earlier.Member == nil || earlier.Member.User != item.Member.User {
+		if !isMembership(earlier) || earlier.Member.User != item.Member.User {
 			continue
 		}
 		if earlier.Kind == step.Leave || earlier.Kind == step.Join && item.Kind != step.Leave {
@@ -109,14 +114,16 @@ func (s *slot) addChange(write step.Write, projection *schema.Projection) {
 // seal closes the next inbox, with this tick's timers and the tick itself.
 func (s *slot) seal(advance bool) {
 	e := s.engine
-	if s.outOfService() || len(s.queue) >= maxInboxes || s.backedUp && len(s.queue) > 0 {
+	in := s.next
+	in.round = cmp.Or(in.round, e.round)
+	if s.outOfService() || len(s.queue) >= maxInboxes || s.backedUp && (len(s.queue) > 0 || s.late != nil) {
 		s.backedUp = true
 		return
 	}
 	if s.backedUp {
 		s.backedUp, s.lost = false, true
+		s.refreshInputs()
 	}
-	in := s.next
 	if advance {
 		in.Items = s.timers.appendDue(in.Items, e.Time())
 		e.unsaved = e.unsaved || s.timers.Len() > 0
@@ -125,19 +132,44 @@ func (s *slot) seal(advance bool) {
 		}
 	}
 	if len(in.Items)+len(in.Changes) == 0 {
+		in.round = 0
 		return
 	}
-	in.Tick, in.Time, in.round = e.tick, e.Time(), e.round
+	in.Tick, in.Time = e.tick, e.Time()
 	s.queue, s.queued = append(s.queue, in), s.queued+len(in.Items)
 	if s.next, s.spare = s.spare, nil; s.next == nil {
 		s.next = new(inbox)
 	}
 }
 
+// refreshInputs replaces the inputs from before the plugin backed up with those now in force.
+func (s *slot) refreshInputs() {
+	clear(s.edged)
+	s.next.Items = slices.DeleteFunc(s.next.Items, func(item step.Item) bool { return item.Kind == step.Controls })
+	for _, m := range s.engine.Members() {
+		if s.Inputs && m.Input != nil {
+			s.next.Items = append(s.next.Items, step.Item{Kind: step.Controls, User: m.User, Input: m.Input.Steady()})
+		}
+	}
+}
+
+// oldest is the inbox that the plugin must handle first.
+func (s *slot) oldest() *inbox {
+	if len(s.queue) > 0 {
+		return s.queue[0]
+	}
+	return s.next
+}
+
 // pop removes the oldest inbox and keeps its memory.
 func (s *slot) pop() {
 	in := s.queue[0]
-	s.queue, s.queued = slices.Delete(s.queue, 0, 1), s.queued-len(in.Items)
+	s.queued -= len(in.Items)
+	if len(s.queue) > maxInboxes { // a split inbox can be too many parts to shift each time
+		s.queue = s.queue[1:]
+	} else {
+		s.queue = slices.Delete(s.queue, 0, 1)
+	}
 	*in = inbox{
 		Inbox: step.Inbox{Items: step.Emptied(in.Items), Changes: step.Emptied(in.Changes)},
 		arena: step.Emptied(in.arena),
