@@ -80,25 +80,41 @@ func (p *physics) sweep(b *Body, axis int, to, reach float64) float64 {
 	way := obstacles(b.position(), reach)
 	from := way.hi[axis]
 	way.lo[axis], way.hi[axis] = min(from, to), max(from, to)
+	if axis != axisY {
+		// Rising ground may lift the body to boxes that are now above it.
+		way.hi[axisY] = max(b.Y, p.summit)
+	}
 	for box := range p.solids.overlapping(way) {
+		face := b.position()
+		face[axis] = min(max(from, box.lo[axis]), box.hi[axis])
+		if axis != axisY && !p.meets(face, box) {
+			continue
+		}
 		if box.lo[axis] >= from {
-			to = min(to, box.lo[axis])
+			to = min(to, face[axis])
 		} else if box.hi[axis] <= from {
-			to = max(to, box.hi[axis])
+			to = max(to, face[axis])
 		}
 	}
 	return to
 }
 
-// fly moves a body up or down, as far as a ceiling or the top of a box.
+// meets reports whether a body that arrives at a box's side, lifted by the
+// ground there, is level with it.
+func (p *physics) meets(at vec, box *region) bool {
+	y := max(at[axisY], p.Ground.heightAt(at[axisX], at[axisZ]))
+	return box.lo[axisY] < y && y < box.hi[axisY]
+}
+
+// fly moves a body up or down, as far as a ceiling or a floor.
 func (p *physics) fly(b *Body) {
 	b.VY = clamp(b.VY+p.Gravity*p.dt, maxSpeed)
 	wanted := b.Y + b.VY*p.dt
-	b.Y, b.Airborne = p.sweep(b, axisY, min(wanted, maxCoordinate), 0), true
+	b.Y = max(p.sweep(b, axisY, min(wanted, maxCoordinate), 0), p.Ground.heightAt(b.X, b.Z))
+	b.Airborne = b.Y <= wanted
 	if b.Y != wanted {
 		b.VY = 0
 	}
-	b.Y = max(b.Y, p.Ground.heightAt(b.X, b.Z))
 }
 
 // travel moves a body along x and then z, so that it slides along walls, and

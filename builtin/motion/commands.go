@@ -17,7 +17,7 @@ const (
 	// Teleport moves a body, stops it and drops its pushes and overrides.
 	Teleport framework.Command[Destination, Body] = "motion.teleport"
 	// Steer drives a body, in place of any player's input, until the next Steer.
-	// One with only a key lets go.
+	// One with no direction lets go, and may turn the body or make it jump.
 	Steer framework.Command[Course, Body] = "motion.steer"
 	// Push adds to a body's velocity at its next step.
 	Push framework.Command[Impulse, Body] = "motion.push"
@@ -196,14 +196,18 @@ func (p *plugin) teleport(_ framework.Call, in Destination) (Body, error) {
 }
 
 func (p *plugin) steer(_ framework.Call, in Course) (Body, error) {
-	return p.edit(in.Key, func(_ *Body, o *orders) {
-		o.Steering = steering{X: in.X, Z: in.Z, Sprint: in.Sprint, Crouch: in.Crouch}
-		if in.Heading != nil {
-			o.Steering.Heading, o.Steering.Aimed = wrap(*in.Heading), true
-		} else if in.X != 0 || in.Z != 0 {
-			o.Steering.Heading, o.Steering.Aimed = math.Atan2(in.X, in.Z), true
+	return p.edit(in.Key, func(b *Body, o *orders) {
+		o.Steering = steering{}
+		if in.X != 0 || in.Z != 0 {
+			o.Steering = steering{X: in.X, Z: in.Z, Heading: math.Atan2(in.X, in.Z), Sprint: in.Sprint, Crouch: in.Crouch}
 		}
-		o.Intents.Jump = o.Intents.Jump || in.Jump
+		if in.Heading != nil {
+			b.Heading = wrap(*in.Heading)
+			if o.Steering != (steering{}) {
+				o.Steering.Heading = b.Heading
+			}
+		}
+		o.Intents.Jump = o.Intents.Jump || in.Jump && !in.Crouch
 	}, limit{"x", in.X, -2 * maxCoordinate, 2 * maxCoordinate}, limit{"z", in.Z, -2 * maxCoordinate, 2 * maxCoordinate})
 }
 

@@ -69,13 +69,12 @@ type steering struct {
 	X       float64 `json:"x"`
 	Z       float64 `json:"z"`
 	Heading float64 `json:"heading"`
-	Aimed   bool    `json:"aimed"`
 	Sprint  bool    `json:"sprint"`
 	Crouch  bool    `json:"crouch"`
 }
 
 func (s steering) drive() drive {
-	return drive{x: s.X, z: s.Z, heading: s.Heading, aimed: s.Aimed, sprint: s.Sprint, crouch: s.Crouch}
+	return drive{x: s.X, z: s.Z, heading: s.Heading, aimed: true, sprint: s.Sprint, crouch: s.Crouch}
 }
 
 // intents are used up by the body's next step.

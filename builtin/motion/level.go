@@ -1,5 +1,7 @@
 package motion
 
+import "slices"
+
 // levelKey is the one row of the table motion.level.
 const levelKey = "level"
 
@@ -68,6 +70,14 @@ func (g *ground) heightAt(x, z float64) float64 {
 	near := lerp(g.Heights[row][column], g.Heights[row][nextColumn], alongX)
 	far := lerp(g.Heights[nextRow][column], g.Heights[nextRow][nextColumn], alongX)
 	return g.Height + lerp(near, far, alongZ)
+}
+
+func (g *ground) summit() float64 {
+	highest := 0.0
+	for _, row := range g.Heights {
+		highest = max(highest, slices.Max(row))
+	}
+	return g.Height + highest
 }
 
 // between finds the two of n samples on either side of a position.

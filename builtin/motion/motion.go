@@ -201,7 +201,7 @@ func (p *plugin) move(key string, input drive, o orders, awake bool) {
 		p.bodies.Set(key, after)
 	}
 	switch left := (orders{Steering: o.Steering}); {
-	case after == before && left == orders{}:
+	case after == before && o == orders{}:
 		p.awake.Delete(key)
 	case !awake || left != o:
 		p.awake.Set(key, left)

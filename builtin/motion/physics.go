@@ -23,6 +23,8 @@ type physics struct {
 	config
 	solids solids
 	area   bounds
+	// summit is a height that the ground never exceeds.
+	summit float64
 	// A tick is steps steps of dt seconds.
 	steps int
 	dt    float64
@@ -35,7 +37,8 @@ func newPhysics(c config, tick time.Duration) *physics {
 	steps := int((tick + longestStep - 1) / longestStep)
 	dt := tick.Seconds() / float64(steps)
 	return &physics{
-		config: c, solids: newSolids(c.Boxes, c.BodyRadius, c.BodyHeight), area: c.area(), steps: steps, dt: dt,
+		config: c, solids: newSolids(c.Boxes, c.BodyRadius, c.BodyHeight), area: c.area(), summit: c.Ground.summit(),
+		steps: steps, dt: dt,
 		groundBlend: 1 - math.Exp(-c.GroundBlend*dt),
 		airBlend:    1 - math.Exp(-c.AirBlend*dt),
 		grip:        math.Exp(-c.Friction * dt),
