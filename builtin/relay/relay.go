@@ -110,7 +110,10 @@ func relayPoses(w *framework.World) {
 				return struct{}{}, framework.Errorf("bad_input", "x, y and z must each be a number from %g to %g", -maxCoordinate, maxCoordinate)
 			}
 		}
-		poses.SetOwned(c.User, c.User, Pose{*in.X, *in.Y, *in.Z})
+		// A plugin may call for a player in the tick of their leaving.
+		if poses.Has(c.User) {
+			poses.Set(c.User, Pose{*in.X, *in.Y, *in.Z})
+		}
 		return struct{}{}, nil
 	})
 }

@@ -133,6 +133,19 @@ func TestPosesFollowMembers(t *testing.T) {
 	check(map[string]relay.Pose{"bob": {}})
 }
 
+func TestPoseSetForALeaverLeavesNoRow(t *testing.T) {
+	late := framework.Plugin{Name: "late", Setup: func(w *framework.World) error {
+		pose := framework.NewRequest(w, "pose", relay.SetPose, func(bool, struct{}, error) {})
+		w.OnLeave(func(p framework.Player) { pose.SendFor(p.User, relay.Pose{X: 1}, true) })
+		return nil
+	}}
+	w := worldtest.New(t, late, relay.Plugin)
+	w.Join("ann").Leave()
+	if rows := worldtest.Rows[relay.Pose](w, relay.Poses); len(rows) != 0 {
+		t.Errorf("left behind: %v", rows)
+	}
+}
+
 func TestHiddenPosesStillReachTheirOwners(t *testing.T) {
 	w := worldtest.New(t, relay.Plugin, framework.Plugin{Name: "fog", Setup: func(w *framework.World) error {
 		framework.NewVisibility(w, relay.Poses)
