@@ -150,6 +150,9 @@ func CheckName(plugin, name string) error {
 
 // Validate checks a declaration by itself. It may come from another process.
 func (d *Declaration) Validate() error {
+	if !localName.MatchString(d.Name) || strings.Contains(d.Name, ".") {
+		return fmt.Errorf("the plugin's name %q must be letters, digits, '_' and '-'", d.Name)
+	}
 	if len(d.Tables)+len(d.Reads) > MaxTables {
 		return fmt.Errorf("a plugin has at most %d tables, timers and jobs", MaxTables)
 	}
