@@ -62,8 +62,12 @@ func listCoder(t reflect.Type, element coder) coder {
 		slice := *(*[]struct{})(p) // every slice has the same header
 		return unsafe.Pointer(unsafe.SliceData(slice)), len(slice)
 	}
+	typ := Type{Kind: List, Of: &element.typ}
+	if !isSlice {
+		typ.Max = t.Len()
+	}
 	return coder{
-		typ:    Type{Kind: List, Of: &element.typ},
+		typ:    typ,
 		shared: isSlice || element.shared,
 		pack: func(dst []byte, p unsafe.Pointer) (_ []byte, err error) {
 			first, count := elements(p)

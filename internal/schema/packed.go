@@ -158,6 +158,9 @@ func (t *Type) check(data []byte) (rest []byte, err error) {
 }
 
 func (t *Type) checkElements(data []byte, count uint64) (rest []byte, err error) {
+	if t.Max > 0 && count > uint64(t.Max) {
+		return nil, fmt.Errorf("%d elements do not fit an array of %d", count, t.Max)
+	}
 	key := Type{Kind: Text}
 	for ; count > 0 && err == nil; count-- {
 		if t.Kind == Map {

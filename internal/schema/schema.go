@@ -65,7 +65,9 @@ func (k Kind) isNumber() bool { return k == Int || k == Uint || k.isFloat() }
 type Type struct {
 	Kind Kind `json:"type"`
 	// Bits is the width of an Int or Uint; 0 means 64.
-	Bits   int     `json:"bits,omitempty"`
+	Bits int `json:"bits,omitempty"`
+	// Max is the most elements that a List may have; 0 means any number.
+	Max    int     `json:"max,omitempty"`
 	Of     *Type   `json:"of,omitempty"`
 	Fields []Field `json:"fields,omitempty"`
 }
@@ -155,9 +157,9 @@ func (t *Type) isEmpty() bool {
 	return t.Kind == Struct && !slices.ContainsFunc(t.Fields, func(f Field) bool { return !f.isEmpty() })
 }
 
-// packsLike reports whether both types have the same packed form.
+// packsLike reports whether every packed value of t is also one of other.
 func (t *Type) packsLike(other *Type) bool {
-	if t.Kind != other.Kind || t.Bits != other.Bits {
+	if t.Kind != other.Kind || t.Bits != other.Bits || other.Max > 0 && (t.Max == 0 || t.Max > other.Max) {
 		return false
 	}
 	if t.Of != nil && other.Of != nil {

@@ -222,9 +222,10 @@ func TestStoredRowsOutliveSmallChangesToTheirType(t *testing.T) {
 		}
 	}
 	for stored, want := range map[string]string{
-		`{"coins":"5"}`: "field coins: expected int, found string",
-		`{"coins":128}`: "field coins: the number does not fit 8 bits",
-		`[]`:            "expected struct, found array",
+		`{"coins":"5"}`:     "field coins: expected int, found string",
+		`{"coins":128}`:     "field coins: the number does not fit 8 bits",
+		`{"Slots":[1,2,3]}`: "field Slots: 3 elements do not fit an array of 2",
+		`[]`:                "expected struct, found array",
 	} {
 		_, err := codec.Schema().FromJSON([]byte(stored))
 		wantError(t, err, want)
@@ -244,6 +245,7 @@ func TestProjectionsGiveReadersTheFieldsTheyName(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	for want, to := range map[string]schema.Schema{
+		`"Grid" is of another type`: must(schema.Compile[struct{ Grid [2][1]int16 }]()).Schema(),
 		`no field "Mana"`:           must(schema.Compile[struct{ Mana int }]()).Schema(),
 		`"Big" is of another type`:  must(schema.Compile[struct{ Big int8 }]()).Schema(),
 		`"Path" is of another type`: must(schema.Compile[struct{ Path []Base }]()).Schema(),
