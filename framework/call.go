@@ -62,7 +62,8 @@ func NewRequest[In, Out, Note any](w *World, name string, command Command[In, Ou
 	if name == "" || g.Named[guest.Named{Kind: step.Reply, Name: name}] != nil {
 		g.Mistake("request %q: the name is empty or used twice", name)
 	}
-	g.Declare().Needs = append(g.Declared.Needs, g.Qualify(string(command)))
+	declared := g.Declare()
+	declared.Needs = append(declared.Needs, g.Qualify(string(command)))
 	w.onNamed(step.Reply, name, func(item *step.Item) {
 		var note Note
 		if err := decodeLoosely("note", item.Note, &note); err != nil {

@@ -66,7 +66,8 @@ func Handle[In, Out any](w *World, name string, handler func(c Call, in In) (Out
 	if declared.Callers == 0 {
 		declared.Callers = step.ByPlayer
 	}
-	g.Declare().Commands = append(g.Declared.Commands, declared)
+	plugin := g.Declare()
+	plugin.Commands = append(plugin.Commands, declared)
 	g.Commands[declared.Name] = func(item *step.Item) step.Result {
 		var in In
 		read := decode

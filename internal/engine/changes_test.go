@@ -18,11 +18,12 @@ type shelf map[string]string
 
 func (s shelf) apply(t *rapid.T, records []engine.Record) shelf {
 	for _, row := range engine.StoreAll(records) {
-		if row.Value != nil {
+		switch {
+		case row.Value != nil:
 			s[row.Key] = fmt.Sprint(row.Owner, row.Grants, string(row.Value))
-		} else if s[row.Key] == "" {
+		case s[row.Key] == "":
 			t.Fatalf("a deletion of %q, which was never stored", row.Key)
-		} else {
+		default:
 			delete(s, row.Key)
 		}
 	}

@@ -80,7 +80,8 @@ func NewTable[T any](w *World, declared step.Table, codec *schema.Codec[T]) *Tab
 		Name: declared.Name, world: w, codec: codec,
 		needsOwner: declared.Keep == step.WithProfile, entries: map[string]*entry[T]{},
 	}
-	w.Declare().Tables = append(w.Declared.Tables, declared)
+	plugin := w.Declare()
+	plugin.Tables = append(plugin.Tables, declared)
 	w.own = append(w.own, t)
 	return t
 }
@@ -88,7 +89,8 @@ func NewTable[T any](w *World, declared step.Table, codec *schema.Codec[T]) *Tab
 // NewReader declares another plugin's table.
 func NewReader[T any](w *World, name string, codec *schema.Codec[T]) *Table[T] {
 	t := &Table[T]{Name: name, world: w, codec: codec, entries: map[string]*entry[T]{}}
-	w.Declare().Reads = append(w.Declared.Reads, step.Read{Table: name, Schema: codec.Schema()})
+	plugin := w.Declare()
+	plugin.Reads = append(plugin.Reads, step.Read{Table: name, Schema: codec.Schema()})
 	w.read = append(w.read, t)
 	return t
 }

@@ -257,3 +257,22 @@ func TestChangesThatAClientCannotSeeSendNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestLargeDiffsReuseTheirBuffers(t *testing.T) {
+	m := newModel(t)
+	feed, table := m.set.Watch("ann", replica.JSON), m.set.Tables[1]
+	m.write(t, name{1, "a"}, &modelRow{body: body{Mark: string(bytes.Repeat([]byte("x"), 1<<20))}})
+	row := table.Get("a")
+	data := slices.Clone(row.Data)
+	tick := func() {
+		data[len(data)-2] ^= 1 // the mark's last letter
+		table.Write(row, "", nil, data)
+		if m.set.Commit(1, true); len(feed.Diff(0)) < len(data) {
+			t.Fatal("the diff lacks the row")
+		}
+	}
+	tick()
+	if allocs := testing.AllocsPerRun(3, tick); allocs > 0 {
+		t.Errorf("a tick allocates %v times", allocs)
+	}
+}

@@ -61,7 +61,7 @@ var (
 )
 
 // A Fault is a crash caused by this inbox. The next one must have a Reset.
-type Fault struct {
+type Fault struct { //nolint:errname // a fault is an error by its very name
 	// Item is the index of the item that was running, or -1 if unknown.
 	Item  int
 	Cause string
