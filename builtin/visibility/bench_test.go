@@ -3,6 +3,7 @@ package visibility_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -51,30 +52,47 @@ func crowd(count int, speed float64) framework.Plugin {
 	}}
 }
 
-func warmCrowd(t testing.TB, refreshTicks, ticks int, plugins ...framework.Plugin) *worldtest.World {
+func onTick(name string, hook func()) framework.Plugin {
+	return framework.Plugin{Name: name, Setup: func(w *framework.World) error {
+		w.OnTick(func(time.Duration) { hook() })
+		return nil
+	}}
+}
+
+func warmCrowd(t testing.TB, refreshTicks int, plugins ...framework.Plugin) *worldtest.World {
 	w := worldtest.Config{Plugins: object{"visibility": object{"refresh_ticks": refreshTicks}}}.New(t, plugins...)
 	for i := range viewers {
 		w.Join(fmt.Sprint("e", i))
 	}
-	w.Tick(ticks)
+	w.Tick(100)
 	return w
 }
 
-// BenchmarkTick times a whole tick. The plugin's share is what a case takes beyond "without".
+// BenchmarkTick times the whole tick, and as "plugin-ns" the median of the
+// plugin's step: taking in the changes, refreshing, and having its outbox applied.
 func BenchmarkTick(b *testing.B) {
-	run := func(name string, refreshTicks int, plugins ...framework.Plugin) {
-		b.Run(name, func(b *testing.B) {
-			w := warmCrowd(b, refreshTicks, 200, plugins...)
-			b.ReportAllocs()
-			for b.Loop() {
-				w.Tick(1)
-			}
-		})
-	}
 	for _, count := range []int{2300, 23000} {
-		run(fmt.Sprint(count, "/without"), 1, crowd(count, 5))
-		run(fmt.Sprint(count, "/exact"), 1, crowd(count, 5), visibility.Plugin)
-		run(fmt.Sprint(count, "/spread"), 4, crowd(count, 5), visibility.Plugin)
-		run(fmt.Sprint(count, "/still"), 1, crowd(count, 0), visibility.Plugin)
+		for _, c := range []struct {
+			name         string
+			speed        float64
+			refreshTicks int
+		}{{"exact", 5, 1}, {"spread", 5, 4}, {"still", 0, 1}} {
+			b.Run(fmt.Sprint(c.name, "/", count), func(b *testing.B) {
+				var began time.Time
+				var steps []time.Duration
+				w := warmCrowd(b, c.refreshTicks, crowd(count, c.speed),
+					onTick("before", func() { began = time.Now() }),
+					visibility.Plugin,
+					onTick("after", func() { steps = append(steps, time.Since(began)) }),
+				)
+				steps = make([]time.Duration, 0, 1<<20)
+				b.ReportAllocs()
+				for b.Loop() {
+					w.Tick(1)
+				}
+				slices.Sort(steps)
+				b.ReportMetric(float64(steps[len(steps)/2]), "plugin-ns")
+			})
+		}
 	}
 }

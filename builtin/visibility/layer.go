@@ -23,6 +23,8 @@ type entity struct {
 	// followed is when a row of a follower table last came under its key.
 	followed   uint64
 	key, owner string
+	// next is the entity that last changed after this one.
+	next *entity
 }
 
 // A layer is one table with positions, and the tables that follow it.
@@ -34,8 +36,9 @@ type layer struct {
 	// shown controls the table itself and then its followers.
 	shown []*framework.Visibility
 
-	entities map[string]*entity
-	owned    map[string]map[*entity]struct{}
+	entities  map[string]*entity
+	lastFound *entity
+	owned     map[string]map[*entity]struct{}
 	// rules holds the overrides by key, and plain is for all other rows.
 	rules map[string]*rule
 	plain *rule
@@ -87,7 +90,7 @@ func (l *layer) write(key string, row position) {
 	if l.swapYZ {
 		at.y, at.z = at.z, at.y
 	}
-	e := l.entities[key]
+	e := l.find(key)
 	if e == nil {
 		e = &entity{key: key, at: at}
 		l.entities[key] = e
@@ -99,6 +102,20 @@ func (l *layer) write(key string, row position) {
 	if owner := l.rows.Owner(key); owner != e.owner {
 		l.setOwner(e, owner)
 	}
+}
+
+// find is a lookup that is quick when rows change in the same order in each tick, as most do.
+func (l *layer) find(key string) *entity {
+	last := l.lastFound
+	if last == nil {
+		l.lastFound = l.entities[key]
+		return l.lastFound
+	}
+	if next := last.next; next == nil || next.bucket == nil || next.key != key {
+		last.next = l.entities[key]
+	}
+	l.lastFound = last.next
+	return l.lastFound
 }
 
 // place puts an entity in the grid, under the rule that its key has now.
@@ -117,6 +134,7 @@ func (l *layer) delete(key string) {
 	l.upset = l.state.stamp()
 	l.grid.remove(e, l.upset)
 	l.setOwner(e, "")
+	e.next, l.lastFound = nil, nil
 	l.dropOverride(key)
 	delete(l.entities, key)
 }

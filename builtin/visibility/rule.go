@@ -68,6 +68,16 @@ func (r *rule) within(distance, reach, slack float64) bool {
 	return distance <= reach+r.radius+slack && distance <= r.farthest+slack && distance >= r.nearest-slack
 }
 
+// safeZone is a shortcut for judge: what is visible under the rule stays so
+// below a squared distance from a centre. It errs inwards.
+func (v *viewer) safeZone(r *rule, margin float64) (centre point, squared float64) {
+	if len(v.eyes) == 0 || r.nearest > margin {
+		return centre, 0
+	}
+	reach := (min(v.eyes[0].radius, r.farthest) + margin) * (1 - 1e-9)
+	return v.eyes[0].at, reach * reach
+}
+
 // judge gives the level that an entity has earned: never lingering. A level
 // that it already had is kept for a margin more.
 func (v *viewer) judge(e *entity, had level, margin float64) level {

@@ -42,12 +42,17 @@ func (s *state) refreshView(view *view, near []*bucket) {
 }
 
 func (s *state) reviewSights(view *view) (changed bool) {
-	v, kept := view.viewer, view.sights[:0]
-	for _, sight := range view.sights {
+	v, plain := view.viewer, view.layer.plain
+	centre, safe := v.safeZone(plain, s.config.Margin)
+	for i := range view.sights {
+		sight := &view.sights[i]
 		e, had := sight.entity, sight.level
 		e.pass = s.pass
+		if had == visible && e.rule == plain && e.bucket != nil && e.followed <= v.clock && centre.squaredDistance(e.at) < safe {
+			continue
+		}
 		if sight.level = v.judge(e, had, s.config.Margin); sight.level == absent && e.bucket != nil {
-			s.linger(v, &sight, had)
+			s.linger(v, sight, had)
 		}
 		if sight.level != had {
 			changed = true
@@ -55,12 +60,10 @@ func (s *state) reviewSights(view *view) (changed bool) {
 		} else if had == visible && e.followed > v.clock {
 			view.layer.show(e.key, v.user)
 		}
-		if sight.level != absent {
-			kept = append(kept, sight)
-		}
 	}
-	clear(view.sights[len(kept):])
-	view.sights = kept
+	if changed {
+		view.sights = slices.DeleteFunc(view.sights, func(s sight) bool { return s.level == absent })
+	}
 	return changed
 }
 
