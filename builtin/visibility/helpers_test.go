@@ -84,13 +84,16 @@ type scene struct {
 func newScene(t *testing.T, config object) *scene {
 	t.Helper()
 	s := &scene{t: t}
-	listener := framework.Plugin{Name: "listener", Setup: func(w *framework.World) error {
+	s.World = worldtest.Config{Plugins: object{"visibility": config}}.New(t, mover, visibility.Plugin, s.listener())
+	return s
+}
+
+func (s *scene) listener() framework.Plugin {
+	return framework.Plugin{Name: "listener", Setup: func(w *framework.World) error {
 		visibility.Entered.On(w, func(e visibility.Sighting) { s.events = append(s.events, "+"+e.User+" "+e.Key) })
 		visibility.Left.On(w, func(e visibility.Sighting) { s.events = append(s.events, "-"+e.User+" "+e.Key) })
 		return nil
 	}}
-	s.World = worldtest.Config{Plugins: object{"visibility": config}}.New(t, mover, visibility.Plugin, listener)
-	return s
 }
 
 // do runs a command and a tick.

@@ -272,3 +272,34 @@ func TestBadConfigsNameTheKey(t *testing.T) {
 		}
 	}
 }
+
+func TestRowLeavesFromTheMarginWhereverTheViewerStands(t *testing.T) {
+	s := newScene(t, object{"radius": 10})
+	ann := s.Join("ann")
+	for x := range 20 {
+		s.put("ann", float64(x))
+		for _, distance := range []int{5, 17, 19} {
+			s.put("npc", float64(x+distance))
+		}
+		s.expect(ann, bodies, "ann")
+	}
+}
+
+func TestRestartWithAnotherConfig(t *testing.T) {
+	config := object{"tables": []object{{"name": bodies}, {"name": coins}}, "streaming": object{}}
+	s := newScene(t, config)
+	ann := s.Join("ann")
+	s.put("near", 50)
+	s.put("preloaded", 110)
+	s.edit(edit{Table: coins, Key: "coin", At: &body{}})
+	s.override(visibility.Override{Table: coins, Key: "coin", AlwaysVisible: true})
+	s.expectEvents("+ann ann", "+ann near", "+ann coin")
+	clear(config)
+	config["radius"] = 10
+	if err := s.Restart(mover, visibility.Plugin, s.listener()); err != nil {
+		t.Fatal(err)
+	}
+	s.Tick(1)
+	s.expect(ann, bodies, "ann")
+	s.expectEvents("-ann coin", "-ann near")
+}
