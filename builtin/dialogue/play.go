@@ -1,0 +1,154 @@
+package dialogue
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/gameserver/gameserver/builtin/dialogue/patter"
+	"github.com/gameserver/gameserver/framework"
+)
+
+const maxFlowBytes = 4 << 20
+
+// flowRow is an open or a parked flow.
+type flowRow struct {
+	Flow string `json:"flow"`
+	// Step is what the last advance gave, or null if the flow has moved since.
+	Step  json.RawMessage `json:"step"`
+	Ended bool            `json:"ended"`
+	// State is the runtime's capture.
+	State string `json:"state" game:"private"`
+}
+
+func (d *dialogue) openRow(p *player, name string) (flowRow, error) {
+	if err := checkName("flow", name); err != nil {
+		return flowRow{}, err
+	}
+	row, ok := d.flows.Get(p.key(name))
+	if !ok {
+		return row, framework.Errorf("not_found", "no flow named %q is open", name)
+	}
+	return row, nil
+}
+
+// withFlow puts one of a player's open flows on the engine while use runs.
+func (d *dialogue) withFlow(p *player, name string, use func(*patter.Flow, *flowRow) error) error {
+	row, err := d.openRow(p, name)
+	if err != nil {
+		return err
+	}
+	flow, err := d.engine.RestoreFlow(name, []byte(row.State))
+	if err != nil {
+		return withCode(err)
+	}
+	defer d.release(name)
+	return use(flow, &row)
+}
+
+func (d *dialogue) release(name string) {
+	_ = d.engine.CloseFlow(name) // fails only during transact
+}
+
+// play runs move in the player's locale, and stores the flow as it leaves it.
+func (d *dialogue) play(p *player, row *flowRow, move func() error) error {
+	d.engine.SetLocale(d.story.nearestLocale(p.Locale))
+	d.engine.SetClosedCaptions(p.Captions)
+	return d.transact(func() error {
+		if err := move(); err != nil {
+			return err
+		}
+		state, err := d.engine.CaptureFlow(row.Flow)
+		if err != nil {
+			return err
+		}
+		if len(state)+len(row.Step) > maxFlowBytes {
+			return fmt.Errorf("%w: the flow's state and step are larger than %d MiB", patter.ErrLimit, maxFlowBytes>>20)
+		}
+		row.State = string(state)
+		d.flows.SetOwned(p.key(row.Flow), p.user, *row)
+		return nil
+	})
+}
+
+// change is play for a flow that is open already.
+func (d *dialogue) change(p *player, name string, move func(*patter.Flow, *flowRow) error) error {
+	return d.withFlow(p, name, func(flow *patter.Flow, row *flowRow) error {
+		return d.play(p, row, func() error { return move(flow, row) })
+	})
+}
+
+func (d *dialogue) checkMayEnter(p *player, at Address) error {
+	if !p.isClient || d.config.ClientScenes == nil {
+		return nil
+	}
+	// An unknown scene gets the same answer, so that a client learns no names.
+	if id, err := d.story.Resolve(at.Scene, at.Block); err != nil || !d.clientScenes[id] {
+		return framework.Errorf("forbidden", "scene %.100q, block %.100q is not a place that a client may open", at.Scene, at.Block)
+	}
+	return nil
+}
+
+func (d *dialogue) open(p *player, in Address) (Flow, error) {
+	if err := checkName("flow", in.Flow); err != nil {
+		return Flow{}, err
+	}
+	if err := d.checkMayEnter(p, in); err != nil {
+		return Flow{}, err
+	}
+	if !d.flows.Has(p.key(in.Flow)) {
+		if err := d.countOpened(p); err != nil {
+			return Flow{}, err
+		}
+	}
+	defer d.release(in.Flow)
+	return Flow{in.Flow}, d.play(p, &flowRow{Flow: in.Flow}, func() error {
+		_, err := d.engine.OpenFlow(in.Flow, patter.Start{Scene: in.Scene, Block: in.Block, Seed: p.takeSeed()})
+		return err
+	})
+}
+
+func (d *dialogue) goTo(p *player, in Address) (Flow, error) {
+	if err := d.checkMayEnter(p, in); err != nil {
+		return Flow{}, err
+	}
+	return Flow{in.Flow}, d.change(p, in.Flow, func(flow *patter.Flow, row *flowRow) error {
+		row.Step, row.Ended = nil, false
+		return flow.Goto(in.Scene, in.Block)
+	})
+}
+
+func (d *dialogue) advance(p *player, in Flow) (step patter.Step, err error) {
+	err = d.change(p, in.Flow, func(flow *patter.Flow, row *flowRow) (err error) {
+		if step, err = flow.Advance(); err != nil {
+			return err
+		}
+		if row.Step, err = json.Marshal(step); err != nil {
+			return err
+		}
+		return d.announce(p, row, step)
+	})
+	return step, err
+}
+
+// announce tells other plugins of a step. They hear nothing if the command fails.
+func (d *dialogue) announce(p *player, row *flowRow, step patter.Step) error {
+	switch {
+	case step.Type == patter.StepGameEvent:
+		data, err := d.story.GameData(string(step.Type), step.GameData)
+		if err != nil {
+			return err
+		}
+		Signaled.Emit(d.world, GameEvent{User: p.user, Flow: row.Flow, ID: step.ID, GameData: data, Tags: step.Tags})
+	case step.Type == patter.StepEnd && !row.Ended:
+		row.Ended = true
+		Ended.Emit(d.world, Ending{User: p.user, Flow: row.Flow})
+	}
+	return nil
+}
+
+func (d *dialogue) choose(p *player, in Choice) (Flow, error) {
+	return Flow{in.Flow}, d.change(p, in.Flow, func(flow *patter.Flow, row *flowRow) error {
+		row.Step = nil
+		return flow.Choose(in.Option)
+	})
+}
