@@ -1,6 +1,8 @@
 package gameserver
 
 import (
+	"io/fs"
+	"log/slog"
 	"math"
 	"time"
 
@@ -20,20 +22,29 @@ type Config struct {
 	TLS    TLSConfig `yaml:"tls,omitempty" json:"tls,omitzero"`
 	// Origins lists the web origins, besides the server's own, whose pages may
 	// connect. A * matches any text.
-	Origins []string     `yaml:"origins,omitempty" json:"origins,omitzero"`
-	Admin   AdminConfig  `yaml:"admin,omitempty" json:"admin,omitzero"`
-	Auth    AuthConfig   `yaml:"auth,omitempty" json:"auth,omitzero"`
-	Store   StoreConfig  `yaml:"store,omitempty" json:"store,omitzero"`
-	Log     LogConfig    `yaml:"log,omitempty" json:"log,omitzero"`
-	Limits  LimitsConfig `yaml:"limits,omitempty" json:"limits,omitzero"`
+	Origins []string `yaml:"origins,omitempty" json:"origins,omitzero"`
+	// Web is a folder of static files, such as the game's page, for the player
+	// listener to serve.
+	Web    string       `yaml:"web,omitempty" json:"web,omitzero"`
+	Admin  AdminConfig  `yaml:"admin,omitempty" json:"admin,omitzero"`
+	Auth   AuthConfig   `yaml:"auth,omitempty" json:"auth,omitzero"`
+	Store  StoreConfig  `yaml:"store,omitempty" json:"store,omitzero"`
+	Log    LogConfig    `yaml:"log,omitempty" json:"log,omitzero"`
+	Limits LimitsConfig `yaml:"limits,omitempty" json:"limits,omitzero"`
 	// ShutdownTimeout is how long a stopping server waits for its saves.
 	ShutdownTimeout time.Duration `yaml:"shutdown_timeout,omitempty" json:"shutdown_timeout,omitzero"`
 	// Kinds are the kinds of world, by name.
 	Kinds    map[string]KindConfig `yaml:"kinds,omitempty" json:"kinds,omitzero"`
 	Webhooks WebhooksConfig        `yaml:"webhooks,omitempty" json:"webhooks,omitzero"`
 
-	doc *yamlconf.Doc // nil for a literal
-	dir string        // what relative paths start from; "" is the working directory
+	// Logger, if set, is used in place of the one that Log describes.
+	Logger *slog.Logger `yaml:"-" json:"-"`
+
+	// demo is the embedded demo's files, in place of the disk's; inMemory stores nothing.
+	demo     fs.FS
+	inMemory bool
+	doc      *yamlconf.Doc // nil for a literal
+	dir      string        // what relative paths start from; "" is the working directory
 }
 
 // TLSConfig names a PEM certificate chain and its key. With neither, a

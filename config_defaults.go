@@ -8,12 +8,6 @@ import (
 	"time"
 )
 
-// frameBurstSeconds is how many seconds' worth of frames a client may send at once.
-const frameBurstSeconds = 5
-
-// frameBurst is the size of the bucket that FramesPerSecond fills.
-func (l LimitsConfig) frameBurst() int { return frameBurstSeconds * l.FramesPerSecond }
-
 func setDefault[T comparable](field *T, value T) { *field = cmp.Or(*field, value) }
 
 // setChoice is setDefault for one of a few words, in any letter case.

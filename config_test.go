@@ -85,7 +85,7 @@ func TestConfigDefaults(t *testing.T) {
 		t.Error("the caller's config was changed")
 	}
 	c := parseTestConfig(t, oneKindYAML+"auth: {jwt_secret: s}\nadmin: {tokens: [{name: n, token: t}]}")
-	if *c.Auth.Guests || c.Admin.Listen != "127.0.0.1:7401" || c.Admin.Tokens[0].Role != "read" || c.Limits.frameBurst() != 1200 {
+	if *c.Auth.Guests || c.Admin.Listen != "127.0.0.1:7401" || c.Admin.Tokens[0].Role != "read" {
 		t.Errorf("got %+v", c)
 	}
 	if got := c.warnings(); len(got) != 2 || !strings.HasPrefix(got[0], "auth.jwt_secret is short") {

@@ -95,6 +95,9 @@ func (e *Engine) Time() time.Duration {
 	return e.baseTime + ticks/rate*time.Second + ticks%rate*time.Second/rate
 }
 
+// Params are the world's creation parameters.
+func (e *Engine) Params() json.RawMessage { return e.info.Params }
+
 // Listing is what the plugins last set.
 func (e *Engine) Listing() step.Listing { return e.listing }
 

@@ -77,8 +77,9 @@ func (e *Engine) ensureProfile(user string) {
 	}
 }
 
-// Join adds a member. The user must be neither a member nor still leaving.
+// Join adds a member. One who was still leaving gets no [Departure].
 func (e *Engine) Join(m step.Member) {
+	e.leaving = slices.DeleteFunc(e.leaving, func(l milestone) bool { return l.user == m.User })
 	e.joins++
 	m.Order = e.joins
 	e.members[m.User] = &m

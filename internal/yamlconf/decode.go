@@ -101,7 +101,7 @@ func (d decoder) entries(n *node, out reflect.Value, at Path) {
 func (d decoder) fields(n *node, out reflect.Value, at Path) {
 	fields := map[string]reflect.Value{}
 	for field, value := range out.Fields() {
-		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" {
+		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" && key != "-" {
 			fields[key] = value
 		}
 	}

@@ -64,7 +64,7 @@ func (e encoder) fields(v reflect.Value, at Path) any {
 	var fields []reflect.StructField
 	var values []any
 	for field, value := range v.Fields() {
-		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && !value.IsZero() {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" && !value.IsZero() {
 			fields = append(fields, reflect.StructField{Name: field.Name, Type: reflect.TypeFor[any](), Tag: field.Tag})
 			values = append(values, e.value(value, at.Key(key)))
 		}

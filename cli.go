@@ -1,0 +1,173 @@
+package gameserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"github.com/redis/go-redis/v9/logging"
+	"github.com/spf13/cobra"
+
+	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/auth"
+	"github.com/gameserver/gameserver/internal/child"
+	"github.com/gameserver/gameserver/internal/dialogueplay"
+	"github.com/gameserver/gameserver/internal/savescli"
+	"github.com/gameserver/gameserver/internal/store"
+)
+
+// Main is the gameserver command, with these plugins compiled in beside the
+// built-in ones. It reads the program's arguments, and exits when it is done.
+func Main(plugins ...framework.Plugin) {
+	plugins, err := withBuiltins(plugins)
+	if err == nil {
+		child.ServeIfChild(plugins)
+		logging.Disable() // the store logs its own failures
+		err = rootCommand(plugins).ExecuteContext(context.Background())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func rootCommand(plugins []framework.Plugin) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "gameserver",
+		Short:         "A plugin-based game server",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(serveCommand(plugins), checkCommand(plugins), tokenCommand(), savesCommand(), dialogueplay.Command(), versionCommand())
+	return root
+}
+
+func requiredConfigFlag(cmd *cobra.Command) *string {
+	path := cmd.Flags().String("config", "", "the config `file`")
+	_ = cmd.MarkFlagRequired("config") // it exists
+	return path
+}
+
+func checkCommand(plugins []framework.Plugin) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check --config FILE",
+		Short: "Validate a config, plugins included, and print it as JSON with secrets masked",
+		Args:  cobra.NoArgs,
+	}
+	path := requiredConfigFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		config, err := LoadConfig(*path)
+		if err != nil {
+			return err
+		}
+		if err := config.check(cmd.Context(), plugins, cmd.ErrOrStderr()); err != nil {
+			return err
+		}
+		effective, err := config.maskedJSON()
+		if err == nil {
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", effective)
+		}
+		return err
+	}
+	return cmd
+}
+
+// check finds all that would stop a server from starting, short of its store and ports.
+func (c Config) check(ctx context.Context, plugins []framework.Plugin, stderr io.Writer) error {
+	c, err := c.resolved()
+	if err != nil {
+		return err
+	}
+	for _, warning := range c.warnings() {
+		fmt.Fprintln(stderr, "warning:", warning)
+	}
+	kinds := c.hostKinds()
+	started, err := c.startPlugins(ctx, kinds, plugins, c.logger(stderr))
+	if err == nil {
+		started.Close()
+		err = c.checkOperations(kinds)
+	}
+	_, webErr := c.webFiles()
+	_, tlsErr := c.TLS.load()
+	_, adminTLSErr := c.Admin.TLS.load()
+	if c.Store.Redis != "" {
+		err = errors.Join(err, store.CheckRedisURL(c.Store.Redis))
+	}
+	return errors.Join(err, c.checkExposure(), webErr, tlsErr, adminTLSErr)
+}
+
+func tokenCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "token --config FILE --user ID", Short: "Print a player's token", Args: cobra.NoArgs}
+	path := requiredConfigFlag(cmd)
+	user := cmd.Flags().String("user", "", "the user's `id`")
+	_ = cmd.MarkFlagRequired("user") // it exists
+	ttl := cmd.Flags().Duration("ttl", 24*time.Hour, "how long the token lasts; 0 is for ever")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		config, err := LoadConfig(*path)
+		if err != nil {
+			return err
+		}
+		if config.Auth.JWTSecret == "" {
+			return fmt.Errorf("%s has no auth.jwt_secret to sign a token with", *path)
+		}
+		token, err := auth.New([]byte(config.Auth.JWTSecret)).Issue(*user, *ttl)
+		if err == nil {
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), token)
+		}
+		return err
+	}
+	return cmd
+}
+
+func savesCommand() *cobra.Command {
+	var path, data string
+	cmd := savescli.Command(func(cmd *cobra.Command) (store.Store, error) {
+		var config Config
+		var err error
+		if data != "" {
+			config.Store.Dir = data
+		} else if path == "" {
+			return nil, errors.New("name the store with --config or --data")
+		} else if config, err = LoadConfig(path); err != nil {
+			return nil, err
+		}
+		config = config.withDefaults()
+		return config.openStore(cmd.Context(), config.logger(cmd.ErrOrStderr()))
+	})
+	cmd.PersistentFlags().StringVar(&path, "config", "", "use the store of this config `file`")
+	cmd.PersistentFlags().StringVar(&data, "data", "", "use the store in this `folder`")
+	return cmd
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Run: func(cmd *cobra.Command, _ []string) {
+			fmt.Fprintf(cmd.OutOrStdout(), "gameserver %s %s %s/%s\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+		},
+	}
+}
+
+// version is this module's, also in a game team's binary.
+func version() string {
+	const module, unknown = "github.com/gameserver/gameserver", "(devel)"
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, m := range append(build.Deps, &build.Main) {
+			if m.Path == module {
+				return cmp.Or(m.Version, unknown)
+			}
+		}
+	}
+	return unknown
+}

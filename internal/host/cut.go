@@ -1,0 +1,147 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/engine"
+)
+
+// A cut is all that one atomic write holds, copied between two steps. Taking
+// it costs the tick only a copy of what changed: encoding comes after.
+type cut struct {
+	at       time.Time
+	slots    []*slotCut
+	ledger   ledgerChanges
+	profiles []profileCut
+	// commit has the parts that need no encoding.
+	commit archive.Commit
+	// last is set for the cut that a world stops with.
+	last bool
+
+	extra func(context.Context)
+	// waiters belongs to the world's goroutine, even while the cut is written.
+	waiters []func(error)
+}
+
+type slotCut struct {
+	write   archive.SlotWrite
+	header  engine.Header
+	records []engine.Record
+}
+
+type profileCut struct {
+	write   archive.ProfileWrite
+	records []engine.Record
+	ledger  ledgerChanges
+}
+
+// minRetainOnRestart keeps a short retention from deleting live worlds during a deploy.
+const minRetainOnRestart = time.Hour
+
+func (w *World) cut() *cut {
+	s := &w.saver
+	c := &cut{
+		at: w.now(), last: w.stopping != "", ledger: w.ledger.takeUnwritten(), extra: s.extra, waiters: s.waiters,
+		commit: archive.Commit{Mail: s.mail, Outgoing: s.outgoing},
+	}
+	if s.leftSlot != nil {
+		c.slots, c.commit.Activate = append(c.slots, s.leftSlot), s.slot
+	}
+	s.mail, s.outgoing, s.leftSlot, s.extra, s.waiters = nil, nil, nil, nil, nil
+	if retain := w.kind.Retain; c.last && retain != Forever {
+		if w.stopping == stopServer {
+			retain = max(retain, minRetainOnRestart)
+		}
+		c.commit.Expires = c.at.Add(retain)
+	}
+	s.cleared = s.cleared && !w.engine.Unsaved()
+	switch {
+	case w.stopping == stopEnded || w.stopping == stopIdle && w.kind.Retain == 0:
+		c.commit.Clear = []string{s.slot}
+	case !w.engine.Plan.Save.SkipWorld && !s.cleared:
+		c.slots = append(c.slots, w.cutSlot())
+	default:
+		w.engine.TakeChanges()
+	}
+	if s.clearing {
+		s.clearing, s.cleared, s.whole, s.keepFrom = false, true, true, s.slot
+	}
+	for _, st := range w.seated {
+		c.addProfile(w.engine, st)
+	}
+	return c
+}
+
+func (w *World) cutSlot() *slotCut {
+	s, plan := &w.saver, w.engine.Plan
+	c := &slotCut{write: archive.SlotWrite{Slot: s.slot, Tick: w.engine.Tick()}, header: w.engine.Header(), records: w.engine.TakeChanges()}
+	if s.whole {
+		s.whole, c.records = false, w.engine.Rows((*engine.Table).InWorldSave)
+		c.write.Replace, c.write.KeepFrom = true, s.keepFrom
+		c.write.Keep = func(table string) bool { return plan.Table(table) == nil || !plan.Table(table).InWorldSave() }
+	}
+	return c
+}
+
+func (c *cut) addProfile(e *engine.Engine, st *seat) {
+	changes := e.TakeProfileChanges(st.user)
+	if st.hold == nil {
+		return
+	}
+	p := profileCut{
+		write:   archive.ProfileWrite{Hold: st.hold, Delivered: st.delivered, Release: c.last || st.state == releasing},
+		records: append(st.unwritten, changes...), ledger: st.ledger.takeUnwritten(),
+	}
+	st.unwritten, st.delivered = nil, nil
+	if p.write.Release {
+		st.hold = nil
+	}
+	if p.write.Release || len(p.records)+len(p.ledger)+len(p.write.Delivered) > 0 {
+		c.profiles = append(c.profiles, p)
+	}
+}
+
+func (c *cut) encode() (*archive.Commit, error) {
+	commit := c.commit
+	commit.At, commit.Ledger = c.at, c.ledger.rows()
+	for _, slot := range c.slots {
+		header, err := json.Marshal(slot.header)
+		if err != nil {
+			return nil, fmt.Errorf("encode the header: %w", err)
+		}
+		slot.write.Header, slot.write.Rows = header, archiveRows(slot.records)
+		commit.Saves = append(commit.Saves, slot.write)
+	}
+	for _, p := range c.profiles {
+		p.write.Rows = append(archiveRows(p.records), p.ledger.rows()...)
+		commit.Profiles = append(commit.Profiles, p.write)
+	}
+	return &commit, nil
+}
+
+// archiveRows encodes records. Of two with the same key, the later counts.
+func archiveRows(records []engine.Record) []archive.Row {
+	rows := make([]archive.Row, 0, len(records))
+	places := make(map[[2]string]int, len(records))
+	for _, row := range engine.StoreAll(records) {
+		name := [2]string{row.Table, row.Key}
+		if i, seen := places[name]; seen {
+			rows[i] = archive.Row(row)
+		} else {
+			places[name], rows = len(rows), append(rows, archive.Row(row))
+		}
+	}
+	return rows
+}
+
+func storedRows(rows []archive.Row) []engine.StoredRow {
+	stored := make([]engine.StoredRow, len(rows))
+	for i, row := range rows {
+		stored[i] = engine.StoredRow(row)
+	}
+	return stored
+}

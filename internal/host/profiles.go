@@ -1,0 +1,224 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/engine"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// holding is a seat's hold on its user's profile. It is empty in a kind that
+// stores none.
+type holding struct {
+	hold *archive.Hold
+	// ledger has the player's idempotency keys, which travel with the profile.
+	ledger ledger
+	// unwritten are changes that have left the engine and wait for a save.
+	unwritten []engine.Record
+	mailState
+}
+
+// fetched is a held profile, ready for an engine of its plan.
+type fetched struct {
+	hold    *archive.Hold
+	plan    *engine.Plan
+	records []engine.Record
+	ledger  ledger
+	mail    []archive.Message
+}
+
+func (w *World) profileID(user string) archive.ProfileID {
+	return archive.ProfileID{Group: w.kind.ProfileGroup, User: user}
+}
+
+func (w *World) fetchProfile(st *seat) {
+	plan := w.engine.Plan
+	if !plan.Profiles {
+		w.enter(st)
+		return
+	}
+	ctx, cancel := context.WithTimeout(w.ctx, joinPatience)
+	st.state, st.stopFetching, st.mailDue = fetching, cancel, false
+	go func() {
+		defer cancel()
+		f, err := w.takeProfile(ctx, st.user, plan)
+		if !w.post(func() { w.receiveProfile(st, f, err) }, now) && err == nil {
+			w.host.releaseProfile(f.hold)
+		}
+	}()
+}
+
+// takeProfile takes a user's profile from wherever it is. Any goroutine may call it.
+func (w *World) takeProfile(ctx context.Context, user string, plan *engine.Plan) (f fetched, err error) {
+	err = w.host.withProfile(ctx, w.profileID(user), w.ID, func(hold *archive.Hold, rows []archive.Row) error {
+		f, err = w.unpackProfile(ctx, hold, rows, plan)
+		return err
+	})
+	return f, err
+}
+
+// unpackProfile releases the hold if it fails. Any goroutine may call it.
+func (w *World) unpackProfile(ctx context.Context, hold *archive.Hold, rows []archive.Row, plan *engine.Plan) (f fetched, err error) {
+	f = fetched{hold: hold, plan: plan}
+	what := "profile " + hold.Profile().String()
+	if f.ledger, err = loadLedger(rows, w.now()); err == nil {
+		f.records, err = plan.Restore(ctx, storedRows(rows), (*engine.Table).InProfile)
+	}
+	if err != nil {
+		err = restoreError(ctx, what, err)
+	} else if f.mail, err = w.host.options.Archive.Mailbox(ctx, hold.Profile()); err != nil {
+		err = loadError(what, err)
+	}
+	if err != nil {
+		w.host.releaseProfile(hold)
+	}
+	return f, err
+}
+
+func (w *World) receiveProfile(st *seat, f fetched, err error) {
+	abandoned := st.state != fetching || w.stopping != ""
+	if err == nil && !abandoned && f.plan != w.engine.Plan {
+		w.fetchProfile(st)
+		return
+	}
+	held := err == nil
+	if held && !abandoned {
+		if err = st.takeHold(w.engine, f); err == nil {
+			w.enter(st)
+			return
+		}
+	}
+	if !abandoned {
+		w.log.Error("could not load a profile", "user", st.user, "error", err)
+		w.unseat(st, err)
+	}
+	w.offTick(func() func() {
+		if held {
+			w.host.releaseProfile(f.hold)
+		}
+		return func() { w.free(st) }
+	})
+}
+
+func (st *seat) takeHold(e *engine.Engine, f fetched) error {
+	if err := e.LoadProfile(st.user, f.records); err != nil {
+		return &LoadError{"profile " + f.hold.Profile().String(), err}
+	}
+	st.hold, st.ledger, st.inbox = f.hold, f.ledger, f.mail
+	return nil
+}
+
+// releaseProfile frees a profile that was not changed. If that fails, the next
+// join finds that nobody is using it.
+func (h *Host) releaseProfile(hold *archive.Hold) {
+	ctx, cancel := context.WithTimeout(h.ctx, h.options.Limits.DurableTimeout)
+	defer cancel()
+	if err := h.options.Archive.ReleaseProfile(ctx, hold); err != nil {
+		h.log.Warn("could not release a profile", "profile", hold.Profile().String(), "error", err)
+	}
+}
+
+// withProfile makes whichever world has a profile give it up, takes it for
+// another, and calls use before any other join can ask for it.
+func (h *Host) withProfile(ctx context.Context, id archive.ProfileID, by archive.WorldID, use func(*archive.Hold, []archive.Row) error) error {
+	done, err := h.profileTurns.take(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer done()
+	for {
+		hold, rows, err := h.options.Archive.HoldProfile(ctx, id, by, false)
+		if held, ok := errors.AsType[*archive.HeldError](err); ok {
+			var wasThere bool
+			if wasThere, err = h.evict(ctx, held.By, id.User); err != nil {
+				return fmt.Errorf("wait for world %s to release profile %s: %w", held.By, id, err)
+			} else if wasThere {
+				continue
+			}
+			// The holder died with it. It may be starting again even now.
+			if hold, rows, err = h.options.Archive.HoldProfile(ctx, id, by, true); err == nil {
+				_, err = h.evict(ctx, held.By, id.User)
+			}
+		}
+		if err != nil {
+			return loadError("profile "+id.String(), err)
+		}
+		return use(hold, rows)
+	}
+}
+
+// evict makes a user leave a world, if it is running, and waits until it has
+// let go of their profile.
+func (h *Host) evict(ctx context.Context, from archive.WorldID, user string) (wasThere bool, err error) {
+	w := h.lookUp(from)
+	if w == nil {
+		return false, nil
+	}
+	gone, err := (<-chan struct{})(nil), w.awaitStart(ctx)
+	if err == nil {
+		gone, err = look(ctx, w, func() (<-chan struct{}, error) {
+			st := w.seats[user]
+			if st == nil {
+				return nil, nil
+			}
+			w.unseat(st, step.Errorf(CodeJoinedElsewhere, "your profile is now in use elsewhere"))
+			return st.gone, nil
+		})
+	}
+	if err != nil {
+		gone = w.done
+	}
+	if gone == nil {
+		return false, nil
+	}
+	return true, await(ctx, gone)
+}
+
+// DeleteProfile makes the user leave the world that holds their profile, and
+// deletes the profile and its mail.
+func (h *Host) DeleteProfile(ctx context.Context, id archive.ProfileID) error {
+	err := h.options.Archive.DeleteProfile(ctx, id)
+	if _, held := errors.AsType[*archive.HeldError](err); !held {
+		return err
+	}
+	return h.withProfile(ctx, id, archive.WorldID{Kind: step.HostName, Name: "delete"}, func(hold *archive.Hold, _ []archive.Row) error {
+		h.releaseProfile(hold)
+		return h.options.Archive.DeleteProfile(ctx, id)
+	})
+}
+
+// turns is a lock for each profile, which a context can stop waiting for.
+type turns struct{ taken sync.Map }
+
+func (t *turns) take(ctx context.Context, id archive.ProfileID) (done func(), err error) {
+	mine := make(chan struct{})
+	for {
+		other, taken := t.taken.LoadOrStore(id, mine)
+		if !taken {
+			return func() {
+				t.taken.Delete(id)
+				close(mine)
+			}, nil
+		}
+		if err := await(ctx, other.(chan struct{})); err != nil { //nolint:forcetypeassert // only channels are stored
+			return nil, err
+		}
+	}
+}
+
+// pause waits, and reports false if ctx ended first.
+func (h *Host) pause(ctx context.Context, d time.Duration) bool {
+	timer := h.clock.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.Chan():
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,200 @@
+// Package gameserver assembles a game server from a config and plugins.
+//
+// A game team's binary is one call to [Main]. To run the server inside another
+// program, use [New]. Plugins are written against package framework.
+package gameserver
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/jonboulle/clockwork"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/auth"
+	"github.com/gameserver/gameserver/internal/child"
+	"github.com/gameserver/gameserver/internal/fleet"
+	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/store"
+)
+
+// Server is a game server. Any number can share a process.
+type Server struct {
+	config  Config
+	log     *slog.Logger
+	store   store.Store
+	archive *archive.Archive
+	tokens  *auth.Tokens
+	metrics *prometheus.Registry
+	fleet   *fleet.Fleet
+	host    *host.Host
+	router  *chi.Mux
+	operations
+
+	// ctx ends when the worlds have stopped, and with it the transports.
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	listeners []*listener
+	shutdown  sync.Once
+	stopErr   error
+}
+
+// New checks the config, opens the store and starts the plugins. The built-in
+// plugins are always there; one of the same name among plugins takes its place.
+// Follow it with [Server.Run], or with [Server.Handler] and [Server.Shutdown].
+//
+// A plugin configured with process: true runs in a second copy of this program,
+// in which New serves the plugin and never returns. So call it early in main.
+func New(config Config, plugins ...framework.Plugin) (*Server, error) {
+	plugins, err := withBuiltins(plugins)
+	if err != nil {
+		return nil, err
+	}
+	child.ServeIfChild(plugins)
+	if config, err = config.resolved(); err != nil {
+		return nil, err
+	}
+	if err := config.checkExposure(); err != nil {
+		return nil, err
+	}
+	s := &Server{config: config, log: config.logger(os.Stderr), metrics: prometheus.NewRegistry(), router: chi.NewRouter()}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	for _, warning := range config.warnings() {
+		s.log.Warn(warning)
+	}
+	if err := s.assemble(plugins); err != nil {
+		return nil, errors.Join(err, s.Shutdown(context.Background()))
+	}
+	return s, nil
+}
+
+const assemblyTimeout = 2 * time.Minute
+
+func (s *Server) assemble(plugins []framework.Plugin) (err error) {
+	ctx, cancel := context.WithTimeout(s.ctx, assemblyTimeout)
+	defer cancel()
+	if s.store, err = s.config.openStore(ctx, s.log); err != nil {
+		return err
+	}
+	s.archive = archive.New(s.store)
+	if s.tokens, err = s.loadTokens(ctx); err != nil {
+		return err
+	}
+	kinds := s.config.hostKinds()
+	if s.fleet, err = s.config.startPlugins(ctx, kinds, plugins, s.log); err != nil {
+		return err
+	}
+	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	options := host.Options{
+		Kinds: kinds, Limits: s.config.hostLimits(), Archive: s.archive, Clock: clockwork.NewRealClock(),
+		Logger: s.log, Metrics: s.metrics, Node: s.config.nodeName(), Verify: s.verify,
+	}
+	if err := s.prepareOperations(ctx, &options); err != nil {
+		return err
+	}
+	s.host = host.New(options)
+	s.fleet.Attach(s.host, s.reportFailedChild)
+	if err := s.mountPlayerRoutes(); err != nil {
+		return err
+	}
+	return s.mountOperations()
+}
+
+func (c Config) logger(out io.Writer) *slog.Logger {
+	if c.Logger != nil {
+		return c.Logger
+	}
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(c.Log.Level)) // the config was checked
+	if c.Log.Format == "json" {
+		return slog.New(slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level}))
+	}
+	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level}))
+}
+
+func (c Config) openStore(ctx context.Context, log *slog.Logger) (store.Store, error) {
+	if c.inMemory {
+		return store.NewMemory(), nil
+	}
+	return store.Open(ctx, store.Config{Dir: c.Store.Dir, Redis: c.Store.Redis}, log)
+}
+
+func (c Config) nodeName() string {
+	if name, err := os.Hostname(); err == nil {
+		return name
+	}
+	return c.Listen
+}
+
+// loadTokens keeps a generated secret in the store, so that guests are still
+// themselves after a restart.
+func (s *Server) loadTokens(ctx context.Context) (*auth.Tokens, error) {
+	secret := s.config.Auth.JWTSecret
+	if secret == "" {
+		const key = "jwt_secret"
+		generated := s.archive.Collection("generated")
+		found, err := generated.Get(ctx, key, &secret)
+		if err == nil && !found {
+			secret = rand.Text() + rand.Text()
+			err = generated.Put(ctx, key, secret)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("keep the generated secret: %w", err)
+		}
+	}
+	return auth.New([]byte(secret)), nil
+}
+
+func (s *Server) verify(token string) (string, error) {
+	user, err := s.tokens.Verify(token)
+	if err != nil {
+		return "", step.Errorf(host.CodeUnauthorized, "%v", err)
+	}
+	return user, s.checkBan(user)
+}
+
+// Token returns a player's token that lasts for ttl, or for ever if ttl is 0.
+func (s *Server) Token(user string, ttl time.Duration) (string, error) {
+	return s.tokens.Issue(user, ttl)
+}
+
+// Handler is the player listener's routes, for a program that listens by itself.
+func (s *Server) Handler() http.Handler { return s.router }
+
+// Shutdown refuses new joins, saves and stops every world, and frees all that
+// the server holds. If ctx ends first, the error names each world that was not
+// saved. Later calls wait for the first and give its error.
+func (s *Server) Shutdown(ctx context.Context) error {
+	s.shutdown.Do(func() {
+		if s.host != nil {
+			s.stopErr = s.host.Stop(ctx)
+		}
+		s.cancel()
+		s.closeListeners()
+		s.closeOperations()
+		if s.fleet != nil {
+			s.fleet.Close()
+		}
+		// A store that is stuck in a write would be stuck in Close too.
+		if s.store != nil && s.stopErr == nil {
+			s.stopErr = s.store.Close()
+		} else if s.store != nil {
+			go s.store.Close() //nolint:errcheck // the failed save is the error
+		}
+	})
+	return s.stopErr
+}

@@ -1,0 +1,148 @@
+package gameserver
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+)
+
+type listener struct {
+	socket net.Listener
+	server *http.Server
+	url    string
+}
+
+// Listen binds the configured addresses. [Server.Run] does so if it was not
+// called, so it is needed only to learn the ports first.
+func (s *Server) Listen() error {
+	if len(s.listeners) > 0 {
+		return nil
+	}
+	err := s.listen("players", s.config.Listen, s.config.TLS, s.router)
+	if err == nil && s.admin != nil {
+		err = s.listen("admin", s.config.Admin.Listen, s.config.Admin.TLS, s.admin)
+	}
+	if err != nil {
+		s.closeListeners()
+		s.listeners = nil
+	}
+	return err
+}
+
+func (s *Server) listen(role, address string, keys TLSConfig, handler http.Handler) error {
+	tlsConfig, err := keys.load()
+	if err != nil {
+		return fmt.Errorf("listen for %s: %w", role, err)
+	}
+	socket, err := net.Listen("tcp", address)
+	if err != nil {
+		return fmt.Errorf("listen for %s: %w", role, err)
+	}
+	l := &listener{socket: socket, url: "http://" + socket.Addr().String(), server: &http.Server{
+		Handler: handler, TLSConfig: tlsConfig,
+		ReadHeaderTimeout: s.config.Limits.JoinTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}}
+	if tlsConfig != nil {
+		l.url = "https://" + socket.Addr().String()
+	}
+	s.listeners = append(s.listeners, l)
+	s.log.Info("listening for "+role, "address", socket.Addr().String(), "url", l.url)
+	return nil
+}
+
+// load gives nil if TLS is off.
+func (c TLSConfig) load() (*tls.Config, error) {
+	if c.Cert == "" {
+		return nil, nil
+	}
+	pair, err := tls.LoadX509KeyPair(c.Cert, c.Key)
+	if err != nil {
+		return nil, fmt.Errorf("load the TLS certificate %s: %w", c.Cert, err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{pair}}, nil
+}
+
+// URL is the player listener's, such as "http://127.0.0.1:7400", once it is bound.
+func (s *Server) URL() string { return s.listenerURL(0) }
+
+// AdminURL is the admin listener's, or empty if it is off.
+func (s *Server) AdminURL() string { return s.listenerURL(1) }
+
+func (s *Server) listenerURL(i int) string {
+	if i < len(s.listeners) {
+		return s.listeners[i].url
+	}
+	return ""
+}
+
+// drainLinger is how long a server that an operator drained goes on answering,
+// so that a load balancer sees it unready rather than gone.
+const drainLinger = 3 * time.Second
+
+// Run serves until ctx ends or an operator drains the server, and then calls
+// [Server.Shutdown] with the configured timeout.
+func (s *Server) Run(ctx context.Context) error {
+	err := s.Listen()
+	if err == nil {
+		err = s.serve(ctx)
+	}
+	s.log.Info("stopping")
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.config.ShutdownTimeout)
+	defer cancel()
+	return errors.Join(err, s.Shutdown(stopping))
+}
+
+func (s *Server) serve(ctx context.Context) error {
+	failed := make(chan error, len(s.listeners))
+	for _, l := range s.listeners {
+		go func() {
+			if l.server.TLSConfig != nil {
+				failed <- l.server.ServeTLS(l.socket, "", "")
+			} else {
+				failed <- l.server.Serve(l.socket)
+			}
+		}()
+	}
+	select {
+	case err := <-failed:
+		if !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+	case <-s.host.Stopped():
+		select {
+		case <-time.After(drainLinger):
+		case <-ctx.Done():
+		}
+	case <-ctx.Done():
+	}
+	return nil
+}
+
+// drain stops the worlds, for the admin API. [Server.Run] then returns.
+func (s *Server) drain() {
+	ctx, cancel := context.WithTimeout(context.Background(), s.config.ShutdownTimeout)
+	defer cancel()
+	_ = s.host.Stop(ctx) // Shutdown gets the same error
+}
+
+// closeListeners gives requests in progress a moment to finish.
+func (s *Server) closeListeners() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	var closing sync.WaitGroup
+	for _, l := range s.listeners {
+		closing.Go(func() {
+			_ = l.server.Shutdown(ctx) // Close deals with what is left
+			_ = l.server.Close()
+			l.socket.Close()
+		})
+	}
+	closing.Wait()
+}

@@ -1,0 +1,130 @@
+package gameserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gameserver/gameserver/builtin/motion"
+	"github.com/gameserver/gameserver/builtin/objectsim"
+	"github.com/gameserver/gameserver/builtin/relay"
+	"github.com/gameserver/gameserver/builtin/save"
+	"github.com/gameserver/gameserver/builtin/visibility"
+	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/child"
+	"github.com/gameserver/gameserver/internal/fleet"
+	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/suggest"
+)
+
+func indexOfPlugin(plugins []framework.Plugin, name string) int {
+	return slices.IndexFunc(plugins, func(p framework.Plugin) bool { return p.Name == name })
+}
+
+func withBuiltins(own []framework.Plugin) ([]framework.Plugin, error) {
+	for i, p := range own {
+		if !pluginRule.pattern.MatchString(p.Name) || p.Name == step.HostName {
+			return nil, fmt.Errorf("plugin %q: a name is %s, and not %q", p.Name, pluginRule.want, step.HostName)
+		}
+		if indexOfPlugin(own, p.Name) != i {
+			return nil, fmt.Errorf("plugin %s is given twice", p.Name)
+		}
+	}
+	all := slices.Clone(own)
+	for _, builtin := range []framework.Plugin{motion.Plugin, visibility.Plugin, save.Plugin, objectsim.Plugin, relay.Plugin} {
+		if indexOfPlugin(own, builtin.Name) < 0 {
+			all = append(all, builtin)
+		}
+	}
+	return all, nil
+}
+
+func (c Config) hostKinds() (kinds []*host.Kind) {
+	for _, name := range slices.Sorted(maps.Keys(c.Kinds)) {
+		k := c.Kinds[name]
+		kinds = append(kinds, &host.Kind{
+			Name: name, TickRate: k.TickRate, MaxPlayers: k.MaxPlayers, MaxWorlds: k.MaxWorlds,
+			ReconnectGrace: *k.ReconnectGrace, IdleStop: k.IdleStop, Retain: *k.Retain,
+			AdminCreates: k.Create == "admin", ProfileGroup: k.Profile,
+		})
+	}
+	return kinds
+}
+
+func (c Config) hostLimits() host.Limits {
+	l := c.Limits
+	return host.Limits{
+		FrameBytes: l.FrameBytes, FramesPerSecond: l.FramesPerSecond,
+		Connections: l.Connections, ConnectionsPerUser: l.ConnectionsPerUser,
+		BacklogBytes: l.BacklogBytes, IdempotencyKeys: l.IdempotencyKeys,
+		JoinTimeout: l.JoinTimeout, DurableTimeout: c.Store.DurableTimeout,
+	}
+}
+
+// startPlugins starts every configured plugin and gives each kind its plan.
+// The error lists every mistake, each at its place in the config.
+func (c Config) startPlugins(ctx context.Context, kinds []*host.Kind, compiledIn []framework.Plugin, log *slog.Logger) (*fleet.Fleet, error) {
+	var specs []fleet.Spec
+	var errs []error
+	for _, k := range kinds {
+		for _, p := range c.Kinds[k.Name].Plugins {
+			spec, err := c.pluginSpec(k.Name, p, compiledIn)
+			if err != nil {
+				errs = append(errs, c.pluginError(k.Name, p.Name, nil, err.Error()))
+			}
+			specs = append(specs, spec)
+		}
+	}
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	started, failures := fleet.Start(ctx, kinds, specs, log)
+	for _, failure := range failures {
+		if mistake, ok := errors.AsType[*step.ConfigError](failure); ok {
+			errs = append(errs, c.pluginError(failure.Kind, failure.Plugin, mistake.Path, mistake.Message))
+		} else {
+			errs = append(errs, c.pluginError(failure.Kind, failure.Plugin, nil, failure.Cause.Error()))
+		}
+	}
+	return started, errors.Join(errs...)
+}
+
+func (c Config) pluginSpec(kind string, p PluginConfig, compiledIn []framework.Plugin) (spec fleet.Spec, err error) {
+	k := c.Kinds[kind]
+	spec.ReadFile, spec.Options = c.readFile, child.Options{
+		Kind: kind, Name: p.Name, TickRate: k.TickRate, Dir: c.dir, Command: p.Command, Env: p.Env, SHA256: p.SHA256,
+		StepDeadline: k.StepDeadline, FreezeTimeout: p.FreezeTimeout,
+	}
+	if spec.Config, err = p.configJSON(); err != nil || len(p.Command) > 0 {
+		return spec, err
+	}
+	i := indexOfPlugin(compiledIn, p.Name)
+	if i < 0 {
+		var names []string
+		for _, known := range compiledIn {
+			names = append(names, known.Name)
+		}
+		return spec, fmt.Errorf("this program has no plugin %q%s; pass it to gameserver.Main, or give its command", p.Name, suggest.Hint(p.Name, names))
+	}
+	if !p.Process {
+		spec.InProcess = &compiledIn[i]
+	}
+	return spec, nil
+}
+
+func (c Config) readFile(path string) ([]byte, error) {
+	if c.demo != nil {
+		return fs.ReadFile(c.demo, path)
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(c.dir, path)
+	}
+	return os.ReadFile(path)
+}

@@ -1,0 +1,95 @@
+package gameserver
+
+import (
+	"io/fs"
+	"net/http"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/gameserver/gameserver/internal/playerapi"
+	"github.com/gameserver/gameserver/transports"
+	httptransport "github.com/gameserver/gameserver/transports/http"
+	"github.com/gameserver/gameserver/transports/js"
+	"github.com/gameserver/gameserver/transports/websocket"
+)
+
+// Attach adds a transport, such as loopback or a game team's own, to the
+// WebSocket and HTTP ones. Call it before the server takes requests.
+func (s *Server) Attach(transport transports.Transport) error {
+	return transport.Attach(s.ctx, transportServer{s, s.config.originChecker()})
+}
+
+type transportServer struct {
+	server       *Server
+	allowsOrigin func(*http.Request) bool
+}
+
+func (t transportServer) Serve(conn transports.Conn, target transports.Target) {
+	t.server.host.Serve(conn, target)
+}
+
+func (t transportServer) Handle(method, pattern string, handler http.Handler) {
+	t.server.router.Method(method, pattern, handler)
+}
+
+func (t transportServer) MaxFrameBytes() int                { return t.server.config.Limits.FrameBytes }
+func (t transportServer) AllowsOrigin(r *http.Request) bool { return t.allowsOrigin(r) }
+
+// clientPath is where browsers can import the JavaScript client from.
+const clientPath = "/v1/client/"
+
+func (s *Server) mountPlayerRoutes() error {
+	playerapi.API{
+		Host: s.host, Tokens: s.tokens, Guests: *s.config.Auth.Guests, Verify: s.verify,
+		AllowsOrigin: s.config.originChecker(), RequestsPerSecond: s.config.Limits.HTTPRequestsPerSecond, Logger: s.log,
+	}.Mount(s.router)
+	for _, transport := range []transports.Transport{websocket.New(), httptransport.New()} {
+		if err := s.Attach(transport); err != nil {
+			return err
+		}
+	}
+	client := http.StripPrefix(clientPath, staticFiles(js.Files()))
+	s.router.Get(clientPath+"*", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Access-Control-Allow-Origin", "*")
+		client.ServeHTTP(w, r)
+	})
+	web, err := s.config.webFiles()
+	if web != nil {
+		s.router.Get("/*", staticFiles(web))
+	}
+	return err
+}
+
+// webFiles gives nil if no folder is configured.
+func (c Config) webFiles() (fs.FS, error) {
+	switch {
+	case c.demo != nil:
+		return fs.Sub(c.demo, "web")
+	case c.Web == "":
+		return nil, nil
+	}
+	if _, err := os.ReadDir(c.Web); err != nil {
+		report := c.doc.NewReport()
+		report.Addf(configPath{"web"}, "%v", err)
+		return nil, report.Err()
+	}
+	return os.DirFS(c.Web), nil
+}
+
+// staticFiles serves neither hidden files nor folder listings.
+func staticFiles(files fs.FS) http.HandlerFunc {
+	server := http.FileServerFS(files)
+	return func(w http.ResponseWriter, r *http.Request) {
+		name := path.Join("/", r.URL.Path)
+		if name == "/" || strings.HasSuffix(r.URL.Path, "/") {
+			name = path.Join(name, "index.html")
+		}
+		if _, err := fs.Stat(files, name[1:]); err != nil || strings.Contains(name, "/.") {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Cache-Control", "no-cache")
+		server.ServeHTTP(w, r)
+	}
+}
