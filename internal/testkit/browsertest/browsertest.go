@@ -1,0 +1,88 @@
+// Package browsertest drives pages in headless Chromium. A page's uncaught
+// exception or console error fails the test.
+package browsertest
+
+import (
+	"context"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+
+	"github.com/gameserver/gameserver/internal/testkit"
+)
+
+// Browser is one Chromium with an empty profile.
+type Browser struct{ ctx context.Context }
+
+// Start runs Chromium until the test ends. Without one on PATH it skips the test.
+func Start(t testing.TB) *Browser {
+	t.Helper()
+	path := testkit.Need(t, "Chromium", "chromium", "chromium-browser", "google-chrome")
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path), chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		// Chromium does not start as root with its sandbox.
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
+	t.Cleanup(release)
+	ctx, stop := chromedp.NewContext(allocator)
+	t.Cleanup(stop)
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatalf("start %s: %v", path, err)
+	}
+	return &Browser{ctx}
+}
+
+// Open loads url in a new 1280 by 720 tab, which closes when t ends. The
+// scripts run before the page's own, on every load.
+func (b *Browser) Open(t testing.TB, url string, scripts ...string) *Tab {
+	t.Helper()
+	ctx, stop := chromedp.NewContext(b.ctx)
+	tab := &Tab{t: t, ctx: ctx}
+	messages := chromedp.Console(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for message, err := range messages {
+			if err != nil {
+				return
+			}
+			tab.judge(message)
+		}
+	})
+	t.Cleanup(func() {
+		stop()
+		watching.Wait()
+	})
+	for _, source := range scripts {
+		tab.Do(command(page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: source}))
+	}
+	tab.Resize(1280, 720)
+	tab.Do(chromedp.Navigate(url))
+	return tab
+}
+
+// Allow lets console errors pass from now on if they contain one of the texts,
+// such as "Failed to load resource" for a request that is meant to fail.
+func (tab *Tab) Allow(texts ...string) {
+	tab.mu.Lock()
+	defer tab.mu.Unlock()
+	tab.allowed = append(tab.allowed, texts...)
+}
+
+func (tab *Tab) judge(message chromedp.ConsoleMessage) {
+	if !message.IsException() && message.Type != chromedp.ConsoleError {
+		return
+	}
+	tab.mu.Lock()
+	defer tab.mu.Unlock()
+	for _, text := range tab.allowed {
+		if strings.Contains(message.Text, text) {
+			return
+		}
+	}
+	tab.t.Errorf("the page reported %s (%s:%d)", message.Text, message.URL, message.Line+1)
+}
