@@ -91,8 +91,9 @@ func (e *Engine) Tick() uint64 { return e.tick }
 
 // Time is how long the world has run.
 func (e *Engine) Time() time.Duration {
-	ticks, rate := time.Duration(e.tick-e.baseTick), time.Duration(e.info.TickRate)
-	return e.baseTime + ticks/rate*time.Second + ticks%rate*time.Second/rate
+	const second = uint64(time.Second)
+	ticks, rate := e.tick-e.baseTick, uint64(e.info.TickRate)
+	return e.baseTime + time.Duration(ticks/rate*second+ticks%rate*second/rate)
 }
 
 // Params are the world's creation parameters.
