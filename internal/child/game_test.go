@@ -1,13 +1,15 @@
 package child
 
 import (
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/gameserver/gameserver/builtin/motion"
 	"github.com/gameserver/gameserver/builtin/objectsim"
@@ -78,20 +80,18 @@ func playTick(w *world, tick int) {
 	}
 }
 
-// observed is all that can be seen of a tick.
-type observed struct {
-	Rows   []engine.StoredRow
-	Output engine.Output
-	Header engine.Header
-}
-
-func observe(w *world, tick int) observed {
+// observe plays a tick, and gives all that can be seen of it.
+func observe(w *world, tick int) string {
 	playTick(w, tick)
 	out := w.step(true)
 	for _, request := range out.Requests {
 		w.Answer(request.Command, request.Origin, []byte("{}"), nil)
 	}
-	return observed{w.rows(), out, w.Header()}
+	rows := w.rows()
+	slices.SortFunc(rows, func(a, b engine.StoredRow) int { return strings.Compare(a.Table+" "+a.Key, b.Table+" "+b.Key) })
+	seen, err := json.Marshal([]any{rows, out, w.Header()})
+	must(w.t, err)
+	return string(seen)
 }
 
 func TestGameIsTheSameInAndOutOfProcess(t *testing.T) {
@@ -102,15 +102,14 @@ func TestGameIsTheSameInAndOutOfProcess(t *testing.T) {
 		local, remote, children = append(local, inProcess(t, plugin)), append(remote, p), append(children, p)
 	}
 	inside, outside := newWorld(t, local...), newWorld(t, remote...)
-	byKey := cmpopts.SortSlices(func(a, b engine.StoredRow) bool { return a.Table+" "+a.Key < b.Table+" "+b.Key })
 	for tick := range 60 {
 		if tick == 30 {
 			for _, p := range children {
 				kill(t, p)
 			}
 		}
-		if diff := cmp.Diff(observe(inside, tick), observe(outside, tick), byKey, cmpopts.EquateEmpty()); diff != "" {
-			t.Fatalf("tick %d (-in +out):\n%s", tick, diff)
+		if want, got := observe(inside, tick), observe(outside, tick); got != want {
+			t.Fatalf("tick %d (-in +out):\n%s", tick, cmp.Diff(want, got))
 		}
 	}
 	var refusals []string

@@ -37,7 +37,9 @@ func TestNothingOutlivesAKilledHost(t *testing.T) {
 			var child, grandchild int
 			var socketDir string
 			_, err = fmt.Fscan(output, &child, &grandchild, &socketDir)
-			must(t, err)
+			if err != nil || child <= 0 || grandchild <= 0 {
+				t.Fatalf("the host gave %d, %d, %v", child, grandchild, err)
+			}
 			must(t, syscall.Kill(child, signal))
 			must(t, syscall.Kill(grandchild, 0))
 
@@ -63,8 +65,8 @@ func TestGrandchildrenEndWithTheirParent(t *testing.T) {
 	kill(t, p)
 	awaitGone(t, first)
 
-	second, child, socketDir := spawn(), p.Status().PID, p.phase.Load().stream.program.socketDir
-	must(t, syscall.Kill(child, syscall.SIGSTOP))
+	second, socketDir := spawn(), p.phase.Load().stream.program.socketDir
+	child := signalChild(t, p, syscall.SIGSTOP)
 	p.Close()
 	awaitGone(t, child, second)
 	if exists(socketDir) {
@@ -75,16 +77,11 @@ func TestGrandchildrenEndWithTheirParent(t *testing.T) {
 func TestStoppedChildIsReplaced(t *testing.T) {
 	t.Parallel()
 	p := start(t, Options{Config: ticking, FreezeTimeout: time.Second})
-	stop := func() (pid int) {
-		pid = p.Status().PID
-		must(t, syscall.Kill(pid, syscall.SIGSTOP))
-		return pid
-	}
-	awaitGone(t, stop())
+	awaitGone(t, signalChild(t, p, syscall.SIGSTOP))
 	testkit.Eventually(t, "the idle child is replaced", func() bool { return p.Status().Restarts > 0 })
 
 	worlds := newWorlds(t, p, 3)
-	pid := stop()
+	pid := signalChild(t, p, syscall.SIGSTOP)
 	for _, w := range worlds {
 		w.send("lab.add", "{}")
 	}

@@ -54,7 +54,15 @@ func kill(t testing.TB, p *Process) {
 
 func killChild(t testing.TB, p *Process) {
 	t.Helper()
-	must(t, p.phase.Load().stream.program.cmd.Process.Kill())
+	signalChild(t, p, os.Kill)
+}
+
+func signalChild(t testing.TB, p *Process, signal os.Signal) (pid int) {
+	t.Helper()
+	running, err := p.awaitStream(t.Context())
+	must(t, err)
+	must(t, running.program.cmd.Process.Signal(signal))
+	return running.program.cmd.Process.Pid
 }
 
 // A world drives an engine as the host does.

@@ -53,6 +53,16 @@ func encodeInbox(instance uint64, in *step.Inbox) *pluginpb.Step {
 	return message
 }
 
+// roughSize estimates a step's bytes, far more cheaply than encoding it.
+func roughSize(message *pluginpb.Step) int {
+	const perItem = 64
+	size := len(message.Changes) + len(message.State.GetRows()) + perItem*len(message.State.GetMembers())
+	for _, item := range message.Items {
+		size += perItem + len(item.Data) + len(item.Note)
+	}
+	return size
+}
+
 // decodeInbox overwrites in.
 func decodeInbox(message *pluginpb.Step, in *step.Inbox) error {
 	changes, err := unpackWrites(in.Changes, message.Changes)

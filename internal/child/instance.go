@@ -3,8 +3,6 @@ package child
 import (
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/gameserver/gameserver/internal/step"
 )
 
@@ -16,7 +14,7 @@ type instance struct {
 	stream  *stream
 	replies chan reply
 	out     step.Outbox
-	// answerBytes is the size of the last answer's rows.
+	// answerBytes is the size to expect of an answer: the largest lately, fading.
 	answerBytes int
 
 	// waiting is whether a step, for tick and sent in sentRound, has no reply yet.
@@ -54,7 +52,7 @@ func (i *instance) Step(round uint64, in *step.Inbox) (*step.Outbox, error) {
 		i.deadline, i.deadlineRound = time.Now().Add(i.process.options.StepDeadline), round
 	}
 	message := encodeInbox(i.id, in)
-	size := proto.Size(message)
+	size := roughSize(message)
 	if !i.stream.submit(&flight{step: message, size: size, work: size + i.answerBytes, suspect: in.Tick < i.suspectUntil, replies: i.replies}) {
 		return nil, step.ErrLost
 	}

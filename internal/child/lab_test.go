@@ -73,7 +73,11 @@ var labPlugin = framework.Plugin{Name: "lab", Setup: func(w *framework.World) er
 		return row
 	}
 	if config.Ticks {
-		w.OnTick(func(time.Duration) { add("ticks") })
+		w.OnTick(func(time.Duration) {
+			if add("ticks"); exists("cannot-tick") {
+				panicElsewhere("switched off")
+			}
+		})
 	}
 	handle(w, "add", func(none) any { return add("added") })
 	handle(w, "panic", func(none) any { panic("on request") })
@@ -126,12 +130,14 @@ func declareBulk(w *framework.World, snapshot bool) {
 		state = strings.Repeat("s", megabytes<<20)
 		return nil
 	})
-	handle(w, "measure", func(none) any {
+	w.OnRestore(func() {
 		total := 0
 		for _, row := range blobs.All() {
 			total += len(row.Data)
 		}
-		return []int{total, len(state)}
+		if total > 0 {
+			framework.Event[[]int]("lab.restored").Broadcast(w, []int{total, len(state)})
+		}
 	})
 }
 

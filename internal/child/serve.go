@@ -76,7 +76,7 @@ func (s *server) load(request *pluginpb.SetupRequest) (declaration []byte, err e
 		return nil, errors.New("the plugin is already set up")
 	}
 	// go-plugin has redirected these to gRPC, which loses the last words before a crash.
-	os.Stdout, os.Stderr = s.stdout, s.stderr //nolint:reassign // undoes go-plugin's reassignment
+	os.Stdout, os.Stderr = s.stdout, s.stderr
 	// A program that the plugin starts is no child of the host.
 	if err := os.Unsetenv(cookieName); err != nil {
 		return nil, err

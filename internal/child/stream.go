@@ -170,7 +170,6 @@ func (s *stream) takeBatch() *pluginpb.Steps {
 	defer s.mu.Unlock()
 	batch := &pluginpb.Steps{Steps: make([]*pluginpb.Step, 0, len(s.queue)), Closed: s.closed, Ping: s.ping}
 	s.closed, s.ping = nil, false
-	s.batches++
 	size := 0
 	for _, f := range s.queue {
 		if len(s.flying) > 0 && (f.suspect || s.isolating) {
@@ -180,13 +179,14 @@ func (s *stream) takeBatch() *pluginpb.Steps {
 			signal(s.wake)
 			break
 		}
-		f.batch, s.isolating, s.flying[f.step.Instance] = s.batches, f.suspect, f
+		f.batch, s.isolating, s.flying[f.step.Instance] = s.batches+1, f.suspect, f
 		batch.Steps, size = append(batch.Steps, f.step), size+f.size
 	}
 	s.queue = slices.Delete(s.queue, 0, len(batch.Steps))
 	if len(batch.Steps)+len(batch.Closed) == 0 && !batch.Ping {
 		return nil
 	}
+	s.batches++
 	return batch
 }
 

@@ -145,11 +145,13 @@ func TestUselessChildrenFailThePluginUntilOneWorks(t *testing.T) {
 			touch(t, p, fault)
 			killChild(t, p)
 			w := newWorld(t, p)
+			var got Status
 			testkit.Eventually(t, "the plugin fails", func() bool {
 				w.step(true)
-				return failures.Load() > 0 && p.Status().State == Failed
+				got = p.Status()
+				return failures.Load() > 0 && got.State == Failed
 			})
-			if got := p.Status(); got.PID != 0 || !strings.Contains(got.LastError, "panic: switched off") {
+			if got.PID != 0 || !strings.Contains(got.LastError, "panic: switched off") {
 				t.Errorf("got %+v", got)
 			}
 			w.expect("lab.add", "{}", step.CodePluginFailed)
@@ -161,6 +163,17 @@ func TestUselessChildrenFailThePluginUntilOneWorks(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestDeadlyTickIsTakenOutOfService(t *testing.T) {
+	p := start(t, Options{Config: ticking})
+	touch(t, p, "cannot-tick")
+	w := newWorld(t, p)
+	testkit.Eventually(t, "the tick fails", func() bool {
+		w.step(true)
+		return strings.Contains(w.Failures()["lab"], "panic: switched off")
+	})
+	w.expect("lab.add", "{}", `{"n":1}`)
 }
 
 func TestChangedDeclarationIsNotUsed(t *testing.T) {
@@ -190,8 +203,12 @@ func TestLargeStateCrossesBothWays(t *testing.T) {
 	p := start(t, Options{Config: []byte(`{"snapshot":true}`)})
 	w := newWorld(t, p)
 	w.await(w.send("lab.fill", "16"))
-	kill(t, p)
-	w.expect("lab.measure", "{}", fmt.Sprintf("[%d,%[1]d]", 16<<20))
+	rebuilt, err := w.Rebuild(t.Context(), w.Plan)
+	must(t, err)
+	defer rebuilt.Close()
+	if got := rebuilt.Step(false).Messages; len(got) != 1 || string(got[0].Data) != fmt.Sprintf("[%d,%[1]d]", 16<<20) {
+		t.Errorf("the plugin was restored with %s", got)
+	}
 }
 
 func batchesSent(p *Process) uint64 {
