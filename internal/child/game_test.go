@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/gameserver/gameserver/builtin/dialogue"
 	"github.com/gameserver/gameserver/builtin/motion"
 	"github.com/gameserver/gameserver/builtin/objectsim"
 	"github.com/gameserver/gameserver/builtin/relay"
@@ -24,11 +25,12 @@ import (
 )
 
 func gamePlugins() []framework.Plugin {
-	return []framework.Plugin{motion.Plugin, objectsim.Plugin, relay.Plugin, visibility.Plugin, save.Plugin}
+	return []framework.Plugin{motion.Plugin, objectsim.Plugin, relay.Plugin, dialogue.Plugin, visibility.Plugin, save.Plugin}
 }
 
 func gameConfig(plugin string) []byte {
 	return map[string][]byte{
+		"dialogue":   []byte(`{"bundle":"../../builtin/dialogue/testdata/inn.patterc"}`),
 		"visibility": []byte(`{"radius":5}`),
 		"save":       []byte(`{"auto":"1s"}`),
 	}[plugin]
@@ -64,6 +66,7 @@ func playTick(w *world, tick int) {
 		call("bo", "relay.chat", `{"text":"hello"}`)
 		call("bo", "relay.pose", `{"x":1,"y":2,"z":3}`)
 		call("bo", "objectsim.unregister", `{"id":999}`)
+		call("ann", "dialogue.open", `{"flow":"host"}`)
 	case 12:
 		w.SetInput("bo", idle.Followed(step.Input{Analog: map[string]float64{"moveForward": 0.25}, Pointer: &step.Pointer{X: 1, Active: true}}))
 		w.invoke(step.Item{Caller: step.ByWebhook, Sender: "shop", Key: "order-1", Name: "relay.webhook", Data: []byte(`{"sku":7}`)})
@@ -71,6 +74,10 @@ func playTick(w *world, tick int) {
 	case 25:
 		w.send("motion.teleport", `{"key":"ann","x":40,"y":3,"z":0}`)
 		w.SetConnected("bo", false)
+	case 6, 7, 8, 33, 34:
+		call("ann", "dialogue.advance", `{"flow":"host"}`)
+	case 32:
+		call("ann", "dialogue.choose", `{"flow":"host","option":"ale"}`)
 	case 35:
 		w.SetConnected("bo", true)
 		w.Join(step.Member{User: "cy", Connected: true})
