@@ -18,8 +18,10 @@ type outbox struct {
 	onClose   func() (stop func() bool)
 	stopTimer func() bool
 
-	mu                             sync.Mutex
-	waiting                        frames
+	mu      sync.Mutex
+	waiting frames
+	// welcome goes before every baseline until the writer has taken one.
+	welcome                        []byte
 	diffs, diffBytes, messageBytes int
 	stale, writing, closed         bool
 }
@@ -138,9 +140,12 @@ func (o *outbox) sendBaseline(welcome, baseline []byte) {
 	if o.closed {
 		return
 	}
-	var front frames
 	if welcome != nil {
-		front.add(welcome, false)
+		o.welcome = welcome
+	}
+	var front frames
+	if o.welcome != nil {
+		front.add(o.welcome, true)
 	}
 	front.add(baseline, true)
 	o.keepMessagesAfter(front)
@@ -182,7 +187,7 @@ func (o *outbox) take(written *frames) (more, closed bool) {
 	defer o.mu.Unlock()
 	if o.writing = !o.stale && len(o.waiting.marks) > 0; o.writing {
 		*written, o.waiting = o.waiting, *written
-		o.diffs, o.diffBytes, o.messageBytes = 0, 0, 0
+		o.diffs, o.diffBytes, o.messageBytes, o.welcome = 0, 0, 0, nil
 	}
 	return o.writing, o.closed
 }
