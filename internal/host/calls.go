@@ -68,6 +68,9 @@ func (r pluginRefusal) Unwrap() error { return r.refusal }
 // Call runs a command. An error means that it did not run, unless its code is
 // [CodeOutcomeUnknown] or it is the context's.
 func (w *World) Call(ctx context.Context, command Command) (Result, error) {
+	if err := command.check(); err != nil {
+		return Result{}, err
+	}
 	value, err := ask(ctx, w, func(reply func([]byte, error)) { w.invoke(&call{Command: command, reply: reply}) })
 	if refused, ok := errors.AsType[pluginRefusal](err); ok {
 		return Result{Refused: refused.refusal}, nil
@@ -80,7 +83,9 @@ const maxWaitingCommands = 1 << 16
 
 // submit may be called from any goroutine.
 func (w *World) submit(c *call) {
-	if w.mailbox.len() >= maxWaitingCommands {
+	if err := c.check(); err != nil {
+		c.reply(nil, err)
+	} else if w.mailbox.len() >= maxWaitingCommands {
 		c.reply(nil, step.Errorf(step.CodeOverloaded, "the world is too far behind"))
 	} else if !w.post(func() { w.invoke(c) }, nextTick) {
 		c.reply(nil, ErrStopped)
@@ -116,8 +121,6 @@ func (w *World) vet(c *call) error {
 	switch st := w.seats[c.User]; {
 	case c.User != "" && (st == nil || !st.inEngine()) || c.session != nil && c.session.farewell != nil:
 		return step.Errorf(step.CodeNotMember, "%q is not in this world", c.User)
-	case len(c.Key) > maxKeyBytes:
-		return step.Errorf(step.CodeBadInput, "an idempotency key is at most %d bytes", maxKeyBytes)
 	case w.paused && c.Caller == step.ByPlayer:
 		return step.Errorf(CodePaused, "the world is paused")
 	case c.Durable && command.Plugin.Unsaved:

@@ -137,6 +137,9 @@ func (h *Host) Match(ctx context.Context, kind, user string, params json.RawMess
 
 func (h *Host) match(ctx context.Context, kind, user string, r reservation, start Start) (archive.WorldID, error) {
 	k, err := h.Kind(kind)
+	if err == nil {
+		err = checkParams(start.Params)
+	}
 	if err != nil {
 		return archive.WorldID{}, err
 	}

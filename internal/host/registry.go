@@ -74,8 +74,8 @@ func (h *Host) Use(ctx context.Context, id archive.WorldID, start Start, do func
 	if err != nil {
 		return err
 	}
-	if len(start.Params) > MaxParamsBytes {
-		return step.Errorf(step.CodeBadInput, "a world's parameters are at most %d bytes", MaxParamsBytes)
+	if err := checkParams(start.Params); err != nil {
+		return err
 	}
 	for {
 		h.mu.Lock()

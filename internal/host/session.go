@@ -154,6 +154,9 @@ func (s *session) join(id archive.WorldID) error {
 	if s.user, err = h.options.Verify(frame.Token); err != nil {
 		return err
 	}
+	if err := checkJSON("a join's data", frame.Data); err != nil {
+		return err
+	}
 	s.data = frame.Data
 
 	ctx, cancel := context.WithTimeout(h.ctx, joinPatience)
