@@ -57,7 +57,7 @@ func (l *lobby) holds(user string) bool {
 func (l *lobby) reserve(user string, r reservation, now time.Time) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.taken(now) >= l.seats && !l.has(user) {
+	if !l.matchable || l.taken(now) >= l.seats && !l.has(user) {
 		return false
 	}
 	if _, seated := l.seated[user]; !seated && (r.from != "" || l.reserved[user].from == "") {
@@ -198,10 +198,16 @@ func (h *Host) reserveFor(ctx context.Context, from archive.WorldID, move step.T
 		return to, step.Errorf(step.CodeBadInput, "the player is in world %s already", to)
 	}
 	return to, h.Use(ctx, to, start, func(w *World) error {
-		if !w.lobby.reserve(move.User, r, h.clock.Now()) {
-			return w.errFull()
+		if w.lobby.reserve(move.User, r, h.clock.Now()) {
+			return nil
 		}
-		return nil
+		var err error = w.errFull()
+		w.lobby.update(func() {
+			if !w.lobby.matchable {
+				err = ErrStopped
+			}
+		})
+		return err
 	})
 }
 

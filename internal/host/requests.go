@@ -111,10 +111,11 @@ func (w *World) transfer(move step.TransferRequest, respond responder) {
 		defer cancel()
 		to, err := w.host.reserveFor(ctx, w.ID, move)
 		return func() {
+			// The player's own command may be what waits, so it is answered first.
+			respond(map[string]string{"kind": to.Kind, "name": to.Name}, err)
 			if err == nil && st.inEngine() {
 				w.sendOn(st, to)
 			}
-			respond(map[string]string{"kind": to.Kind, "name": to.Name}, err)
 		}
 	})
 }
