@@ -185,8 +185,12 @@ func (w *World) retakeProfiles(ctx context.Context, header *engine.Header, plan 
 		}
 	}
 	header.DropItems(func(item *step.Item) bool {
-		_, held := profiles[item.User]
-		return item.Kind == step.Invoke && item.Origin.Plugin == "" && item.User != "" && !held
+		if item.Kind != step.Invoke || item.Origin.Plugin != "" || item.User == "" {
+			return false
+		}
+		// A command that was repeated in another world has had its effect.
+		f, held := profiles[item.User]
+		return !held || item.Origin.Receipt != nil && f.ledger.entries[idOf(item.Origin.Receipt)] != nil
 	})
 	return profiles, nil
 }
