@@ -19,7 +19,7 @@ type cut struct {
 	profiles []profileCut
 	// commit has the parts that need no encoding.
 	commit archive.Commit
-	// last is set for the cut that a world stops with.
+	// last is set for the cut that a world stops with, which follows any extra.
 	last bool
 
 	extra func(context.Context)
@@ -45,7 +45,7 @@ const minRetainOnRestart = time.Hour
 func (w *World) cut() *cut {
 	s := &w.saver
 	c := &cut{
-		at: w.now(), last: w.stopping != "", ledger: w.ledger.takeUnwritten(), extra: s.extra, waiters: s.waiters,
+		at: w.now(), last: w.stopping != "" && s.extra == nil, ledger: w.ledger.takeUnwritten(), extra: s.extra, waiters: s.waiters,
 		commit: archive.Commit{Mail: s.mail, Outgoing: s.outgoing},
 	}
 	if s.leftSlot != nil {
@@ -60,7 +60,7 @@ func (w *World) cut() *cut {
 	}
 	s.cleared = s.cleared && !w.engine.Unsaved()
 	switch {
-	case w.stopping == stopEnded || w.stopping == stopIdle && w.kind.Retain == 0:
+	case c.last && (w.stopping == stopEnded || w.stopping == stopIdle && w.kind.Retain == 0):
 		c.commit.Clear = []string{s.slot}
 	case !w.engine.Plan.Save.SkipWorld && !s.cleared:
 		c.slots = append(c.slots, w.cutSlot())

@@ -109,7 +109,7 @@ func (w *World) tendSaves() {
 		return
 	}
 	c := w.cut()
-	s.inFlight, s.wanted, s.dirtySince = c, false, time.Time{}
+	s.inFlight, s.wanted, s.dirtySince = c, w.stopping != "" && !c.last, time.Time{}
 	stored := s.stored
 	w.offTick(func() func() {
 		err := w.write(stored, c)
