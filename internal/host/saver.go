@@ -181,10 +181,12 @@ func (w *World) commit(stored *archive.World, commit *archive.Commit, mayRefuse 
 			commit = w.withoutProfile(commit, lost)
 			continue
 		}
-		if err == nil && w.storeFailing.Swap(false) {
+		// Repeating a refused write is useless, so it cannot hold up a stop.
+		refused := errors.Is(err, archive.ErrRefused) && (mayRefuse || !w.running.Load())
+		if (err == nil || refused) && w.storeFailing.Swap(false) {
 			w.log.Info("the store is taking writes again")
 		}
-		if err == nil || errors.Is(err, archive.ErrFenced) || mayRefuse && errors.Is(err, archive.ErrRefused) {
+		if err == nil || errors.Is(err, archive.ErrFenced) || refused {
 			return err
 		}
 		w.kind.metrics.saveFailures.Inc()
