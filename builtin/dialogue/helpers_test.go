@@ -39,13 +39,13 @@ func call[In, Out any](t testing.TB, by worldtest.Party, command framework.Comma
 	return out
 }
 
-func refused(t *testing.T, by worldtest.Party, command string, in any, code string) error {
+func refused(t *testing.T, by worldtest.Party, command string, in any, code string) (message string) {
 	t.Helper()
 	_, err := worldtest.Call[json.RawMessage](by, command, in)
 	if worldtest.Code(err) != code {
 		t.Fatalf("%s %.200v gave %v, want the code %s", command, in, err, code)
 	}
-	return err
+	return err.Error()
 }
 
 func open(t testing.TB, p *worldtest.Player, flow, scene string) {

@@ -262,8 +262,8 @@ func TestRefusalsLeaveTheFlowAsItWas(t *testing.T) {
 		{"set", object{"ref": "@coins", "flow": "host", "value": 99}, "forbidden"},
 		{"swap", object{}, "forbidden"},
 	} {
-		if err := refused(t, ann, "dialogue."+c.command, c.in, c.code); len(err.Error()) > 600 {
-			t.Errorf("%s echoes %d bytes", c.command, len(err.Error()))
+		if message := refused(t, ann, "dialogue."+c.command, c.in, c.code); len(message) > 600 {
+			t.Errorf("%s echoes %d bytes", c.command, len(message))
 		}
 	}
 	call(t, ann, dialogue.Choose, dialogue.Choice{Flow: "host", Option: "ale"})

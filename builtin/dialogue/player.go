@@ -20,8 +20,8 @@ type playerRow struct {
 	// Open and Parked count the player's rows in those tables.
 	Open   int `json:"open"`
 	Parked int `json:"parked"`
-	// Seed is for the next flow. Each follows from the last, so what one player
-	// draws does not depend on what others do.
+	// Seed counts up with each flow opened, so what one player draws does not
+	// depend on what others do.
 	Seed uint32 `json:"seed" game:"private"`
 }
 
@@ -77,9 +77,8 @@ func (d *dialogue) configure(p *player, in Settings) (Settings, error) {
 }
 
 func (p *player) takeSeed() *uint32 {
-	seed := p.Seed
-	p.Seed = uint32(rand.NewPCG(uint64(seed), 0).Uint64()) //nolint:gosec // a story's chance, not a secret
-	return &seed
+	p.Seed++
+	return new(uint32(rand.NewPCG(uint64(p.Seed), 0).Uint64()))
 }
 
 // key starts with the length of the user id, so no two players' keys are alike.
