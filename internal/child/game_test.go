@@ -95,7 +95,12 @@ func observe(w *world, tick int) string {
 		w.Answer(request.Command, request.Origin, []byte("{}"), nil)
 	}
 	rows := w.rows()
-	slices.SortFunc(rows, func(a, b engine.StoredRow) int { return strings.Compare(a.Table+" "+a.Key, b.Table+" "+b.Key) })
+	// A leaver's changes are a set, which is sorted with the rows.
+	for i := range out.Left {
+		rows = append(rows, engine.StoreAll(out.Left[i].Changes)...)
+		out.Left[i].Changes = nil
+	}
+	slices.SortStableFunc(rows, func(a, b engine.StoredRow) int { return strings.Compare(a.Table+" "+a.Key, b.Table+" "+b.Key) })
 	seen, err := json.Marshal([]any{rows, out, w.Header()})
 	must(w.t, err)
 	return string(seen)
