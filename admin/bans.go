@@ -1,0 +1,248 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/auth"
+	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+const maxBans = 1_000_000
+
+type ban struct {
+	User    string    `json:"user"`
+	Reason  string    `json:"reason,omitempty"`
+	By      string    `json:"by" doc:"The token's name"`
+	At      time.Time `json:"at"`
+	Expires time.Time `json:"expires,omitzero" required:"false"`
+}
+
+func (b ban) inForce(now time.Time) bool { return b.Expires.IsZero() || now.Before(b.Expires) }
+
+func (b ban) refusal() *step.Error {
+	message := "you are banned"
+	if !b.Expires.IsZero() {
+		message += " until " + b.Expires.Format(time.RFC3339)
+	}
+	if b.Reason != "" {
+		message += ": " + b.Reason
+	}
+	return step.Errorf(host.CodeBanned, "%s", message)
+}
+
+// bans is the store's bans, and a copy of them in memory.
+type bans struct {
+	stored *archive.Collection
+	// changing is held from the use of the store until memory agrees with it.
+	changing *semaphore.Weighted
+
+	mu     sync.RWMutex
+	byUser map[string]ban
+}
+
+func newBans(a *archive.Archive) *bans {
+	return &bans{stored: a.Collection("bans"), changing: semaphore.NewWeighted(1)}
+}
+
+// CheckBan gives a [*step.Error] if the user is banned. It answers from memory.
+func (a *API) CheckBan(user string) error {
+	if b, banned := a.bans.find(user); banned {
+		return b.refusal()
+	}
+	return nil
+}
+
+// Refresh rereads the bans, which another server may have changed. It kicks nobody.
+func (a *API) Refresh(ctx context.Context) error {
+	if err := a.bans.change(ctx, func() error { return a.bans.read(ctx) }); err != nil {
+		return fmt.Errorf("read the bans: %w", err)
+	}
+	return nil
+}
+
+func (s *bans) find(user string) (ban, bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	b, found := s.byUser[user]
+	return b, found && b.inForce(time.Now())
+}
+
+func (s *bans) change(ctx context.Context, do func() error) error {
+	if err := s.changing.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.changing.Release(1)
+	return do()
+}
+
+// read also deletes the bans that have run out.
+func (s *bans) read(ctx context.Context) error {
+	messages, err := s.stored.List(ctx, archive.Page{})
+	if err != nil {
+		return err
+	}
+	byUser, now := map[string]ban{}, time.Now()
+	var expired []string
+	for _, message := range messages {
+		var b ban
+		if err := json.Unmarshal(message.Body, &b); err != nil {
+			return fmt.Errorf("the ban of %q: %w", message.ID, err)
+		}
+		if b.inForce(now) {
+			byUser[message.ID] = b
+		} else {
+			expired = append(expired, message.ID)
+		}
+	}
+	s.mu.Lock()
+	s.byUser = byUser
+	s.mu.Unlock()
+	if len(expired) == 0 {
+		return nil
+	}
+	return s.stored.Delete(ctx, expired...)
+}
+
+func (s *bans) put(ctx context.Context, b ban) error {
+	return s.change(ctx, func() error {
+		if _, known := s.byUser[b.User]; !known && len(s.byUser) >= maxBans {
+			if err := s.read(ctx); err != nil {
+				return err
+			}
+			if len(s.byUser) >= maxBans {
+				return conflict("there are %d bans, which is the most allowed", maxBans)
+			}
+		}
+		if err := s.stored.Put(ctx, b.User, b); err != nil {
+			return fmt.Errorf("store the ban: %w", err)
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.byUser[b.User] = b
+		return nil
+	})
+}
+
+func (s *bans) remove(ctx context.Context, user string) error {
+	return s.change(ctx, func() error {
+		if err := s.stored.Delete(ctx, user); err != nil {
+			return fmt.Errorf("delete the ban: %w", err)
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.byUser, user)
+		return nil
+	})
+}
+
+func (a *API) banRoutes() {
+	const path = "/v1/bans/{user}"
+	route(a, operation{method: http.MethodGet, path: "/v1/bans", id: "list-bans", summary: "List the bans in force"}, a.listBans)
+	route(a, operation{method: http.MethodGet, path: path, id: "get-ban", summary: "Show a user's ban"}, a.getBan)
+	route(a, operation{method: http.MethodPut, path: path, id: "ban", summary: "Ban a user and kick them from every world"}, a.ban)
+	route(a, operation{method: http.MethodDelete, path: path, id: "unban", summary: "Lift a ban"}, a.unban)
+}
+
+type banPage struct {
+	Bans []ban  `json:"bans"`
+	Next string `json:"next,omitempty"`
+}
+
+func (a *API) listBans(_ context.Context, in *pageQuery) (page banPage, _ error) {
+	now := time.Now()
+	a.bans.mu.RLock()
+	for user, b := range a.bans.byUser {
+		if user > in.After && b.inForce(now) {
+			page.Bans = append(page.Bans, b)
+		}
+	}
+	a.bans.mu.RUnlock()
+	slices.SortFunc(page.Bans, func(a, b ban) int { return strings.Compare(a.User, b.User) })
+	page.Bans, page.Next = cutPage(page.Bans, in.Limit, func(b ban) string { return b.User })
+	return page, nil
+}
+
+type userInput struct {
+	User string `path:"user"`
+}
+
+func (a *API) getBan(_ context.Context, in *userInput) (ban, error) {
+	b, banned := a.bans.find(in.User)
+	if !banned {
+		return b, step.Errorf(host.CodeNotFound, "%q is not banned", in.User)
+	}
+	return b, nil
+}
+
+type banTerms struct {
+	Reason   string    `json:"reason,omitempty" maxLength:"1000" doc:"The player sees it"`
+	Duration string    `json:"duration,omitempty" doc:"Such as 30m or 72h. With neither this nor expires, the ban is for ever"`
+	Expires  time.Time `json:"expires,omitzero" required:"false"`
+}
+
+// end is zero for a ban that has none.
+func (t banTerms) end(now time.Time) (time.Time, error) {
+	if t.Duration != "" {
+		length, err := time.ParseDuration(t.Duration)
+		if !t.Expires.IsZero() {
+			return now, step.Errorf(step.CodeBadInput, "give duration or expires, not both")
+		} else if err != nil {
+			return now, step.Errorf(step.CodeBadInput, "duration must be like 30m or 72h: %v", err)
+		}
+		t.Expires = now.Add(length)
+	}
+	if !t.Expires.IsZero() && !t.Expires.After(now) {
+		return now, step.Errorf(step.CodeBadInput, "the ban would have ended already")
+	}
+	return t.Expires.UTC(), nil
+}
+
+type banInput struct {
+	User string `path:"user"`
+	Body *banTerms
+}
+
+func (a *API) ban(ctx context.Context, in *banInput) (b ban, err error) {
+	if err := checkUser(in.User); err != nil {
+		return b, err
+	}
+	b = ban{User: in.User, By: callerOf(ctx).name, At: time.Now().UTC()}
+	if in.Body != nil {
+		b.Reason = in.Body.Reason
+		if b.Expires, err = in.Body.end(b.At); err != nil {
+			return b, err
+		}
+	}
+	if err := a.bans.put(ctx, b); err != nil {
+		return b, err
+	}
+	if err := a.host.KickEverywhere(ctx, b.User, b.refusal()); err != nil {
+		return b, fmt.Errorf("the ban is in force, but a world did not kick the player: %w", err)
+	}
+	return b, nil
+}
+
+func (a *API) unban(ctx context.Context, in *userInput) (none, error) {
+	if _, err := a.getBan(ctx, in); err != nil {
+		return none{}, err
+	}
+	return none{}, a.bans.remove(ctx, in.User)
+}
+
+func checkUser(user string) error {
+	if err := auth.CheckUser(user); err != nil {
+		return step.Errorf(step.CodeBadInput, "%v", err)
+	}
+	return nil
+}

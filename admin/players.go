@@ -1,0 +1,71 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+func (a *API) playerRoutes() {
+	worldRoute(a, operation{method: http.MethodGet, path: "/players", id: "list-players", summary: "List a world's members"}, ifRunning(a, listPlayers))
+	worldRoute(a, operation{method: http.MethodDelete, path: "/players/{user}", id: "kick", summary: "Make a member leave"}, ifRunning(a, kick))
+	worldRoute(a, operation{method: http.MethodPost, path: "/announce", id: "announce", summary: "Send a text to a world's members"}, ifRunning(a, announce))
+	route(a, operation{method: http.MethodPost, path: "/v1/announce", id: "announce-everywhere", summary: "Send a text to every world's members"}, a.announceEverywhere)
+}
+
+type playerList struct {
+	Players []host.Player `json:"players"`
+}
+
+func listPlayers(ctx context.Context, w *host.World, _ *none) (playerList, error) {
+	players, err := w.Players(ctx)
+	return playerList{players}, err
+}
+
+type kickInput struct {
+	User   string `path:"user"`
+	Reason string `query:"reason" maxLength:"1000" doc:"The player sees it"`
+}
+
+func kick(ctx context.Context, w *host.World, in *kickInput) (none, error) {
+	found, err := w.Kick(ctx, in.User, step.Errorf(host.CodeKicked, "%s", cmp.Or(in.Reason, "an operator removed you from the world")))
+	if err == nil && !found {
+		err = step.Errorf(step.CodeNotMember, "%q is not in this world", in.User)
+	}
+	return none{}, err
+}
+
+type announcement struct {
+	Text string `json:"text" minLength:"1" maxLength:"4000"`
+}
+
+func announce(ctx context.Context, w *host.World, in *struct{ Body announcement }) (none, error) {
+	return none{}, w.Announce(ctx, in.Body.Text)
+}
+
+type announceInput struct {
+	Kind string `query:"kind" doc:"Only worlds of this kind"`
+	Body announcement
+}
+
+type announced struct {
+	Worlds int `json:"worlds" doc:"How many worlds took it"`
+}
+
+func (a *API) announceEverywhere(ctx context.Context, in *announceInput) (out announced, err error) {
+	worlds, err := a.worldsOfKind(in.Kind)
+	if err != nil {
+		return out, err
+	}
+	errs := make([]error, len(worlds))
+	glance(ctx, worlds, func(ctx context.Context, i int) { errs[i] = worlds[i].Announce(ctx, in.Body.Text) })
+	for _, err := range errs {
+		if err == nil {
+			out.Worlds++
+		}
+	}
+	return out, nil
+}

@@ -1,0 +1,104 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/fleet"
+	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+func (a *API) pluginRoutes() {
+	route(a, operation{method: http.MethodGet, path: "/v1/kinds", id: "list-kinds", summary: "List each kind's settings, tables and commands"}, a.listKinds)
+	route(a, operation{method: http.MethodGet, path: "/v1/plugins", id: "list-plugins", summary: "List each kind's plugins"}, a.listPlugins)
+	route(a, operation{method: http.MethodPost, path: "/v1/plugins/{name}/reload", id: "reload-plugin", summary: "Replace a plugin while its worlds run"}, a.reloadPlugin)
+}
+
+type pluginList struct {
+	Plugins []fleet.Status `json:"plugins"`
+}
+
+func (a *API) listPlugins(context.Context, *none) (pluginList, error) {
+	statuses := a.options.Fleet.Statuses()
+	for i := range statuses {
+		statuses[i].LastError = a.secrets.scrub(statuses[i].LastError)
+	}
+	return pluginList{statuses}, nil
+}
+
+type reloadInput struct {
+	Name string `path:"name"`
+	Kind string `query:"kind" doc:"Only in this kind"`
+}
+
+func (a *API) reloadPlugin(ctx context.Context, in *reloadInput) (pluginList, error) {
+	if err := a.options.Fleet.Reload(ctx, in.Name, in.Kind); err != nil {
+		return pluginList{}, err
+	}
+	list, err := a.listPlugins(ctx, nil)
+	list.Plugins = slices.DeleteFunc(list.Plugins, func(s fleet.Status) bool { return s.Name != in.Name || in.Kind != "" && s.Kind != in.Kind })
+	return list, err
+}
+
+type kindInfo struct {
+	Name           string        `json:"name"`
+	TickRate       int           `json:"tick_rate"`
+	MaxPlayers     int           `json:"max_players"`
+	MaxWorlds      int           `json:"max_worlds"`
+	ReconnectGrace string        `json:"reconnect_grace"`
+	IdleStop       string        `json:"idle_stop"`
+	Retain         string        `json:"retain"`
+	Create         string        `json:"create" enum:"player,admin"`
+	Profile        string        `json:"profile"`
+	Plugins        []string      `json:"plugins"`
+	Tables         []step.Table  `json:"tables"`
+	Commands       []commandInfo `json:"commands"`
+}
+
+type commandInfo struct {
+	Name    string          `json:"name"`
+	Callers []string        `json:"callers"`
+	Durable bool            `json:"durable"`
+	Input   json.RawMessage `json:"input,omitempty" doc:"A JSON Schema"`
+}
+
+type kindList struct {
+	Kinds []kindInfo `json:"kinds"`
+}
+
+func (a *API) listKinds(context.Context, *none) (list kindList, _ error) {
+	for _, kind := range a.host.Kinds() {
+		list.Kinds = append(list.Kinds, describeKind(kind))
+	}
+	return list, nil
+}
+
+func describeKind(k *host.Kind) kindInfo {
+	info := kindInfo{
+		Name: k.Name, TickRate: k.TickRate, MaxPlayers: k.MaxPlayers, MaxWorlds: k.MaxWorlds, Create: "player", Profile: k.ProfileGroup,
+		ReconnectGrace: k.ReconnectGrace.String(), IdleStop: durationOr(k.IdleStop, "never"), Retain: durationOr(k.Retain, "forever"),
+		Plugins: []string{}, Tables: []step.Table{}, Commands: []commandInfo{},
+	}
+	if k.AdminCreates {
+		info.Create = "admin"
+	}
+	for _, plugin := range k.Plan().Plugins {
+		info.Plugins = append(info.Plugins, plugin.Name)
+		info.Tables = append(info.Tables, plugin.Tables...)
+		for _, c := range plugin.Commands {
+			info.Commands = append(info.Commands, commandInfo{c.Name, c.Callers.Names(), c.Durable, c.Input})
+		}
+	}
+	return info
+}
+
+func durationOr(d time.Duration, endless string) string {
+	if d == host.Forever {
+		return endless
+	}
+	return d.String()
+}

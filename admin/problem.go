@@ -1,0 +1,156 @@
+package admin
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-chi/chi/v5"
+
+	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/fleet"
+	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// The codes that only the admin API gives.
+const (
+	codeConflict     = "conflict"
+	codeReloadFailed = "reload_failed"
+	codeTooLarge     = "too_large"
+)
+
+const problemType = "application/problem+json"
+
+// problem is an RFC 9457 document.
+type problem struct {
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Detail string `json:"detail"`
+	Code   string `json:"code" doc:"What went wrong, for programs"`
+}
+
+func newProblem(status int, code, format string, args ...any) *problem {
+	return &problem{http.StatusText(status), status, fmt.Sprintf(format, args...), code}
+}
+
+func conflict(format string, args ...any) *problem {
+	return newProblem(http.StatusConflict, codeConflict, format, args...)
+}
+
+func (p *problem) Error() string           { return p.Detail }
+func (p *problem) GetStatus() int          { return p.Status }
+func (*problem) ContentType(string) string { return problemType }
+
+// problemFor is the one place where an error becomes an answer.
+func (a *API) problemFor(err error) *problem {
+	p := classify(err)
+	p.Detail = a.secrets.scrub(p.Detail)
+	return p
+}
+
+func classify(err error) *problem {
+	coded := func(code string) *problem { return newProblem(host.HTTPStatus(code), code, "%v", err) }
+	if p, ok := errors.AsType[*problem](err); ok {
+		return p
+	}
+	switch {
+	case is[*fleet.Error](err):
+		return newProblem(http.StatusUnprocessableEntity, codeReloadFailed, "%v; the old one goes on", err)
+	case errors.Is(err, archive.ErrBadFile):
+		return coded(step.CodeBadInput)
+	case is[*host.LoadError](err), is[*archive.DamagedError](err):
+		return coded(host.CodeCannotLoad)
+	case errors.Is(err, archive.ErrNotFound):
+		return coded(host.CodeNotFound)
+	case errors.Is(err, archive.ErrExists):
+		return conflict("%v; add ?overwrite=true to replace it", err)
+	case is[*archive.HeldError](err):
+		return conflict("%v; kick the player or stop that world first", err)
+	case errors.Is(err, archive.ErrRefused):
+		return coded(host.CodeNotSaved)
+	case is[*step.Error](err):
+		refusal := host.Refusal(err)
+		return newProblem(host.HTTPStatus(refusal.Code), refusal.Code, "%s", refusal.Message)
+	default:
+		return coded(host.CodeUnavailable)
+	}
+}
+
+func is[E error](err error) bool { return errors.As(err, new(E)) }
+
+// finishProblem sees every body that huma writes. It gives huma's own refusals
+// the shape of ours, without the values that they repeat.
+func (a *API) finishProblem(c huma.Context, _ string, body any) (any, error) {
+	if model, ok := body.(*huma.ErrorModel); ok {
+		causes := []string{model.Detail}
+		for _, detail := range model.Errors {
+			causes = append(causes, strings.TrimPrefix(detail.Location+": "+detail.Message, ": "))
+		}
+		code := step.CodeBadInput
+		if model.Status == http.StatusRequestEntityTooLarge {
+			code = codeTooLarge
+		}
+		body = a.problemFor(newProblem(model.Status, code, "%s", strings.Join(causes, "; ")))
+	}
+	if p, ok := body.(*problem); ok {
+		callerOf(c.Context()).refusal = p.Code
+	}
+	return body, nil
+}
+
+func (p *problem) write(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", problemType)
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) // fails only if the client has gone
+}
+
+func (a *API) problemResponse() *huma.Response {
+	schema := a.spec.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[problem](), true, "")
+	return &huma.Response{Description: "A refusal", Content: map[string]*huma.MediaType{problemType: {Schema: schema}}}
+}
+
+func refuseUnknownRoute(w http.ResponseWriter, _ *http.Request) {
+	newProblem(http.StatusNotFound, host.CodeNotFound, "there is no such route; /openapi.json lists them").write(w)
+}
+
+func refuseMethod(routes chi.Routes) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		allowed := slices.DeleteFunc([]string{http.MethodGet, http.MethodPut, http.MethodPost, http.MethodDelete}, func(method string) bool {
+			return !routes.Match(chi.NewRouteContext(), method, r.URL.EscapedPath())
+		})
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		newProblem(http.StatusMethodNotAllowed, step.CodeBadInput, "this route takes %s", w.Header().Get("Allow")).write(w)
+	}
+}
+
+// minSecretBytes keeps a value such as "1" from being masked in every message.
+const minSecretBytes = 6
+
+// A scrubber masks secrets in text.
+type scrubber struct{ replacer *strings.Replacer }
+
+func newScrubber(options Options) scrubber {
+	secrets := slices.Clone(options.Secrets)
+	for _, token := range options.Tokens {
+		secrets = append(secrets, token.Secret)
+	}
+	// The longest go first, since one may begin with another.
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, secret := range secrets {
+		if len(secret) >= minSecretBytes {
+			quoted, _ := json.Marshal(secret) // a string always encodes
+			pairs = append(pairs, secret, "********", string(quoted[1:len(quoted)-1]), "********")
+		}
+	}
+	return scrubber{strings.NewReplacer(pairs...)}
+}
+
+func (s scrubber) scrub(text string) string { return s.replacer.Replace(text) }

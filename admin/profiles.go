@@ -1,0 +1,115 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"sync/atomic"
+
+	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/suggest"
+)
+
+func (a *API) profileRoutes() {
+	const path = "/v1/profiles/{group}/{user}"
+	route(a, operation{method: http.MethodGet, path: path, id: "get-profile", summary: "Show a player's profile"}, a.getProfile)
+	route(a, operation{method: http.MethodDelete, path: path, id: "delete-profile", summary: "Delete a profile and its mail"}, a.deleteProfile)
+	route(a, operation{method: http.MethodGet, path: path + "/export", id: "export-profile", summary: "Download a profile and its mail"}, a.exportProfile)
+	route(a, operation{method: http.MethodPost, path: path + "/import", id: "import-profile", summary: "Store an exported profile", maxBytes: maxImportBytes}, a.importProfile)
+}
+
+type profileInput struct {
+	Group string `path:"group" doc:"A kind's profile group, by default its name"`
+	User  string `path:"user"`
+}
+
+func (a *API) profileID(group, user string) (archive.ProfileID, error) {
+	var groups []string
+	for _, kind := range a.host.Kinds() {
+		groups = append(groups, kind.ProfileGroup)
+	}
+	if !slices.Contains(groups, group) {
+		return archive.ProfileID{}, step.Errorf(host.CodeNotFound, "no kind has the profile group %.64q%s", group, suggest.Hint(group, groups))
+	}
+	return archive.ProfileID{Group: group, User: user}, checkUser(user)
+}
+
+// saveHolder saves the world that holds a profile, if one does, and reports
+// whether the store is now up to date.
+func (a *API) saveHolder(ctx context.Context, id archive.ProfileID) bool {
+	worlds := slices.DeleteFunc(a.host.Worlds(), func(w *host.World) bool {
+		kind, err := a.host.Kind(w.ID.Kind)
+		return err != nil || kind.ProfileGroup != id.Group || !kind.Plan().Profiles
+	})
+	var stale atomic.Bool
+	glance(ctx, worlds, func(glancing context.Context, i int) {
+		players, err := worlds[i].Players(glancing)
+		if slices.ContainsFunc(players, func(p host.Player) bool { return p.User == id.User }) {
+			err = worlds[i].Save(ctx, "")
+		}
+		if err != nil {
+			stale.Store(true)
+		}
+	})
+	return !stale.Load()
+}
+
+type profile struct {
+	Group string            `json:"group"`
+	User  string            `json:"user"`
+	Rows  []archive.Row     `json:"rows"`
+	Mail  []archive.Message `json:"mail" doc:"Durable messages that wait for the player"`
+	Stale bool              `json:"stale,omitempty" doc:"A world that may hold newer data could not be saved"`
+}
+
+func (a *API) getProfile(ctx context.Context, in *profileInput) (profile, error) {
+	id, err := a.profileID(in.Group, in.User)
+	if err != nil {
+		return profile{}, err
+	}
+	current := a.saveHolder(ctx, id)
+	rows, err := a.options.Archive.ReadProfile(ctx, id)
+	if err != nil {
+		return profile{}, err
+	}
+	mail, err := a.options.Archive.Mailbox(ctx, id)
+	if err == nil && len(rows)+len(mail) == 0 {
+		err = step.Errorf(host.CodeNotFound, "nothing is stored for %q in profile group %s", id.User, id.Group)
+	}
+	return profile{id.Group, id.User, orEmpty(rows), orEmpty(mail), !current}, err
+}
+
+func (a *API) exportProfile(ctx context.Context, in *profileInput) (json.RawMessage, error) {
+	id, err := a.profileID(in.Group, in.User)
+	if err != nil {
+		return nil, err
+	}
+	a.saveHolder(ctx, id)
+	return a.options.Archive.ExportProfile(ctx, id)
+}
+
+func (a *API) deleteProfile(ctx context.Context, in *profileInput) (none, error) {
+	id, err := a.profileID(in.Group, in.User)
+	if err != nil {
+		return none{}, err
+	}
+	return none{}, a.options.Archive.DeleteProfile(ctx, id)
+}
+
+type importProfileInput struct {
+	Group     string `path:"group"`
+	User      string `path:"user"`
+	Overwrite bool   `query:"overwrite" doc:"Replace the profile if it exists"`
+	RawBody   []byte
+}
+
+func (a *API) importProfile(ctx context.Context, in *importProfileInput) (none, error) {
+	id, err := a.profileID(in.Group, in.User)
+	if err != nil {
+		return none{}, err
+	}
+	return none{}, a.options.Archive.ImportProfile(ctx, id, in.RawBody, in.Overwrite)
+}

@@ -1,0 +1,207 @@
+package admin
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"reflect"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+
+	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/host"
+)
+
+const (
+	requestTimeout = time.Minute
+	// glanceTimeout is how long a request about many worlds waits for one that is stuck.
+	glanceTimeout = 2 * time.Second
+
+	maxBodyBytes   = 1 << 20
+	maxImportBytes = 256 << 20
+
+	jsonType = "application/json"
+)
+
+// An operation describes a route. A field left at zero has a default.
+type operation struct {
+	method, path string
+	// id names it in the OpenAPI document and the audit log.
+	id, summary string
+	status      int
+	maxBytes    int64
+}
+
+// none is the input of a route that takes nothing, or the answer of one that gives 204.
+type none struct{}
+
+type reply[T any] struct{ Body T }
+
+// route adds a route that needs a token, and unless it is a GET a write token
+// and an entry in the audit log. In is a huma input struct, in which a RawBody
+// is optional JSON. Out is the body of the answer. Errors go through [API.problemFor].
+func route[In, Out any](a *API, op operation, handle func(context.Context, *In) (Out, error)) {
+	register(a, op.describe(), handle)
+}
+
+type worldKey struct{}
+
+// worldRoute is [route] for a path under one world. Every request that must
+// reach a world's owner comes through here.
+func worldRoute[In, Out any](a *API, op operation, handle func(context.Context, archive.WorldID, *In) (Out, error)) {
+	op.path = "/v1/worlds/{kind}/{name}" + op.path
+	described := op.describe()
+	described.Parameters = []*huma.Param{pathParameter("kind"), pathParameter("name")}
+	described.Middlewares = append(described.Middlewares, func(c huma.Context, next func(huma.Context)) {
+		next(huma.WithValue(c, worldKey{}, archive.WorldID{Kind: c.Param("kind"), Name: c.Param("name")}))
+	})
+	register(a, described, func(ctx context.Context, in *In) (out Out, err error) {
+		id, _ := ctx.Value(worldKey{}).(archive.WorldID)
+		if _, err := a.host.KindOf(id); err != nil {
+			return out, err
+		}
+		return handle(ctx, id, in)
+	})
+}
+
+// ifRunning makes a handler that gives 404 unless the world is running.
+func ifRunning[In, Out any](a *API, handle func(context.Context, *host.World, *In) (Out, error)) func(context.Context, archive.WorldID, *In) (Out, error) {
+	return func(ctx context.Context, id archive.WorldID, in *In) (out Out, err error) {
+		w, err := a.host.Running(id)
+		if err != nil {
+			return out, err
+		}
+		return handle(ctx, w, in)
+	}
+}
+
+func pathParameter(name string) *huma.Param {
+	return &huma.Param{Name: name, In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}}
+}
+
+func (op operation) describe() huma.Operation {
+	return huma.Operation{
+		Method: op.method, Path: op.path, OperationID: op.id, Summary: op.summary, DefaultStatus: op.status,
+		MaxBodyBytes: cmp.Or(op.maxBytes, maxBodyBytes),
+		// With no body to read, this deadline would end the request too.
+		BodyReadTimeout: 2 * requestTimeout,
+		// A misspelt ?durable must not pass for its absence.
+		RejectUnknownQueryParameters: op.method != http.MethodGet,
+	}
+}
+
+func register[In, Out any](a *API, op huma.Operation, handle func(context.Context, *In) (Out, error)) {
+	run := func(ctx context.Context, in *In) (Out, error) {
+		if op.Method != http.MethodGet {
+			ctx = context.WithoutCancel(ctx) // a write is not left half done because its caller hung up
+		}
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+		out, err := handle(ctx, in)
+		if err != nil {
+			return out, a.problemFor(err)
+		}
+		return out, nil
+	}
+	_, raw := reflect.TypeFor[In]().FieldByName("RawBody")
+	if raw {
+		op.RequestBody = &huma.RequestBody{}
+	}
+	op.Responses = map[string]*huma.Response{"default": a.problemResponse()}
+	if reflect.TypeFor[Out]() == reflect.TypeFor[none]() {
+		huma.Register(a.spec, op, func(ctx context.Context, in *In) (*none, error) {
+			_, err := run(ctx, in)
+			return &none{}, err
+		})
+	} else {
+		huma.Register(a.spec, op, func(ctx context.Context, in *In) (*reply[Out], error) {
+			out, err := run(ctx, in)
+			return &reply[Out]{out}, err
+		})
+	}
+	if raw { // huma has made it required and binary
+		*op.RequestBody = huma.RequestBody{Content: map[string]*huma.MediaType{jsonType: {Schema: &huma.Schema{}}}}
+	}
+}
+
+// plainRoute adds a GET route whose handler writes its own answer.
+func (a *API) plainRoute(op operation, contentType string, handler http.HandlerFunc, parameters ...*huma.Param) {
+	a.router.Get(op.path, handler)
+	a.spec.OpenAPI().AddOperation(&huma.Operation{
+		Method: http.MethodGet, Path: op.path, OperationID: op.id, Summary: op.summary, Parameters: parameters,
+		Responses: map[string]*huma.Response{
+			"200":     {Description: "OK", Content: map[string]*huma.MediaType{contentType: {}}},
+			"default": a.problemResponse(),
+		},
+	})
+}
+
+func queryParameter(name, schemaType string) *huma.Param {
+	return &huma.Param{Name: name, In: "query", Schema: &huma.Schema{Type: schemaType}}
+}
+
+func (a *API) newSpec() huma.API {
+	format := huma.Format{
+		Marshal:   huma.DefaultJSONFormat.Marshal,
+		Unmarshal: func(data []byte, v any) error { return json.Unmarshal(trimJSON(data), v) },
+	}
+	return humachi.New(a.router, huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			OpenAPI: "3.1.0",
+			Info:    &huma.Info{Title: "gameserver admin API", Version: "1"},
+			Components: &huma.Components{
+				Schemas:         huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer),
+				SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}},
+			},
+			Security: []map[string][]string{{"token": {}}},
+		},
+		Formats: map[string]huma.Format{jsonType: format, "json": format}, DefaultFormat: jsonType,
+		Transformers: []huma.Transformer{a.finishProblem},
+	})
+}
+
+// trimJSON drops what editors put around a file's JSON.
+func trimJSON(data []byte) []byte {
+	return bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+}
+
+// mountOpenAPI comes after every other route.
+func (a *API) mountOpenAPI() (err error) {
+	var document []byte
+	a.plainRoute(operation{path: "/openapi.json", id: "get-openapi", summary: "This document"}, jsonType,
+		func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", jsonType)
+			_, _ = w.Write(document)
+		})
+	if document, err = json.Marshal(a.spec.OpenAPI()); err != nil {
+		return fmt.Errorf("describe the admin API: %w", err)
+	}
+	return nil
+}
+
+// pageQuery asks for part of a list.
+type pageQuery struct {
+	After string `query:"after" maxLength:"1024" doc:"The next member of the page before"`
+	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+}
+
+// cutPage keeps the first limit items. If there are more, next is the cursor of the last one kept.
+func cutPage[T any](items []T, limit int, cursor func(T) string) (page []T, next string) {
+	if len(items) > limit {
+		return items[:limit], cursor(items[limit-1])
+	}
+	return orEmpty(items), ""
+}
+
+// orEmpty keeps a list from being encoded as null.
+func orEmpty[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}

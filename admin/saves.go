@@ -1,0 +1,196 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// maxSlots is the host's limit on a world's slots, which an import keeps too.
+const maxSlots = 1000
+
+func (a *API) saveRoutes() {
+	const path = "/saves/{slot}"
+	route(a, operation{method: http.MethodGet, path: "/v1/saves", id: "list-saved-worlds", summary: "List the worlds in the store, running or not"}, a.listSavedWorlds)
+	worldRoute(a, operation{method: http.MethodGet, path: "/saves", id: "list-saves", summary: "List a world's slots"}, a.listSlots)
+	worldRoute(a, operation{method: http.MethodPut, path: path, id: "save", summary: "Save a world to a slot"}, a.saveSlot)
+	worldRoute(a, operation{method: http.MethodDelete, path: path, id: "delete-save", summary: "Delete a slot"}, a.deleteSlot)
+	worldRoute(a, operation{method: http.MethodPost, path: path + "/load", id: "load-save", summary: "Replace a world's state with a slot's"}, a.loadSlot)
+	worldRoute(a, operation{method: http.MethodGet, path: path + "/export", id: "export-save", summary: "Download a slot"}, a.exportSlot)
+	worldRoute(a, operation{method: http.MethodPost, path: path + "/import", id: "import-save", summary: "Store an exported slot", maxBytes: maxImportBytes}, a.importSlot)
+}
+
+type savedWorld struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+func (w savedWorld) cursor() string { return w.Kind + "/" + w.Name }
+
+type savedWorldPage struct {
+	Worlds []savedWorld `json:"worlds"`
+	Next   string       `json:"next,omitempty"`
+}
+
+func (a *API) listSavedWorlds(ctx context.Context, in *worldsInput) (page savedWorldPage, err error) {
+	ids, err := a.options.Archive.Worlds(ctx)
+	for _, id := range ids {
+		if (in.Kind == "" || id.Kind == in.Kind) && comesAfter(id, in.After) {
+			page.Worlds = append(page.Worlds, savedWorld(id))
+		}
+	}
+	page.Worlds, page.Next = cutPage(page.Worlds, in.Limit, savedWorld.cursor)
+	return page, err
+}
+
+type slotInfo struct {
+	Slot    string    `json:"slot"`
+	Tick    uint64    `json:"tick"`
+	SavedAt time.Time `json:"saved_at"`
+	Rows    int       `json:"rows"`
+	Active  bool      `json:"active" doc:"Whether the world starts from it"`
+	Damage  string    `json:"damage,omitempty" doc:"Why its header cannot be read"`
+}
+
+type slotList struct {
+	Saves []slotInfo `json:"saves"`
+}
+
+// listSlots reads the store without taking the world, so that looking causes no save.
+func (a *API) listSlots(ctx context.Context, id archive.WorldID, _ *none) (slotList, error) {
+	slots, err := a.options.Archive.Slots(ctx, id)
+	list := slotList{make([]slotInfo, len(slots))}
+	for i, slot := range slots {
+		list.Saves[i] = slotInfo(slot)
+	}
+	return list, err
+}
+
+type slotInput struct {
+	Slot string `path:"slot"`
+}
+
+func checkSlot(check func(string) error, slot string) error {
+	if err := check(slot); err != nil {
+		return step.Errorf(host.CodeBadName, "%v", err)
+	}
+	return nil
+}
+
+func errNoSlot(id archive.WorldID, slot string) error {
+	return step.Errorf(host.CodeNotFound, "world %s has no slot %q", id, slot)
+}
+
+func hasSlot(slots []archive.SlotInfo, slot string) bool {
+	return slices.ContainsFunc(slots, func(info archive.SlotInfo) bool { return info.Slot == slot })
+}
+
+func (a *API) saveSlot(ctx context.Context, id archive.WorldID, in *slotInput) (host.Info, error) {
+	if err := checkSlot(archive.CheckSlot, in.Slot); err != nil {
+		return host.Info{}, err
+	}
+	return a.use(ctx, id, host.Start{}, func(w *host.World) error { return w.Save(ctx, in.Slot) })
+}
+
+func (a *API) loadSlot(ctx context.Context, id archive.WorldID, in *slotInput) (host.Info, error) {
+	if err := checkSlot(archive.CheckReadableSlot, in.Slot); err != nil {
+		return host.Info{}, err
+	}
+	if _, err := a.host.Running(id); err != nil {
+		// A misspelt name starts no world.
+		if save, err := a.options.Archive.ReadSlot(ctx, id, in.Slot); err != nil {
+			return host.Info{}, err
+		} else if save == nil {
+			return host.Info{}, errNoSlot(id, in.Slot)
+		}
+	}
+	return a.use(ctx, id, host.Start{Slot: in.Slot}, func(w *host.World) error {
+		found, err := w.Load(ctx, in.Slot)
+		if err == nil && !found {
+			return errNoSlot(id, in.Slot)
+		}
+		return err
+	})
+}
+
+func (a *API) deleteSlot(ctx context.Context, id archive.WorldID, in *slotInput) (none, error) {
+	if err := checkSlot(archive.CheckSlot, in.Slot); err != nil {
+		return none{}, err
+	}
+	if slots, err := a.options.Archive.Slots(ctx, id); err != nil {
+		return none{}, err
+	} else if !hasSlot(slots, in.Slot) {
+		return none{}, errNoSlot(id, in.Slot)
+	}
+	if w, err := a.host.Running(id); err == nil {
+		return none{}, w.Clear(ctx, in.Slot)
+	}
+	return none{}, a.writeSlot(ctx, id, in.Slot, func(context.Context) (*archive.Commit, error) {
+		return &archive.Commit{Clear: []string{in.Slot}}, nil
+	})
+}
+
+// writeSlot commits what prepare gives, as the only writer of the world's saves.
+func (a *API) writeSlot(ctx context.Context, id archive.WorldID, slot string, prepare func(context.Context) (*archive.Commit, error)) error {
+	return a.host.WithStore(ctx, id, func(ctx context.Context, stored *archive.World, running bool) error {
+		if running && slot == stored.ActiveSlot() {
+			return conflict("world %s is running on slot %q; stop it first, or use another slot and load that", id, slot)
+		}
+		commit, err := prepare(ctx)
+		if err != nil {
+			return err
+		}
+		commit.At = time.Now()
+		return stored.Commit(ctx, commit)
+	})
+}
+
+func (a *API) exportSlot(ctx context.Context, id archive.WorldID, in *slotInput) (json.RawMessage, error) {
+	if err := checkSlot(archive.CheckReadableSlot, in.Slot); err != nil {
+		return nil, err
+	}
+	if w, err := a.host.Running(id); err == nil {
+		ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+		defer cancel()
+		if info, err := w.Info(ctx); err == nil && info.Save.Slot == in.Slot && info.Save.Unsaved {
+			_ = w.Save(ctx, "") // if the world cannot save, its last save is worth all the more
+		}
+	}
+	return a.options.Archive.ExportSlot(ctx, id, in.Slot)
+}
+
+type importSlotInput struct {
+	Slot      string `path:"slot"`
+	Overwrite bool   `query:"overwrite" doc:"Replace the slot if it exists"`
+	RawBody   []byte
+}
+
+func (a *API) importSlot(ctx context.Context, id archive.WorldID, in *importSlotInput) (none, error) {
+	if err := checkSlot(archive.CheckSlot, in.Slot); err != nil {
+		return none{}, err
+	}
+	save, err := archive.ParseSlot(in.RawBody)
+	if err != nil {
+		return none{}, err
+	}
+	return none{}, a.writeSlot(ctx, id, in.Slot, func(ctx context.Context) (*archive.Commit, error) {
+		slots, err := a.options.Archive.Slots(ctx, id)
+		switch exists := hasSlot(slots, in.Slot); {
+		case err != nil:
+			return nil, err
+		case exists && !in.Overwrite:
+			return nil, fmt.Errorf("slot %q of world %s is %w", in.Slot, id, archive.ErrExists)
+		case !exists && len(slots) >= maxSlots:
+			return nil, step.Errorf(host.CodeNotSaved, "a world has at most %d slots", maxSlots)
+		}
+		write := archive.SlotWrite{Slot: in.Slot, Replace: true, Header: save.Header, Tick: save.Tick, Rows: save.Rows}
+		return &archive.Commit{Saves: []archive.SlotWrite{write}}, nil
+	})
+}

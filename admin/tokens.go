@@ -1,0 +1,131 @@
+package admin
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5/middleware"
+
+	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/throttle"
+)
+
+// Token is a bearer token. Its Name stands for it in the audit log.
+type Token struct {
+	Name, Secret string
+	Write        bool
+}
+
+const (
+	// An address may fail failureBurst times, and then once a second.
+	failureBurst = 10
+	// guessDelay holds up every token, right or wrong, from an address that has
+	// failed too often. Refusing the right ones would let a guesser lock out
+	// everyone behind the same proxy; passing them at once would not slow it.
+	guessDelay = 250 * time.Millisecond
+	// forbiddenBurst is as failureBurst, for the writes with a read token that
+	// the audit log stores, so that a reader cannot flush its history at will.
+	forbiddenBurst = 100
+)
+
+type gate struct {
+	tokens              []Token
+	digests             [][sha256.Size]byte
+	failures, forbidden *throttle.Limiter
+}
+
+func newGate(tokens []Token) *gate {
+	g := &gate{tokens: tokens, failures: throttle.New(1, failureBurst), forbidden: throttle.New(1, forbiddenBurst)}
+	for _, token := range tokens {
+		g.digests = append(g.digests, sha256.Sum256([]byte(token.Secret)))
+	}
+	return g
+}
+
+// find compares digests, so that its time depends on no token's bytes or length.
+func (g *gate) find(secret string) (found *Token) {
+	digest := sha256.Sum256([]byte(secret))
+	for i := range g.digests {
+		if subtle.ConstantTimeCompare(digest[:], g.digests[i][:]) == 1 {
+			found = &g.tokens[i]
+		}
+	}
+	return found
+}
+
+func (g *gate) admit(r *http.Request) (*Token, *problem) {
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if secret = strings.TrimSpace(secret); secret == "" || !strings.EqualFold(scheme, "Bearer") {
+		return nil, newProblem(http.StatusUnauthorized, host.CodeUnauthorized, "send an admin token as Authorization: Bearer TOKEN")
+	}
+	if g.failures.Exhausted(r) {
+		time.Sleep(guessDelay)
+	}
+	switch token := g.find(secret); {
+	case token != nil:
+		return token, nil
+	case g.failures.Allow(r):
+		return nil, newProblem(http.StatusUnauthorized, host.CodeUnauthorized, "that is not an admin token")
+	default:
+		return nil, newProblem(http.StatusTooManyRequests, host.CodeRateLimited, "too many wrong tokens have come from this address")
+	}
+}
+
+// A caller is who made a request, and the code that it was refused with, if any.
+type caller struct {
+	name    string
+	write   bool
+	refusal string
+}
+
+type callerKey struct{}
+
+// callerOf works in any route that needs a token.
+func callerOf(ctx context.Context) *caller {
+	c, _ := ctx.Value(callerKey{}).(*caller)
+	return c
+}
+
+func (a *API) authenticate(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		token, refusal := a.gate.admit(r)
+		switch {
+		case refusal == nil:
+			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, &caller{name: token.Name, write: token.Write})))
+			return
+		case refusal.Status == http.StatusTooManyRequests:
+			w.Header().Set("Retry-After", "1")
+		default:
+			w.Header().Set("WWW-Authenticate", "Bearer")
+		}
+		refusal.write(w)
+	})
+}
+
+// guardWrites refuses a write with a read token, and records every write.
+func (a *API) guardWrites(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			next.ServeHTTP(w, r)
+			return
+		}
+		who, watched := callerOf(r.Context()), middleware.NewWrapResponseWriter(w, r.ProtoMajor)
+		if who.write {
+			r.Header.Set("Content-Type", jsonType) // every body is JSON, though curl -d calls it a form
+			next.ServeHTTP(watched, r)
+		} else {
+			who.refusal = step.CodeForbidden
+			newProblem(http.StatusForbidden, who.refusal, "the token %q may only read", who.name).write(watched)
+		}
+		entry := a.describeWrite(r, watched.Status())
+		a.options.Logger.Info("admin write", "token", entry.Token, "action", entry.Action, "path", entry.Path, "status", entry.Status, "outcome", entry.Outcome)
+		if who.write || a.gate.forbidden.Allow(r) {
+			a.audit.add(entry)
+		}
+	})
+}

@@ -1,0 +1,210 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/engine"
+	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/suggest"
+)
+
+func (a *API) worldRoutes() {
+	route(a, operation{method: http.MethodGet, path: "/v1/worlds", id: "list-worlds", summary: "List the running worlds"}, a.listWorlds)
+	worldRoute(a, operation{method: http.MethodPut, id: "start-world", summary: "Start a world, unless it is running"}, a.startWorld)
+	worldRoute(a, operation{method: http.MethodGet, id: "get-world", summary: "Inspect a running world"}, ifRunning(a, a.getWorld))
+	worldRoute(a, operation{method: http.MethodDelete, id: "stop-world", summary: "Save and stop a world"}, ifRunning(a, stopWorld))
+	worldRoute(a, operation{method: http.MethodGet, path: "/state", id: "get-state", summary: "Read a world's tables"}, ifRunning(a, a.getState))
+	worldRoute(a, operation{method: http.MethodPost, path: "/commands/{command}", id: "run-command", summary: "Run a command"}, a.runCommand)
+	worldRoute(a, operation{method: http.MethodPost, path: "/pause", id: "pause-world", summary: "Stop a world's time"},
+		a.control(func(w *host.World, ctx context.Context) error { return w.SetPaused(ctx, true) }))
+	worldRoute(a, operation{method: http.MethodPost, path: "/resume", id: "resume-world", summary: "Restart a world's time"},
+		a.control(func(w *host.World, ctx context.Context) error { return w.SetPaused(ctx, false) }))
+	worldRoute(a, operation{method: http.MethodPost, path: "/step", id: "step-world", summary: "Run one tick of a paused world"},
+		a.control((*host.World).StepOnce))
+}
+
+type worldsInput struct {
+	Kind  string `query:"kind" doc:"Only worlds of this kind"`
+	After string `query:"after" doc:"The next member of the page before"`
+	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+}
+
+type listedWorld struct {
+	host.Info
+	Unresponsive bool `json:"unresponsive,omitempty" doc:"It did not answer in time, so only its name and players are given"`
+}
+
+type worldPage struct {
+	Worlds []listedWorld `json:"worlds"`
+	Total  int           `json:"total" doc:"On all pages"`
+	Next   string        `json:"next,omitempty"`
+}
+
+func (a *API) listWorlds(ctx context.Context, in *worldsInput) (page worldPage, err error) {
+	worlds, err := a.worldsOfKind(in.Kind)
+	if err != nil {
+		return page, err
+	}
+	page.Total = len(worlds)
+	worlds = slices.DeleteFunc(worlds, func(w *host.World) bool { return !comesAfter(w.ID, in.After) })
+	worlds, page.Next = cutPage(worlds, in.Limit, func(w *host.World) string { return savedWorld(w.ID).cursor() })
+	page.Worlds = make([]listedWorld, len(worlds))
+	glance(ctx, worlds, func(ctx context.Context, i int) {
+		info, err := a.describe(ctx, worlds[i])
+		if err != nil && !errors.Is(err, host.ErrStopped) {
+			info.Listing, _ = worlds[i].Listing()
+		}
+		page.Worlds[i] = listedWorld{info, err != nil}
+	})
+	page.Worlds = slices.DeleteFunc(page.Worlds, func(w listedWorld) bool { return w.Name == "" }) // stopped meanwhile
+	return page, nil
+}
+
+func comesAfter(id archive.WorldID, cursor string) bool {
+	kind, name, _ := strings.Cut(cursor, "/")
+	return id.Kind > kind || id.Kind == kind && id.Name > name
+}
+
+// worldsOfKind gives every running world if kind is empty.
+func (a *API) worldsOfKind(kind string) ([]*host.World, error) {
+	if kind == "" {
+		return a.host.Worlds(), nil
+	}
+	_, err := a.host.Kind(kind)
+	return slices.DeleteFunc(a.host.Worlds(), func(w *host.World) bool { return w.ID.Kind != kind }), err
+}
+
+// glance calls look for all worlds at once, so that one which is stuck holds up no other.
+func glance(ctx context.Context, worlds []*host.World, look func(ctx context.Context, i int)) {
+	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+	defer cancel()
+	var looking sync.WaitGroup
+	for i := range worlds {
+		looking.Go(func() { look(ctx, i) })
+	}
+	looking.Wait()
+}
+
+func (a *API) describe(ctx context.Context, w *host.World) (host.Info, error) {
+	info, err := w.Info(ctx)
+	info.Save.LastError, info.Plugins = a.secrets.scrub(info.Save.LastError), orEmpty(info.Plugins)
+	for i := range info.Plugins {
+		info.Plugins[i].Failure = a.secrets.scrub(info.Plugins[i].Failure)
+	}
+	return info, err
+}
+
+// use starts a world if need be, calls do, and describes the outcome.
+func (a *API) use(ctx context.Context, id archive.WorldID, start host.Start, do func(*host.World) error) (info host.Info, err error) {
+	err = a.host.Use(ctx, id, start, func(w *host.World) error {
+		if err := do(w); err != nil {
+			return err
+		}
+		info, err = a.describe(ctx, w)
+		return err
+	})
+	return info, err
+}
+
+type startOptions struct {
+	Params json.RawMessage `json:"params,omitempty" doc:"Used only by a world that has no save"`
+}
+
+func (a *API) startWorld(ctx context.Context, id archive.WorldID, in *struct{ Body *startOptions }) (host.Info, error) {
+	var start host.Start
+	if in.Body != nil && string(in.Body.Params) != "null" {
+		start.Params = in.Body.Params
+	}
+	return a.use(ctx, id, start, func(*host.World) error { return nil })
+}
+
+func (a *API) getWorld(ctx context.Context, w *host.World, _ *none) (host.Info, error) {
+	return a.describe(ctx, w)
+}
+
+func stopWorld(ctx context.Context, w *host.World, _ *none) (none, error) {
+	if err := w.Stop(ctx); err != nil {
+		return none{}, fmt.Errorf("world %s is not saved: %w", w.ID, err)
+	}
+	return none{}, nil
+}
+
+// control makes a handler that acts on a running world and describes the outcome.
+func (a *API) control(do func(*host.World, context.Context) error) func(context.Context, archive.WorldID, *none) (host.Info, error) {
+	return ifRunning(a, func(ctx context.Context, w *host.World, _ *none) (host.Info, error) {
+		if err := do(w, ctx); err != nil {
+			return host.Info{}, err
+		}
+		return a.describe(ctx, w)
+	})
+}
+
+type stateInput struct {
+	Tables []string `query:"table,explode" doc:"Only these tables. Repeat it, or separate names with commas"`
+}
+
+func (a *API) getState(ctx context.Context, w *host.World, in *stateInput) (host.State, error) {
+	kind, err := a.host.Kind(w.ID.Kind)
+	if err != nil {
+		return host.State{}, err
+	}
+	known, wanted := map[string]bool{}, map[string]bool{}
+	for _, t := range kind.Plan().Tables {
+		known[t.Name] = true
+	}
+	for name := range strings.FieldsFuncSeq(strings.Join(in.Tables, ","), func(r rune) bool { return r == ',' }) {
+		if !known[name] {
+			return host.State{}, step.Errorf(host.CodeNotFound, "there is no table %.128q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(known))))
+		}
+		wanted[name] = true
+	}
+	return w.State(ctx, func(t *engine.Table) bool { return len(wanted) == 0 || wanted[t.Name] })
+}
+
+type commandInput struct {
+	Command string `path:"command"`
+	User    string `query:"user" doc:"A member to act for"`
+	Durable bool   `query:"durable" doc:"Answer only once the effect is in the store"`
+	Key     string `header:"Idempotency-Key" doc:"A repeat gives the first result and has no effect"`
+	RawBody []byte
+}
+
+type commandResult struct {
+	Value json.RawMessage `json:"value"`
+}
+
+func (a *API) runCommand(ctx context.Context, id archive.WorldID, in *commandInput) (commandResult, error) {
+	command := host.Command{
+		Name: in.Command, Input: json.RawMessage("{}"), Caller: step.ByAdmin, Sender: callerOf(ctx).name,
+		User: in.User, Key: in.Key, Durable: in.Durable,
+	}
+	if body := trimJSON(in.RawBody); len(body) > 0 {
+		if err := json.Unmarshal(body, &command.Input); err != nil { // copies the body, which is pooled
+			return commandResult{}, step.Errorf(step.CodeBadInput, "the input is not JSON: %v", err)
+		}
+	}
+	var result host.Result
+	err := a.host.Use(ctx, id, host.Start{}, func(w *host.World) (err error) {
+		if result, err = w.Call(ctx, command); errors.Is(err, context.DeadlineExceeded) {
+			return step.Errorf(host.CodeOutcomeUnknown, "world %s did not answer in time, and may yet run the command", id)
+		}
+		return err
+	})
+	if err == nil && result.Refused != nil {
+		err = result.Refused
+	}
+	if len(result.Value) == 0 {
+		result.Value = nil
+	}
+	return commandResult{result.Value}, err
+}
