@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/gameserver/gameserver/builtin/dialogue"
 	"github.com/gameserver/gameserver/builtin/motion"
 	"github.com/gameserver/gameserver/builtin/objectsim"
 	"github.com/gameserver/gameserver/builtin/relay"
@@ -38,7 +39,7 @@ func withBuiltins(own []framework.Plugin) ([]framework.Plugin, error) {
 		}
 	}
 	all := slices.Clone(own)
-	for _, builtin := range []framework.Plugin{motion.Plugin, visibility.Plugin, save.Plugin, objectsim.Plugin, relay.Plugin} {
+	for _, builtin := range []framework.Plugin{motion.Plugin, visibility.Plugin, save.Plugin, dialogue.Plugin, objectsim.Plugin, relay.Plugin} {
 		if indexOfPlugin(own, builtin.Name) < 0 {
 			all = append(all, builtin)
 		}

@@ -1,0 +1,117 @@
+import { Client, GameError, Interpolator } from "gameserver-client";
+
+/** @import { World } from "gameserver-client" */
+/** @typedef {"websocket" | "http"} Transport */
+/** @typedef {{x: number, y: number, z: number, heading: number}} Body */
+/** @typedef {{x: number, y: number, owner: string}} Ball Its y is the world's z. */
+
+/**
+ * A joined world, with its moving tables smoothed for drawing.
+ * @typedef {{world: World, bodies: Interpolator<Body>, balls: Interpolator<Ball>}} Game
+ */
+
+const RETRY_MS = 1000;
+/** Just over two ticks. */
+const DELAY_MS = 75;
+/** How long the page that a reload replaces may take to let go of its guest. */
+const HANDOVER_MS = 1500;
+
+/** Keeps this tab's guest in the world, across reloads, server restarts and changes of transport. */
+export class Session {
+  /** @type {Game | undefined} */
+  game;
+  /** @type {Transport} */
+  transport = sessionStorage.getItem("transport") === "http" ? "http" : "websocket";
+  /** Why the server sent the player away, if it did. */
+  refusal = "";
+  #onJoin;
+  #joins = 0;
+  /** @type {Promise<string> | undefined} */
+  #token;
+
+  /** @param {(world: World) => void} onJoin Called with each new World. */
+  constructor(onJoin) {
+    this.#onJoin = onJoin;
+  }
+
+  /** @param {Transport} transport */
+  use(transport) {
+    this.transport = transport;
+    sessionStorage.setItem("transport", transport);
+    this.join();
+  }
+
+  /** Opens a connection and only then closes the last, so the player never leaves. */
+  async join() {
+    const turn = ++this.#joins;
+    this.refusal = "";
+    try {
+      const token = await (this.#token ??= logIn());
+      const client = new Client(".", { token, transport: this.transport === "http" ? "http" : "auto" });
+      const world = await client.join("demo", "main");
+      if (turn === this.#joins) this.#adopt(world);
+      else world.close();
+    } catch (error) {
+      if (!(error instanceof GameError)) throw error;
+      if (turn === this.#joins) this.#failed(error);
+    }
+  }
+
+  /** @param {World} world */
+  #adopt(world) {
+    this.game?.world.close();
+    this.game = {
+      world,
+      bodies: new Interpolator(world, "motion.bodies", { delay: DELAY_MS }),
+      balls: new Interpolator(world, "objectsim.objects", { delay: DELAY_MS }),
+    };
+    world.onState((state, error) => {
+      if (state === "closed" && error) this.#failed(error);
+    });
+    this.#onJoin(world);
+  }
+
+  /** @param {GameError} error */
+  #failed(error) {
+    this.#token = undefined;
+    // The demo server makes a new secret at each start, which ends every earlier guest.
+    const stale = error.code === "unauthorized";
+    if (stale) sessionStorage.removeItem("token");
+    if (!stale && !error.retry) {
+      this.refusal = error.message;
+      return;
+    }
+    const turn = this.#joins;
+    setTimeout(() => turn === this.#joins && this.join(), RETRY_MS);
+  }
+}
+
+/** The token that this page has claimed. */
+let claimed = "";
+
+/** Gives the tab's stored token, or else a new guest's. */
+async function logIn() {
+  const stored = sessionStorage.getItem("token");
+  if (stored && (stored === claimed || (await claim(stored)))) return stored;
+  const { token } = await new Client(".").guest();
+  sessionStorage.setItem("token", token);
+  await claim(token);
+  return token;
+}
+
+/**
+ * Holds a token for as long as the page lives, unless another does: a duplicated tab inherits the storage of its original.
+ * @param {string} token
+ * @returns {Promise<boolean>}
+ */
+function claim(token) {
+  return new Promise((resolve) => {
+    const hold = () => {
+      claimed = token;
+      resolve(true);
+      return new Promise(() => {});
+    };
+    if (isSecureContext) navigator.locks.request(token, { signal: AbortSignal.timeout(HANDOVER_MS) }, hold).catch(() => resolve(false));
+    else hold(); // there are no locks here
+  });
+}
