@@ -34,6 +34,7 @@ func (w *World) serve(r engine.Request) {
 	case step.HostTransfer:
 		withInput(r, respond, func(in step.TransferRequest) { w.transfer(in, respond) })
 	case step.HostEnd:
+		w.ending = true
 		w.post(func() { w.beginStop(stopEnded) }, now)
 		done(true, nil)
 	case step.HostMail:

@@ -183,7 +183,7 @@ func (w *World) commit(stored *archive.World, commit *archive.Commit, mayRefuse 
 		}
 		// Repeating a refused write is useless, so it cannot hold up a stop.
 		refused := errors.Is(err, archive.ErrRefused) && (mayRefuse || !w.running.Load())
-		if (err == nil || refused) && w.storeFailing.Swap(false) {
+		if (err == nil || refused) && w.storeFailing.Swap(false) && !refused {
 			w.log.Info("the store is taking writes again")
 		}
 		if err == nil || errors.Is(err, archive.ErrFenced) || refused {

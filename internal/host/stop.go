@@ -54,18 +54,28 @@ func (w *World) beginStop(reason stopReason) {
 	w.stopping = reason
 	w.running.Store(false)
 	w.lobby.update(func() { w.lobby.matchable = false })
+	w.turnAway()
+	for i := 0; i < maxLastSteps && !w.engine.Idle(); i++ {
+		w.advance(false)
+		w.turnAway()
+	}
+	w.emit(Event{Name: EventWorldStopped, Data: mustJSON(map[string]stopReason{"reason": w.stopping})})
+	w.afterSave(nil, force)
+}
+
+// turnAway gives up a stopping world's joins. If a plugin has asked for the end,
+// even during the stop, its members leave too.
+func (w *World) turnAway() {
+	if w.ending {
+		w.stopping = stopEnded
+	}
 	for _, st := range slices.Clone(w.seated) {
-		if reason == stopEnded && st.inEngine() {
+		if w.ending && st.inEngine() {
 			w.unseat(st, w.farewell())
 		} else if st.state < joining {
 			w.unseat(st, ErrStopped)
 		}
 	}
-	for i := 0; i < maxLastSteps && !w.engine.Idle(); i++ {
-		w.advance(false)
-	}
-	w.emit(Event{Name: EventWorldStopped, Data: mustJSON(map[string]stopReason{"reason": w.stopping})})
-	w.afterSave(nil, force)
 }
 
 func (w *World) farewell() *step.Error {

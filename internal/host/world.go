@@ -44,6 +44,8 @@ type World struct {
 	engine    *engine.Engine
 	startedAt time.Time
 	paused    bool
+	// ending is set once a plugin has asked for the world's end.
+	ending bool
 	// stopping is why the world is stopping, or empty.
 	stopping  stopReason
 	idleSince time.Time
