@@ -20,6 +20,7 @@ type operations struct {
 	admin http.Handler
 	// generatedToken is the admin token, if the config gave none.
 	generatedToken string
+	webhooks       webhooks
 }
 
 // AdminHandler is the admin listener's routes, for a program that listens by
@@ -28,8 +29,11 @@ func (s *Server) AdminHandler() http.Handler { return s.admin }
 
 // prepareOperations runs before the host exists, and fills in its hooks.
 func (s *Server) prepareOperations(ctx context.Context, options *host.Options) (err error) {
+	if err := s.prepareWebhooks(options); err != nil {
+		return err
+	}
 	s.adminAPI, err = admin.New(ctx, admin.Options{
-		Tokens: s.adminTokens(), Secrets: s.config.secrets(),
+		Tokens: s.adminTokens(), Secrets: s.config.secrets(), Webhooks: s.webhooks.Service,
 		Archive: s.archive, Fleet: s.fleet, Metrics: s.metrics, Logger: s.log, Drain: s.drain,
 	})
 	if err != nil {
@@ -67,6 +71,7 @@ func (c Config) secrets() (secrets []string) {
 
 // mountOperations runs once the host exists.
 func (s *Server) mountOperations() (err error) {
+	s.mountWebhooks()
 	if s.config.Admin.Listen != "" {
 		s.admin, err = s.adminAPI.Mount(s.host)
 	}
@@ -75,13 +80,17 @@ func (s *Server) mountOperations() (err error) {
 
 // closeOperations runs once the worlds have stopped, even if New failed midway.
 func (s *Server) closeOperations() {
+	s.closeWebhooks()
 	if s.adminAPI != nil {
 		s.adminAPI.Close()
 	}
 }
 
 // checkOperations is for the check command. The kinds have their plans.
-func (c Config) checkOperations([]*host.Kind) error { return nil }
+func (c Config) checkOperations(kinds []*host.Kind) error {
+	_, err := c.webhookEndpoints(kinds)
+	return err
+}
 
 func (s *Server) checkBan(user string) error { return s.adminAPI.CheckBan(user) }
 
@@ -89,4 +98,5 @@ func (s *Server) reportFailedChild(kind, plugin, cause string) {
 	event := host.PluginFailed(plugin, cause)
 	event.At, event.Kind = time.Now(), kind
 	s.adminAPI.Publish(event)
+	s.enqueueWebhooks(event)
 }

@@ -17,17 +17,19 @@ import (
 	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/fleet"
 	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/webhook"
 )
 
 // Options is the parts of a server that the API works on.
 type Options struct {
 	Tokens []Token
 	// Secrets are masked wherever an error or the audit log would repeat them.
-	Secrets []string
-	Archive *archive.Archive
-	Fleet   *fleet.Fleet
-	Metrics prometheus.Gatherer
-	Logger  *slog.Logger
+	Secrets  []string
+	Archive  *archive.Archive
+	Fleet    *fleet.Fleet
+	Webhooks *webhook.Service
+	Metrics  prometheus.Gatherer
+	Logger   *slog.Logger
 	// Drain stops the host, and returns when it has stopped.
 	Drain func()
 }
@@ -73,6 +75,7 @@ func (a *API) Mount(h *host.Host) (http.Handler, error) {
 	a.profileRoutes()
 	a.banRoutes()
 	a.pluginRoutes()
+	a.webhookRoutes()
 	a.auditRoutes()
 	a.eventRoutes()
 	a.serverRoutes()

@@ -1,0 +1,69 @@
+package admin
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/gameserver/gameserver/internal/webhook"
+)
+
+func (a *API) webhookRoutes() {
+	const outbound = "/v1/webhooks/outbound/{endpoint}"
+	route(a, operation{method: http.MethodGet, path: "/v1/webhooks", id: "list-webhooks", summary: "List the webhook endpoints, with counts"}, a.listWebhooks)
+	route(a, operation{method: http.MethodGet, path: "/v1/webhooks/deliveries", id: "list-webhook-deliveries", summary: "List the latest results, in and out"}, a.listDeliveries)
+	route(a, operation{method: http.MethodGet, path: outbound + "/pending", id: "list-pending-webhooks", summary: "List the messages that wait to be sent"}, a.listPending)
+	route(a, operation{method: http.MethodGet, path: outbound + "/failed", id: "list-failed-webhooks", summary: "List the messages that were given up"}, a.listFailed)
+	route(a, operation{method: http.MethodPost, path: outbound + "/failed/{id}/resend", id: "resend-webhook", summary: "Resend a failed message"}, a.resend)
+	route(a, operation{method: http.MethodPost, path: outbound + "/resend", id: "resend-webhooks", summary: "Resend every failed message"}, a.resendAll)
+}
+
+func (a *API) listWebhooks(ctx context.Context, _ *none) (webhook.Endpoints, error) {
+	return a.options.Webhooks.Endpoints(ctx)
+}
+
+type deliveryQuery struct {
+	Direction webhook.Direction `query:"direction" enum:"in,out"`
+	Endpoint  string            `query:"endpoint"`
+	Limit     int               `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+}
+
+func (a *API) listDeliveries(ctx context.Context, in *deliveryQuery) (page webhook.DeliveryPage, err error) {
+	page.Deliveries, err = a.options.Webhooks.Recent(ctx, in.Direction, in.Endpoint, in.Limit)
+	return page, err
+}
+
+type queueQuery struct {
+	Endpoint string `path:"endpoint"`
+	After    string `query:"after" maxLength:"1024" doc:"The next member of the page before"`
+	Limit    int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+}
+
+func (a *API) listPending(ctx context.Context, in *queueQuery) (webhook.DeliveryPage, error) {
+	return a.options.Webhooks.Pending(ctx, in.Endpoint, in.After, in.Limit)
+}
+
+func (a *API) listFailed(ctx context.Context, in *queueQuery) (webhook.DeliveryPage, error) {
+	return a.options.Webhooks.Failures(ctx, in.Endpoint, in.After, in.Limit)
+}
+
+type resent struct {
+	Resent int `json:"resent" doc:"How many were queued again"`
+}
+
+type failureInput struct {
+	Endpoint string `path:"endpoint"`
+	ID       string `path:"id"`
+}
+
+func (a *API) resend(ctx context.Context, in *failureInput) (resent, error) {
+	return resent{1}, a.options.Webhooks.Resend(ctx, in.Endpoint, in.ID)
+}
+
+type endpointInput struct {
+	Endpoint string `path:"endpoint"`
+}
+
+func (a *API) resendAll(ctx context.Context, in *endpointInput) (resent, error) {
+	n, err := a.options.Webhooks.ResendAll(ctx, in.Endpoint)
+	return resent{n}, err
+}
