@@ -13,6 +13,7 @@ import (
 // apply takes in an outbox that passed [slot.check].
 func (s *slot) apply(in *inbox, out *step.Outbox) {
 	e := s.engine
+	e.journal.markOutbox(s.index, in, out)
 	for i := range out.Writes {
 		s.write(&out.Writes[i])
 	}
@@ -52,6 +53,7 @@ func (s *slot) write(w *step.Write) {
 		if row != nil {
 			e.changesOf(t, row.Owner).noteDelete(t, row)
 			e.remove(t, row)
+			e.journal.markRow(t, w.Key, nil)
 		}
 	case t.Keep == step.WithProfile && e.profiles[w.Owner] == nil:
 		e.report(Incident{Plugin: s.Name, Message: fmt.Sprintf("row %q of %s was discarded: its owner had already left", w.Key, t.Name)})
@@ -61,6 +63,7 @@ func (s *slot) write(w *step.Write) {
 			e.changesOf(t, row.Owner).noteDelete(t, row)
 		}
 		e.changesOf(t, w.Owner).noteWrite(t, e.put(t, row, w))
+		e.journal.markRow(t, w.Key, w)
 	}
 }
 

@@ -38,6 +38,7 @@ type Engine struct {
 	unsaved bool
 	scratch []byte
 	out     Output
+	journal *journal
 }
 
 // Output is what a step asks of the host.
@@ -108,6 +109,7 @@ func (e *Engine) Table(t *Table) *replica.Table { return e.Tables.Tables[t.index
 // Step gives each plugin what has arrived for it. If advance is set, a tick
 // passes. The caller then commits [Engine.Tables] and acts on the output.
 func (e *Engine) Step(advance bool) Output {
+	e.journal.beginStep(advance)
 	e.round++
 	if advance {
 		e.tick++
@@ -119,6 +121,7 @@ func (e *Engine) Step(advance bool) Output {
 	}
 	e.enter(-1)
 	e.settleMembers()
+	e.journal.endStep()
 	out := e.out
 	e.out = Output{}
 	return out

@@ -62,6 +62,7 @@ func (e *Engine) LoadProfile(user string, rows []Record) error {
 			return fmt.Errorf("table %s: the key %q is in use by user %q: keys in a profile table must differ between users", r.Table.Name, r.Key, taken.Owner)
 		}
 	}
+	e.journal.note(Call{Op: opLoadProfile, User: user, records: rows})
 	e.ensureProfile(user)
 	for _, r := range rows {
 		write := step.Write{Table: r.Table.local, Key: r.Key, Owner: user, Grants: r.Grants, Row: r.Data}
@@ -79,6 +80,7 @@ func (e *Engine) ensureProfile(user string) {
 
 // Join adds a member. One who was still leaving gets no [Departure].
 func (e *Engine) Join(m step.Member) {
+	e.journal.noteMember(opJoin, m)
 	e.leaving = slices.DeleteFunc(e.leaving, func(l milestone) bool { return l.user == m.User })
 	e.joins++
 	m.Order = e.joins
@@ -91,6 +93,7 @@ func (e *Engine) Join(m step.Member) {
 // SetConnected says whether a member has any connection. Losing the last one
 // lets go of their controls.
 func (e *Engine) SetConnected(user string, connected bool) {
+	e.journal.note(Call{Op: opSetConnected, User: user, Connected: connected})
 	m := e.members[user]
 	if m == nil || m.Connected == connected {
 		return
@@ -105,6 +108,7 @@ func (e *Engine) SetConnected(user string, connected bool) {
 
 // Leave removes a member. A later step reports the [Departure].
 func (e *Engine) Leave(user string) {
+	e.journal.note(Call{Op: opLeave, User: user})
 	m := e.members[user]
 	if m == nil {
 		return
@@ -118,6 +122,7 @@ func (e *Engine) Leave(user string) {
 
 // SetInput replaces a member's controls.
 func (e *Engine) SetInput(user string, input *step.Input) {
+	e.journal.note(Call{Op: opSetInput, User: user, Input: input})
 	m := e.members[user]
 	if m == nil {
 		return

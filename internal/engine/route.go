@@ -19,6 +19,7 @@ const (
 // Admit asks the plugins whether a user may join. One [Answer] with the ticket
 // follows. It reports false, and asks nothing, if no plugin has a say.
 func (e *Engine) Admit(m step.Member, ticket uint64) bool {
+	e.journal.noteMember(opAdmit, m)
 	item := step.Item{Kind: step.Admit, Member: &m, Origin: &step.Origin{Ticket: ticket}}
 	for _, s := range e.slots {
 		if s.Admits {
@@ -36,6 +37,7 @@ func (e *Engine) Admit(m step.Member, ticket uint64) bool {
 
 // Invoke routes a command, which has an Origin. One result follows.
 func (e *Engine) Invoke(item step.Item) {
+	e.journal.noteItem(opInvoke, item)
 	item.Kind = step.Invoke
 	if item.Caller == step.ByPlugin && strings.HasPrefix(item.Name, step.HostName+".") {
 		e.invokeHost(item)
@@ -80,7 +82,7 @@ func (e *Engine) invokeHost(item step.Item) {
 			return
 		}
 		e.listing, e.unsaved = listing, true
-		e.Answer(item.Name, item.Origin, json.RawMessage("{}"), nil)
+		e.deliver(item.Name, Answer{Origin: item.Origin, Value: json.RawMessage("{}"), Ran: true})
 	default:
 		e.out.Requests = append(e.out.Requests, Request{Plugin: item.Sender, Command: item.Name, Input: item.Data, Origin: item.Origin})
 	}
@@ -130,6 +132,7 @@ func (e *Engine) refuse(item *step.Item, err *step.Error) {
 
 // Answer gives a command's result to whoever waits for it.
 func (e *Engine) Answer(command string, origin *step.Origin, value json.RawMessage, err *step.Error) {
+	e.journal.noteItem(opAnswer, step.Item{Name: command, Origin: origin, Data: value, Err: err})
 	e.deliver(command, Answer{Origin: origin, Value: value, Err: err, Ran: true})
 }
 
@@ -147,6 +150,7 @@ func (e *Engine) deliver(command string, a Answer) {
 
 // FinishJob gives a [Job] its result.
 func (e *Engine) FinishJob(table, key string, value json.RawMessage, err *step.Error) {
+	e.journal.noteItem(opFinishJob, step.Item{Name: table, Key: key, Data: value, Err: err})
 	if t := e.Plan.Table(table); t != nil {
 		s := e.slots[t.Plugin.index]
 		s.next.Items = append(s.next.Items, step.Item{Kind: step.JobDone, Name: table, Key: key, Data: value, Err: err})

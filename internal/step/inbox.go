@@ -45,7 +45,7 @@ type Member struct {
 	Connected bool   `json:"connected,omitempty"`
 	// Order counts joins; the host sets it.
 	Order uint64 `json:"order,omitempty"`
-	Input *Input `json:"-"`
+	Input *Input `json:"-" cbor:"input,omitempty"`
 }
 
 // ItemKind says what happened.
