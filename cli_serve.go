@@ -45,6 +45,9 @@ func (f serveFlags) serve(ctx context.Context, plugins []framework.Plugin, out i
 	defer stop()
 	// A second signal then ends the process at once.
 	context.AfterFunc(ctx, stop)
+	// Otherwise a log line would end the process, unsaved, once the log's reader
+	// has gone, as tee does on Ctrl-C. Children would inherit signal.Ignore.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	config, err := f.load()
 	if err != nil {
