@@ -4,6 +4,7 @@ package suggest
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -18,7 +19,7 @@ func Hint(word string, known []string) string {
 		return ""
 	}
 	word = fold(word)
-	best, least := "", max(2, len(word)/3)+1
+	best, least := "", max(2, utf8.RuneCountInString(word)/3)+1
 	for _, name := range known {
 		d := distance(word, fold(name))
 		if d < least || d == least && name < best {
@@ -37,7 +38,7 @@ func distance(a, b string) int {
 	if min(len(a), len(b)) >= 4 && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a)) {
 		return min(d, 2)
 	}
-	if d > 0 && 2*d > max(len(a), len(b)) {
+	if d > 0 && 2*d > max(utf8.RuneCountInString(a), utf8.RuneCountInString(b)) {
 		return maxWord // most of a short word differs
 	}
 	return d

@@ -14,6 +14,8 @@ func TestHint(t *testing.T) {
 		"anme":                   "name",
 		"reconnect":              "reconnect_grace",
 		"care":                   "card",
+		"ｗｒｉｔｅ":                  "",
+		"имя":                    "",
 		"x":                      "",
 		"url":                    "",
 		"gravity":                "",
