@@ -50,15 +50,20 @@ func (s *Server) mountPlayerRoutes() error {
 		}
 	}
 	client := http.StripPrefix(clientPath, staticFiles(js.Files()))
-	s.router.Get(clientPath+"*", func(w http.ResponseWriter, r *http.Request) {
+	s.serveFiles(clientPath, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Access-Control-Allow-Origin", "*")
 		client.ServeHTTP(w, r)
 	})
 	web, err := s.config.webFiles()
 	if web != nil {
-		s.router.Get("/*", staticFiles(web))
+		s.serveFiles("/", staticFiles(web))
 	}
 	return err
+}
+
+func (s *Server) serveFiles(prefix string, handler http.HandlerFunc) {
+	s.router.Get(prefix+"*", handler)
+	s.router.Head(prefix+"*", handler)
 }
 
 // webFiles gives nil if no folder is configured.

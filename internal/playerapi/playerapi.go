@@ -36,12 +36,14 @@ type API struct {
 
 // Mount adds the routes.
 func (api API) Mount(router chi.Router) {
-	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) {
-		api.respond(w, map[string]string{"status": "alive"}, nil)
-	})
-	router.Get("/readyz", func(w http.ResponseWriter, _ *http.Request) {
-		api.respond(w, map[string]string{"status": "ready"}, api.Host.Ready())
-	})
+	for _, method := range []string{http.MethodGet, http.MethodHead} {
+		router.MethodFunc(method, "/healthz", func(w http.ResponseWriter, _ *http.Request) {
+			api.respond(w, map[string]string{"status": "alive"}, nil)
+		})
+		router.MethodFunc(method, "/readyz", func(w http.ResponseWriter, _ *http.Request) {
+			api.respond(w, map[string]string{"status": "ready"}, api.Host.Ready())
+		})
+	}
 
 	crossOrigin := cors.New(cors.Options{
 		AllowOriginVaryRequestFunc: func(r *http.Request, _ string) (bool, []string) { return api.AllowsOrigin(r), nil },
