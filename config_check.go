@@ -31,7 +31,7 @@ type textRule struct {
 
 var (
 	nameRule    = textRule{regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`), "1 to 64 letters, digits, _ or -"}
-	labelRule   = textRule{regexp.MustCompile(`^\PC{1,64}$`), "1 to 64 printable characters"}
+	labelRule   = textRule{regexp.MustCompile(`^[\PC\x{200C}\x{200D}]{1,64}$`), "1 to 64 printable characters"}
 	pluginRule  = textRule{regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`), "a lower-case letter, then up to 31 more, digits, _ or -"}
 	commandRule = textRule{regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}\.\S+$`), "written plugin.command"}
 	dottedRule  = textRule{regexp.MustCompile(`^[^.]+(\.[^.]+)*$`), "a dotted path, such as data.world"}
