@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"os"
 	"path"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gameserver/gameserver/internal/playerapi"
@@ -74,12 +76,24 @@ func (c Config) webFiles() (fs.FS, error) {
 	case c.Web == "":
 		return nil, nil
 	}
+	report := c.doc.NewReport()
 	if _, err := os.ReadDir(c.Web); err != nil {
-		report := c.doc.NewReport()
 		report.Addf(configPath{"web"}, "%v", err)
-		return nil, report.Err()
+	} else if slices.ContainsFunc([]string{c.dir, c.Store.Dir, c.TLS.Key, c.Admin.TLS.Key}, c.isUnderWeb) {
+		report.Addf(configPath{"web"}, "%s holds the config, the store or a TLS key, which anyone could then download: give the game's page a folder of its own", c.Web)
+	}
+	if err := report.Err(); err != nil {
+		return nil, err
 	}
 	return os.DirFS(c.Web), nil
+}
+
+func (c Config) isUnderWeb(path string) bool {
+	// These fail only with no working directory, and Rel then does too.
+	web, _ := filepath.Abs(c.Web)
+	absolute, _ := filepath.Abs(path)
+	relative, err := filepath.Rel(web, absolute)
+	return path != "" && err == nil && filepath.IsLocal(relative)
 }
 
 // staticFiles serves neither hidden files nor folder listings.
