@@ -61,7 +61,10 @@ func (c Config) secrets() (secrets []string) {
 			secrets = append(secrets, text)
 			if u, err := url.Parse(text); err == nil {
 				password, _ := u.User.Password()
-				secrets = append(secrets, password, u.RawQuery)
+				secrets = append(secrets, password)
+				for _, values := range u.Query() {
+					secrets = append(secrets, values...)
+				}
 			}
 		}
 		return value

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -168,21 +169,26 @@ func (l *auditLog) trim(ctx context.Context) error {
 	return l.stored.Delete(ctx, old...)
 }
 
+// page includes the entries that wait for the store.
 func (l *auditLog) page(ctx context.Context, in *pageQuery) (page auditPage, err error) {
-	if err := l.flush(ctx); err != nil {
-		return page, fmt.Errorf("store the audit log: %w", err)
-	}
+	l.mu.Lock()
+	entries := slices.Clone(l.waiting)
+	l.mu.Unlock()
+	entries = slices.DeleteFunc(entries, func(e auditEntry) bool { return in.After != "" && e.ID >= in.After })
 	messages, err := l.stored.List(ctx, archive.Page{After: in.After, Limit: in.Limit + 1, Reverse: true})
 	if err != nil {
 		return page, fmt.Errorf("read the audit log: %w", err)
 	}
-	messages, page.Next = cutPage(messages, in.Limit, func(m archive.Message) string { return m.ID })
-	page.Entries = make([]auditEntry, len(messages))
-	for i, message := range messages {
-		if err := json.Unmarshal(message.Body, &page.Entries[i]); err != nil {
+	for _, message := range messages {
+		var entry auditEntry
+		if err := json.Unmarshal(message.Body, &entry); err != nil {
 			return page, fmt.Errorf("read audit entry %s: %w", message.ID, err)
 		}
+		entries = append(entries, entry)
 	}
+	slices.SortFunc(entries, func(a, b auditEntry) int { return strings.Compare(b.ID, a.ID) })
+	entries = slices.CompactFunc(entries, func(a, b auditEntry) bool { return a.ID == b.ID })
+	page.Entries, page.Next = cutPage(entries, in.Limit, func(e auditEntry) string { return e.ID })
 	return page, nil
 }
 

@@ -108,10 +108,10 @@ func (s *bans) read(ctx context.Context) error {
 	s.mu.Lock()
 	s.byUser = byUser
 	s.mu.Unlock()
-	if len(expired) == 0 {
-		return nil
+	if len(expired) > 0 {
+		_ = s.stored.Delete(ctx, expired...) // they do no harm, and the next read tries again
 	}
-	return s.stored.Delete(ctx, expired...)
+	return nil
 }
 
 func (s *bans) put(ctx context.Context, b ban) error {

@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -163,7 +164,11 @@ func (a *API) exportSlot(ctx context.Context, id archive.WorldID, in *slotInput)
 			_ = w.Save(ctx, "") // if the world cannot save, its last save is worth all the more
 		}
 	}
-	return a.options.Archive.ExportSlot(ctx, id, in.Slot)
+	file, err := a.options.Archive.ExportSlot(ctx, id, in.Slot)
+	if errors.Is(err, archive.ErrNotFound) {
+		return nil, errNoSlot(id, in.Slot)
+	}
+	return file, err
 }
 
 type importSlotInput struct {

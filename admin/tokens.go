@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-chi/chi/v5/middleware"
-
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/throttle"
@@ -114,7 +112,7 @@ func (a *API) guardWrites(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		who, watched := callerOf(r.Context()), middleware.NewWrapResponseWriter(w, r.ProtoMajor)
+		who, watched := callerOf(r.Context()), &statusWriter{w, http.StatusOK}
 		if who.write {
 			r.Header.Set("Content-Type", jsonType) // every body is JSON, though curl -d calls it a form
 			next.ServeHTTP(watched, r)
@@ -122,10 +120,23 @@ func (a *API) guardWrites(next http.Handler) http.Handler {
 			who.refusal = step.CodeForbidden
 			newProblem(http.StatusForbidden, who.refusal, "the token %q may only read", who.name).write(watched)
 		}
-		entry := a.describeWrite(r, watched.Status())
+		entry := a.describeWrite(r, watched.status)
 		a.options.Logger.Info("admin write", "token", entry.Token, "action", entry.Action, "path", entry.Path, "status", entry.Status, "outcome", entry.Outcome)
 		if who.write || a.gate.forbidden.Allow(r) {
 			a.audit.add(entry)
 		}
 	})
 }
+
+// statusWriter notes an answer's status. chi has one, in a package that imports net/http/pprof.
+type statusWriter struct {
+	http.ResponseWriter
+	status int
+}
+
+func (w *statusWriter) WriteHeader(status int) {
+	w.status = status
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *statusWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

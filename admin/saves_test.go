@@ -1,0 +1,131 @@
+package admin_test
+
+import (
+	"log/slog"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gameserver/gameserver/internal/store"
+	"github.com/gameserver/gameserver/internal/testkit"
+)
+
+const saves = mainWorld + "/saves"
+
+func TestSaveAndLoad(t *testing.T) {
+	r := newRig(t)
+	r.refused("POST "+saves+"/one/load", "", 404, "not_found")
+	r.ok("GET "+saves, "").has(`{"saves":[]}`)
+	r.refused("GET "+mainWorld, "", 404, "not_found")
+	r.add("1")
+	r.ok("PUT "+saves+"/one", "")
+	r.add("1")
+	r.ok("POST "+saves+"/one/load", "")
+	r.vaultHolds("1")
+	r.add("5")
+	r.ok("DELETE "+mainWorld, "")
+	r.ok("POST "+saves+"/one/load", "")
+	r.vaultHolds("1")
+}
+
+func TestSlotsMoveWhetherOrNotTheWorldRuns(t *testing.T) {
+	for _, state := range []string{"running", "stopped"} {
+		t.Run(state, func(t *testing.T) {
+			r := newRig(t)
+			r.add("7")
+			file := r.ok("GET "+saves+"/default/export", "").has(`"coins":7`).body
+			r.add("1")
+			if state == "stopped" {
+				r.ok("DELETE "+mainWorld, "")
+			} else {
+				r.refused("POST "+saves+"/default/import?overwrite=true", file, 409, "conflict").has("is running")
+			}
+			r.ok("POST "+saves+"/copy/import", "\ufeff"+file+"\r\n")
+			r.refused("POST "+saves+"/copy/import", file, 409, "conflict").has("overwrite=true")
+			r.ok("POST "+saves+"/copy/import?overwrite=true", file)
+			r.ok("POST "+saves+"/spare/import", file)
+			r.ok("DELETE "+saves+"/spare", "")
+			type slot struct {
+				Slot   string
+				Active bool
+			}
+			if got := decode[struct{ Saves []slot }](r.ok("GET "+saves, "")).Saves; !slices.Equal(got, []slot{{"copy", false}, {"default", true}}) {
+				t.Errorf("the slots are %v", got)
+			}
+			if state == "stopped" {
+				r.refused("GET "+mainWorld, "", 404, "not_found")
+			}
+			r.ok("POST "+saves+"/copy/load", "")
+			r.vaultHolds("7")
+
+			r.ok("POST /v1/worlds/arena/clone/saves/default/import", file)
+			r.ok("POST /v1/worlds/arena/clone/commands/bank.add", "").has(`"coins":7`)
+		})
+	}
+}
+
+// damageActiveSlot changes a byte of each of the slot's records while the server is down.
+func (r *rig) damageActiveSlot() {
+	r.t.Helper()
+	check(r.t, r.stop())
+	ctx := r.t.Context()
+	s, err := store.Open(ctx, store.Config{Dir: r.config.Store.Dir}, slog.New(slog.DiscardHandler))
+	check(r.t, err)
+	spaces, err := s.Spaces(ctx, "")
+	check(r.t, err)
+	at := slices.IndexFunc(spaces, func(space string) bool { return strings.HasSuffix(space, "default") })
+	if at < 0 {
+		r.t.Fatalf("no slot is among %q", spaces)
+	}
+	entries, err := s.Read(ctx, spaces[at], store.Range{})
+	check(r.t, err)
+	write := store.Write{Space: spaces[at], Values: map[string][]byte{}}
+	for _, entry := range entries {
+		entry.Value[len(entry.Value)-2] ^= 1
+		write.Values[entry.Key] = entry.Value
+	}
+	check(r.t, s.Commit(ctx, &store.Batch{Writes: []store.Write{write}}))
+	check(r.t, s.Close())
+	r.start()
+}
+
+func TestLoadingASlotRecoversADamagedWorld(t *testing.T) {
+	for slot, want := range map[string]string{"backup": "1", "default.previous": "2"} {
+		t.Run(slot, func(t *testing.T) {
+			r := newRig(t)
+			r.add("1")
+			r.ok("PUT "+saves+"/backup", "")
+			r.add("1")
+			r.ok("PUT "+saves+"/default", "")
+			r.add("1")
+			r.damageActiveSlot()
+			r.refused("PUT "+mainWorld, "", 500, "cannot_load").has("checksum", "default")
+			r.ok("GET "+saves, "").has(`"damage":"`)
+			r.ok("POST "+saves+"/"+slot+"/load", "")
+			r.vaultHolds(want)
+			r.restart()
+			r.ok("PUT "+mainWorld, "")
+			r.vaultHolds(want)
+		})
+	}
+}
+
+func TestProfiles(t *testing.T) {
+	r := newRig(t)
+	const profile = "/v1/profiles/arena/ann"
+	r.refused("GET "+profile, "", 404, "not_found")
+	ann := r.join("ann", "main")
+	r.ok("POST "+mainWorld+"/commands/bank.add?user=ann", `{"coins":9}`)
+	r.ok("GET "+profile, "").has(`"table":"bank.purses"`, `"value":{"coins":9}`)
+	r.ok("POST "+mainWorld+"/commands/bank.add?user=ann", `{"coins":1}`)
+	file := r.ok("GET "+profile+"/export", "").has(`"coins":10`).body
+	r.refused("DELETE "+profile, "", 409, "conflict").has("arena/main")
+
+	ann.Leave()
+	testkit.Eventually(t, "the profile can be deleted", func() bool { return r.as(writeToken, "DELETE "+profile, "").status == 204 })
+	r.refused("GET "+profile, "", 404, "not_found")
+	r.ok("POST "+profile+"/import", file)
+	r.refused("POST "+profile+"/import", file, 409, "conflict")
+	r.join("ann", "main")
+	r.ok("GET "+mainWorld+"/state", "").has(`"ann":{"coins":10}`)
+}
