@@ -15,10 +15,17 @@ import (
 )
 
 // Archive is safe for concurrent use.
-type Archive struct{ store store.Store }
+type Archive struct {
+	store store.Store
+	lease store.Guard
+}
 
 // New returns the archive kept in s.
-func New(s store.Store) *Archive { return &Archive{s} }
+func New(s store.Store) *Archive { return &Archive{store: s} }
+
+// Under returns the same archive, in which a world can be opened or a profile
+// held only while the lease holds. The zero lease always does.
+func (a *Archive) Under(lease store.Guard) *Archive { return &Archive{a.store, lease} }
 
 // WorldID names a world.
 type WorldID struct{ Kind, Name string }
@@ -102,6 +109,7 @@ func isDamaged(err error) bool {
 type HeldError struct {
 	Profile ProfileID
 	By      WorldID
+	token   string
 }
 
 func (e *HeldError) Error() string {

@@ -26,8 +26,19 @@ func (h *Hold) Profile() ProfileID { return h.id }
 // HoldProfile takes a profile for a world and returns its rows. If another
 // world holds it and steal is false, the error is a *HeldError.
 func (a *Archive) HoldProfile(ctx context.Context, id ProfileID, by WorldID, steal bool) (*Hold, []Row, error) {
+	return a.holdProfile(ctx, id, by, store.Claim{Steal: steal})
+}
+
+// TakeOver is HoldProfile for a profile whose holder is known to be gone. It
+// replaces only the very hold that held reports, and not one taken since.
+func (a *Archive) TakeOver(ctx context.Context, held *HeldError, by WorldID) (*Hold, []Row, error) {
+	return a.holdProfile(ctx, held.Profile, by, store.Claim{Replaces: held.token})
+}
+
+func (a *Archive) holdProfile(ctx context.Context, id ProfileID, by WorldID, claim store.Claim) (*Hold, []Row, error) {
 	guard := store.Guard{Fence: id.place().space, Token: rand.Text()}
-	err := a.store.Claim(ctx, store.Claim{Guard: guard, Holder: join(by.Kind, by.Name), Steal: steal})
+	claim.Guard, claim.Holder, claim.Lease = guard, join(by.Kind, by.Name), a.lease
+	err := a.store.Claim(ctx, claim)
 	if errors.Is(err, ErrFenced) {
 		return nil, nil, id.failed(err)
 	}
@@ -49,7 +60,7 @@ func (id ProfileID) failed(err error) error {
 	if !ok {
 		return id.place().failed(err)
 	}
-	held := &HeldError{Profile: id}
+	held := &HeldError{Profile: id, token: fenced.Token}
 	if name, err := split(fenced.Holder, 2); err == nil {
 		held.By = WorldID{name[0], name[1]}
 	}

@@ -49,7 +49,7 @@ func (a *Archive) OpenWorld(ctx context.Context, id WorldID) (*World, error) {
 
 func (a *Archive) claimWorld(ctx context.Context, id WorldID) (*World, error) {
 	guard := store.Guard{Fence: id.place().space, Token: rand.Text()}
-	if err := a.store.Claim(ctx, store.Claim{Guard: guard, Holder: join(id.Kind, id.Name), Steal: true}); err != nil {
+	if err := a.store.Claim(ctx, store.Claim{Guard: guard, Holder: join(id.Kind, id.Name), Steal: true, Lease: a.lease}); err != nil {
 		return nil, fmt.Errorf("open world %s: %w", id, err)
 	}
 	return &World{archive: a, id: id, guard: guard, turn: make(chan struct{}, 1)}, nil

@@ -20,12 +20,15 @@ func (f fence) refusal(name string) error {
 }
 
 func (c Claim) apply(tx transaction) error {
+	if c.Lease.Fence != "" && tx.fence(c.Lease.Fence).Token != c.Lease.Token {
+		return ErrLeaseLost
+	}
 	f := tx.fence(c.Fence)
 	if f.Token == c.Token {
 		return nil
 	}
-	if f.Token != "" && f.Holder != c.Holder && !c.Steal {
-		return f.refusal(c.Fence)
+	if f.Token != "" && f.Holder != c.Holder && !c.Steal && f.Token != c.Replaces {
+		return &FencedError{Fence: c.Fence, Holder: f.Holder, Token: f.Token}
 	}
 	return tx.setFence(c.Fence, fence{Token: c.Token, Holder: c.Holder})
 }

@@ -59,7 +59,11 @@ func call[T any](ctx context.Context, s *Redis, command func() (T, error)) (T, e
 	return r.value, r.err
 }
 
-func (s *Redis) run(ctx context.Context, script *redis.Script, keys []string, args ...any) ([]string, error) {
+// FenceKey is the key of a fence: a hash whose field "token" a Guard checks.
+func FenceKey(fence string) string { return fenceKey + fence }
+
+// Run runs a script that returns a list of strings. The client may send it twice.
+func (s *Redis) Run(ctx context.Context, script *redis.Script, keys []string, args ...any) ([]string, error) {
 	return call(ctx, s, func() ([]string, error) { return script.Run(ctx, s.client, keys, args...).StringSlice() })
 }
 
@@ -82,7 +86,7 @@ func (s *Redis) Read(ctx context.Context, space string, r Range) ([]Entry, error
 	if r.Limit > 0 {
 		args = append(args, "LIMIT", 0, r.Limit)
 	}
-	flat, err := s.run(ctx, s.scan, []string{valuesKey + space, orderKey + space}, args...)
+	flat, err := s.Run(ctx, s.scan, []string{valuesKey + space, orderKey + space}, args...)
 	var entries []Entry
 	for pair := range slices.Chunk(flat, 2) {
 		entries = append(entries, Entry{pair[0], []byte(pair[1])})
@@ -122,11 +126,19 @@ func (s *Redis) Claim(ctx context.Context, c Claim) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	reply, err := s.run(ctx, s.claim, []string{fenceKey + c.Fence}, c.Token, c.Holder, c.Steal)
-	if err != nil {
-		return err
+	keys := []string{FenceKey(c.Fence)}
+	if c.Lease.Fence != "" {
+		keys = append(keys, FenceKey(c.Lease.Fence))
 	}
-	return refusal(reply, []Guard{c.Guard})
+	reply, err := s.Run(ctx, s.claim, keys, c.Token, c.Holder, c.Steal, c.Replaces, c.Lease.Token)
+	switch {
+	case err != nil || len(reply) == 0:
+		return err
+	case reply[0] == "lease":
+		return ErrLeaseLost
+	default:
+		return &FencedError{Fence: c.Fence, Holder: reply[2], Token: reply[3]}
+	}
 }
 
 // Commit implements Store.
@@ -135,7 +147,7 @@ func (s *Redis) Commit(ctx context.Context, b *Batch) error {
 		return err
 	}
 	keys, args := commitArgs(b)
-	reply, err := s.run(ctx, s.commit, keys, args...)
+	reply, err := s.Run(ctx, s.commit, keys, args...)
 	if err != nil {
 		return err
 	}

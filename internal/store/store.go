@@ -17,6 +17,8 @@ const (
 var (
 	// ErrFenced matches a *FencedError.
 	ErrFenced = errors.New("fenced off by another writer")
+	// ErrLeaseLost means that the Lease of a Claim no longer holds.
+	ErrLeaseLost = errors.New("the node's lease has ended")
 	// ErrInvalid means that a request is past a limit, so repeating it is useless.
 	ErrInvalid = errors.New("invalid store request")
 	// ErrCorrupt means that the store's file is damaged.
@@ -78,6 +80,10 @@ type Claim struct {
 	Guard
 	Holder string
 	Steal  bool
+	// Replaces, if set, is a token that may be replaced whoever its holder is.
+	Replaces string
+	// Lease, if set, must hold, or the error is ErrLeaseLost.
+	Lease Guard
 }
 
 // Batch is one atomic write.
@@ -106,6 +112,7 @@ type Write struct {
 type FencedError struct {
 	Fence  string
 	Holder string
+	Token  string // set only by a Claim
 	Free   bool // nobody holds it: it was released, or the store lost its data
 	Behind bool // the token is right, but the store lost batches that it had acknowledged
 }

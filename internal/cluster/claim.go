@@ -1,0 +1,189 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/store"
+)
+
+var (
+	// ErrUnsure means that the node cannot tell who owns what just now.
+	ErrUnsure = errors.New("this node is out of touch with the cluster")
+	// ErrFull means that the kind has all the worlds that it may.
+	ErrFull = errors.New("too many worlds")
+)
+
+// ElsewhereError says which node to take a request to.
+type ElsewhereError struct{ Node Peer }
+
+func (e *ElsewhereError) Error() string { return "the world is on node " + e.Node.Address }
+
+// Claim says how to claim a world that nobody owns.
+type Claim struct {
+	// MaxWorlds, unless 0, bounds the kind's worlds on all nodes together.
+	MaxWorlds int
+	// Place offers the world to a node with less load, if there is one.
+	Place bool
+	// Again is for a world that is running here under an earlier lease.
+	Again bool
+}
+
+// Claim makes this node a world's owner, and returns the lease to open it
+// under. The error may be an [*ElsewhereError], [ErrFull] or [ErrUnsure].
+func (n *Node) Claim(ctx context.Context, id archive.WorldID, c Claim) (store.Guard, error) {
+	lease := n.Lease()
+	var lighter Peer
+	if c.Place {
+		lighter = n.Lightest()
+	}
+	place := c.Place && lighter.ID != n.id
+	mine, err := n.findOwner(ctx, id, lease, !place && (c.Again || !n.patient()), c.MaxWorlds)
+	switch {
+	case err != nil || mine:
+		return lease, err
+	case place && !n.patient():
+		return lease, &ElsewhereError{n.Place(lighter)}
+	default:
+		return lease, ErrUnsure
+	}
+}
+
+func (n *Node) patient() bool { return time.Now().Before(n.term.Load().patientUntil) }
+
+// Locate gives an [*ElsewhereError] if another node owns the world, and nil if
+// this node or none does.
+func (n *Node) Locate(ctx context.Context, id archive.WorldID) error {
+	mine, err := n.findOwner(ctx, id, n.Lease(), false, 0)
+	if err == nil && !mine && n.patient() {
+		return ErrUnsure
+	}
+	return err
+}
+
+func (n *Node) findOwner(ctx context.Context, id archive.WorldID, lease store.Guard, take bool, limit int) (mine bool, err error) {
+	if lease.Token == "" {
+		return false, ErrUnsure
+	}
+	ctx, cancel := context.WithTimeout(ctx, n.options.Lease)
+	defer cancel()
+	reply, err := n.options.Redis.Run(ctx, n.claim, []string{ownersKey + id.Kind, store.FenceKey(lease.Fence)},
+		store.FenceKey(leaseFence), n.id, lease.Token, id.Name, take, limit)
+	if err != nil {
+		return false, errors.Join(ErrUnsure, err)
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	switch reply[0] {
+	case "mine":
+		claims, err := strconv.ParseInt(reply[1], 10, 64)
+		n.claims = max(n.claims, claims)
+		return true, err
+	case "elsewhere":
+		owner, err := n.remember(reply[1])
+		if err != nil {
+			return false, err
+		}
+		return false, &ElsewhereError{owner}
+	case "full":
+		return false, ErrFull
+	case "free":
+		return false, nil
+	default:
+		n.renewSoon()
+		return false, ErrUnsure
+	}
+}
+
+// Release gives up a world. If Redis is out of reach the claim stays, and only
+// means that the world will next start here.
+func (n *Node) Release(id archive.WorldID) {
+	if n.Lease().Token == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(n.ctx, n.options.Lease)
+	defer cancel()
+	if _, err := n.options.Redis.Run(ctx, n.release, []string{ownersKey + id.Kind}, n.id, id.Name); err != nil && n.ctx.Err() == nil {
+		n.options.Logger.Warn("could not release a world", "world", id.String(), "error", err)
+	}
+}
+
+// playersPerWorld is how many players weigh as much as a world.
+const playersPerWorld = 8
+
+func (p Peer) load() int { return p.Worlds*playersPerWorld + p.Players }
+
+// Lightest is the node for a new world: this one, unless it is draining or
+// another has a whole world's load less.
+func (n *Node) Lightest() Peer {
+	best := n.Self()
+	least := best.load() - playersPerWorld + 1
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, p := range n.peers {
+		if load := p.load() + p.placed*playersPerWorld; p.Address != "" && !p.Draining && (load < least || best.Draining) {
+			best, least = p.Peer, load
+		}
+	}
+	return best
+}
+
+// Place counts a world against a node until its next record, and returns the node.
+func (n *Node) Place(on Peer) Peer {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if p := n.peers[on.ID]; p != nil {
+		p.placed++
+	}
+	return on
+}
+
+// Eldest is the longest-running node that is not draining. Nodes agree on it,
+// except for a moment after one comes or goes.
+func (n *Node) Eldest() Peer {
+	eldest := n.Self()
+	for _, p := range n.Nodes() {
+		if !p.Draining && (eldest.Draining || p.StartedAt.Before(eldest.StartedAt)) {
+			eldest = p
+		}
+	}
+	return eldest
+}
+
+// Lead calls run whenever this node has the duty, which one node at a time
+// does, until ctx ends. The context of run ends once the duty may have passed
+// on, and held tells that exactly, even just after the process was frozen.
+func (n *Node) Lead(ctx context.Context, duty string, run func(ctx context.Context, held func() bool)) {
+	id := archive.WorldID{Kind: "/duties", Name: duty}
+	defer n.Release(id)
+	ticker := time.NewTicker(n.interval())
+	defer ticker.Stop()
+	pause := func() bool {
+		select {
+		case <-ticker.C:
+			return true
+		case <-ctx.Done():
+			return false
+		}
+	}
+	for ok := true; ok; ok = pause() {
+		lease, err := n.Claim(ctx, id, Claim{})
+		if err != nil {
+			continue
+		}
+		held := func() bool { return n.Lease() == lease }
+		leading, cancel := context.WithCancel(ctx)
+		done := make(chan struct{})
+		go func() {
+			defer close(done)
+			run(leading, held)
+		}()
+		for held() && pause() { //nolint:revive // the loop only waits
+		}
+		cancel()
+		<-done
+	}
+}

@@ -1,0 +1,299 @@
+// Package cluster lets servers that share a Redis act as one.
+//
+// Each node holds one lease, and a world belongs to the node that claimed it
+// for as long as that lease lasts, so Redis works in proportion to the nodes and
+// not to the worlds. The lease only decides who may open a world: what keeps a
+// stale owner from writing is the fencing token that opening gives.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/gameserver/gameserver/internal/store"
+)
+
+var (
+	//go:embed lua/renew.lua
+	renewSource string
+	//go:embed lua/claim.lua
+	claimSource string
+	//go:embed lua/release.lua
+	releaseSource string
+)
+
+// The keys in Redis, beside the store's.
+const (
+	nodesKey   = "gameserver:nodes"   // a set of node ids
+	ownersKey  = "gameserver:owners:" // for each kind, a hash of world to node id
+	leaseFence = "node:"              // for each node, a fence that expires
+)
+
+// Options configures a [Node].
+type Options struct {
+	Redis *store.Redis
+	// Lease is how long Redis may be out of reach before the node's worlds pause.
+	Lease time.Duration
+	// TLS, if set, is for reaching the other nodes.
+	TLS    *tls.Config
+	Logger *slog.Logger
+}
+
+// Peer is a node as the others know it.
+type Peer struct {
+	// ID is new each time that a server starts.
+	ID string `json:"id"`
+	// Address is empty until the node listens.
+	Address   string    `json:"address"`
+	StartedAt time.Time `json:"started_at"`
+	Worlds    int       `json:"worlds"`
+	Players   int       `json:"players"`
+	Draining  bool      `json:"draining"`
+}
+
+// A record is a node's entry in Redis. Whoever can read it may call the node.
+type record struct {
+	Peer
+	Secret string `json:"secret"`
+}
+
+// Node is this server's place in the cluster. It is safe for concurrent use.
+type Node struct {
+	options               Options
+	renew, claim, release *redis.Script
+	// id and secret never change.
+	id, secret string
+	transport  *http.Transport
+	// beat asks for a renewal now.
+	beat    chan struct{}
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+	term    atomic.Pointer[term]
+	ops     sync.Map
+
+	mu   sync.Mutex
+	self Peer
+	load func() (worlds, players int)
+	// peers has every other live node.
+	peers map[string]*peer
+	// claims is the highest count of this node's claims that Redis has given.
+	claims int64
+	// nextToken is offered until Redis says whether it was needed.
+	nextToken string
+}
+
+type peer struct {
+	record
+	// placed counts the worlds sent there since the record was read.
+	placed int
+	// ctx ends when the peer's lease has.
+	ctx    context.Context
+	cancel context.CancelFunc
+}
+
+// A term is one unbroken holding of the lease.
+type term struct {
+	token      string
+	validUntil time.Time
+	// patientUntil is when to start taking over from nodes that seem gone. After
+	// an outage every lease has lapsed, and owners need time to renew theirs.
+	patientUntil time.Time
+}
+
+// Join takes a lease, and keeps it until [Node.Leave].
+func Join(ctx context.Context, options Options) (*Node, error) {
+	n := &Node{
+		options: options, id: strings.ToLower(rand.Text()[:12]), secret: rand.Text(), nextToken: rand.Text(),
+		renew: redis.NewScript(renewSource), claim: redis.NewScript(claimSource), release: redis.NewScript(releaseSource),
+		transport: newTransport(options.TLS), beat: make(chan struct{}, 1), peers: map[string]*peer{},
+	}
+	n.self = Peer{ID: n.id, StartedAt: time.Now()}
+	n.term.Store(&term{})
+	n.ctx, n.cancel = context.WithCancel(context.Background())
+	if err := n.renewLease(ctx); err != nil {
+		n.cancel()
+		return nil, fmt.Errorf("join the cluster: %w", err)
+	}
+	n.running.Go(n.keepLease)
+	return n, nil
+}
+
+// Advertise tells the others where to reach this node, and how to learn its load.
+func (n *Node) Advertise(address string, load func() (worlds, players int)) {
+	n.announce(func() { n.self.Address, n.load = address, load })
+}
+
+// Drain tells the others to send this node no new worlds.
+func (n *Node) Drain() { n.announce(func() { n.self.Draining = true }) }
+
+func (n *Node) announce(change func()) {
+	n.mu.Lock()
+	change()
+	n.mu.Unlock()
+	n.renewSoon()
+}
+
+func (n *Node) renewSoon() {
+	select {
+	case n.beat <- struct{}{}:
+	default:
+	}
+}
+
+// Leave gives up the lease, and with it any world that the node still owns.
+func (n *Node) Leave() {
+	n.cancel()
+	n.running.Wait()
+	n.term.Store(&term{})
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if err := n.options.Redis.Commit(ctx, &store.Batch{Release: []string{leaseFence + n.id}}); err != nil {
+		n.options.Logger.Warn("could not give up the lease; it will run out", "error", err)
+	}
+	n.transport.CloseIdleConnections()
+}
+
+// Lease is the lease now, or zero if it may have run out. When it differs from
+// the one that a world was claimed under, the world must be claimed again.
+func (n *Node) Lease() store.Guard {
+	if t := n.term.Load(); time.Now().Before(t.validUntil) {
+		return store.Guard{Fence: leaseFence + n.id, Token: t.token}
+	}
+	return store.Guard{}
+}
+
+// interval is the time between renewals. An outage can hide up to two of them,
+// so the node trusts its lease for that much longer, and Redis keeps it for one
+// more: the owner has stopped before anyone else can start.
+func (n *Node) interval() time.Duration { return min(n.options.Lease/8, 250*time.Millisecond) }
+
+func (n *Node) keepLease() {
+	ticker := time.NewTicker(n.interval())
+	defer ticker.Stop()
+	for failing := false; ; {
+		select {
+		case <-n.ctx.Done():
+			return
+		case <-ticker.C:
+		case <-n.beat:
+		}
+		ctx, cancel := context.WithTimeout(n.ctx, n.options.Lease/3)
+		err := n.renewLease(ctx)
+		cancel()
+		if err != nil && !failing && n.ctx.Err() == nil {
+			n.options.Logger.Warn("cannot renew the lease", "error", err)
+		} else if err == nil && failing {
+			n.options.Logger.Info("renewed the lease again")
+		}
+		failing = err != nil
+	}
+}
+
+// renewLease also reads the other nodes' records. One call runs at a time.
+func (n *Node) renewLease(ctx context.Context) error {
+	own, err := json.Marshal(record{n.Self(), n.secret})
+	if err != nil {
+		return err
+	}
+	n.mu.Lock()
+	was, next, claims := n.term.Load(), n.nextToken, n.claims
+	n.mu.Unlock()
+	sent, trust := time.Now(), n.options.Lease+2*n.interval()
+	reply, err := n.options.Redis.Run(ctx, n.renew, []string{store.FenceKey(leaseFence + n.id), nodesKey},
+		store.FenceKey(leaseFence), n.id, was.token, next, claims, own, (trust + n.interval()).Milliseconds())
+	if err != nil {
+		return err
+	}
+
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	now := term{reply[0], sent.Add(trust), was.patientUntil}
+	if now.token != was.token {
+		n.nextToken = rand.Text()
+		if was.token != "" {
+			now.patientUntil = time.Now().Add(n.options.Lease)
+			n.options.Logger.Warn("the lease had lapsed, or Redis lost data; claiming this node's worlds again")
+		}
+	}
+	n.term.Store(&now)
+	return n.updatePeers(reply[1:], time.Now().After(now.patientUntil))
+}
+
+// updatePeers is called with n.mu held.
+func (n *Node) updatePeers(records []string, dropMissing bool) error {
+	live := map[string]bool{}
+	for _, text := range records {
+		p, err := n.remember(text)
+		if err != nil {
+			return err
+		}
+		live[p.ID] = true
+	}
+	for id, p := range n.peers {
+		if !live[id] && dropMissing {
+			n.options.Logger.Info("a node has left the cluster", "node", p.Address)
+			p.cancel()
+			delete(n.peers, id)
+		}
+	}
+	return nil
+}
+
+// remember is called with n.mu held.
+func (n *Node) remember(text string) (Peer, error) {
+	var r record
+	if err := json.Unmarshal([]byte(text), &r); err != nil {
+		return Peer{}, fmt.Errorf("read a node's record: %w", err)
+	}
+	if r.ID == n.id {
+		return r.Peer, nil
+	}
+	p := n.peers[r.ID]
+	if p == nil {
+		p = new(peer)
+		p.ctx, p.cancel = context.WithCancel(n.ctx)
+		n.peers[r.ID] = p
+	}
+	p.record, p.placed = r, 0
+	return r.Peer, nil
+}
+
+// Self describes this node.
+func (n *Node) Self() Peer {
+	n.mu.Lock()
+	self, load := n.self, n.load
+	n.mu.Unlock()
+	if load != nil {
+		self.Worlds, self.Players = load()
+	}
+	return self
+}
+
+// Nodes lists the nodes that listen, this one too, as of the last renewal.
+func (n *Node) Nodes() []Peer {
+	nodes := []Peer{n.Self()}
+	n.mu.Lock()
+	for _, p := range n.peers {
+		if p.Address != "" {
+			nodes = append(nodes, p.Peer)
+		}
+	}
+	n.mu.Unlock()
+	slices.SortFunc(nodes, func(a, b Peer) int { return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.ID, b.ID)) })
+	return nodes
+}
