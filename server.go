@@ -25,6 +25,7 @@ import (
 	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/auth"
 	"github.com/gameserver/gameserver/internal/child"
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/fleet"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
@@ -41,7 +42,9 @@ type Server struct {
 	metrics *prometheus.Registry
 	fleet   *fleet.Fleet
 	host    *host.Host
-	router  *chi.Mux
+	// node is nil outside a cluster.
+	node   *cluster.Node
+	router *chi.Mux
 	operations
 
 	// ctx ends when the worlds have stopped, and with it the transports.
@@ -94,6 +97,9 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 	if s.tokens, err = s.loadTokens(ctx); err != nil {
 		return err
 	}
+	if s.node, err = s.joinCluster(ctx); err != nil {
+		return err
+	}
 	kinds := s.config.hostKinds()
 	if s.fleet, err = s.config.startPlugins(ctx, kinds, plugins, s.log); err != nil {
 		return err
@@ -101,7 +107,7 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	options := host.Options{
 		Kinds: kinds, Limits: s.config.hostLimits(), Archive: s.archive, Clock: clockwork.NewRealClock(),
-		Logger: s.log, Metrics: s.metrics, Node: s.config.nodeName(), Verify: s.verify,
+		Logger: s.log, Metrics: s.metrics, Node: s.config.nodeName(), Cluster: s.node, Verify: s.verify,
 	}
 	if err := s.prepareOperations(ctx, &options); err != nil {
 		return err
@@ -111,7 +117,11 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 	if err := s.mountPlayerRoutes(); err != nil {
 		return err
 	}
-	return s.mountOperations()
+	if err := s.mountOperations(); err != nil {
+		return err
+	}
+	s.advertise(nil)
+	return s.mountPeerRoutes()
 }
 
 func (c Config) logger(out io.Writer) *slog.Logger {
@@ -149,7 +159,14 @@ func (s *Server) loadTokens(ctx context.Context) (*auth.Tokens, error) {
 		generated := s.archive.Collection("generated")
 		found, err := generated.Get(ctx, key, &secret)
 		if err == nil && !found {
+			// Nodes that start together settle on the first one's.
 			secret = rand.Text() + rand.Text()
+			err = s.store.Claim(ctx, store.Claim{Guard: store.Guard{Fence: key, Token: rand.Text()}, Holder: secret})
+			if first, lost := errors.AsType[*store.FencedError](err); lost {
+				secret, err = first.Holder, nil
+			}
+		}
+		if err == nil && !found {
 			err = generated.Put(ctx, key, secret)
 		}
 		if err != nil {
@@ -186,6 +203,9 @@ func (s *Server) Shutdown(ctx context.Context) error {
 		s.cancel()
 		s.closeListeners()
 		s.closeOperations()
+		if s.node != nil {
+			s.node.Leave()
+		}
 		if s.fleet != nil {
 			s.fleet.Close()
 		}

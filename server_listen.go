@@ -31,8 +31,10 @@ func (s *Server) Listen() error {
 	if err != nil {
 		s.closeListeners()
 		s.listeners = nil
+		return err
 	}
-	return err
+	s.advertise(s.listeners[0].socket.Addr())
+	return nil
 }
 
 func (s *Server) listen(role, address string, keys TLSConfig, handler http.Handler) error {

@@ -19,7 +19,11 @@ import (
 // Attach adds a transport, such as loopback or a game team's own, to the
 // WebSocket and HTTP ones. Call it before the server takes requests.
 func (s *Server) Attach(transport transports.Transport) error {
-	return transport.Attach(s.ctx, transportServer{s, s.config.originChecker()})
+	return transport.Attach(s.ctx, s.transportServer())
+}
+
+func (s *Server) transportServer() transportServer {
+	return transportServer{s, s.config.originChecker()}
 }
 
 type transportServer struct {
@@ -44,7 +48,7 @@ const clientPath = "/v1/client/"
 func (s *Server) mountPlayerRoutes() error {
 	playerapi.API{
 		Host: s.host, Tokens: s.tokens, Guests: *s.config.Auth.Guests, Verify: s.verify,
-		AllowsOrigin: s.config.originChecker(), RequestsPerSecond: s.config.Limits.HTTPRequestsPerSecond, Logger: s.log,
+		AllowsOrigin: s.config.originChecker(), RequestsPerSecond: s.config.Limits.HTTPRequestsPerSecond,
 	}.Mount(s.router)
 	for _, transport := range []transports.Transport{websocket.New(), httptransport.New()} {
 		if err := s.Attach(transport); err != nil {

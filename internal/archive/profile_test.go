@@ -22,8 +22,8 @@ func TestProfileMovesBetweenWorldsOnce(t *testing.T) {
 	hold(t, a, arena, false)
 	inArena, _ := hold(t, a, arena, false)
 	_, _, err := a.HoldProfile(ctx, ann, lobby, false)
-	equal(t, err, error(&HeldError{ann, arena}))
-	equal(t, a.DeleteProfile(ctx, ann), error(&HeldError{ann, arena}))
+	equal(t, err, error(&HeldError{ann, arena, inArena.guard.Token}))
+	equal(t, a.DeleteProfile(ctx, ann), error(&HeldError{Profile: ann, By: arena}))
 
 	leave := &Commit{Profiles: []ProfileWrite{{Hold: inArena, Rows: []Row{row("gold", "50")}, Release: true}}}
 	faulty.LoseReplies(errors.New("timeout"))

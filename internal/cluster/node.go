@@ -273,6 +273,13 @@ func (n *Node) remember(text string) (Peer, error) {
 	return r.Peer, nil
 }
 
+// Address is the one that this node advertises.
+func (n *Node) Address() string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.self.Address
+}
+
 // Self describes this node.
 func (n *Node) Self() Peer {
 	n.mu.Lock()

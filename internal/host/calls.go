@@ -113,6 +113,9 @@ func (w *World) vet(c *call) error {
 	if w.stopping != "" {
 		return ErrStopped
 	}
+	if !w.tenured() {
+		return errOutOfTouch()
+	}
 	command, refusal := w.engine.Plan.Permit(c.Name, c.Caller, c.User != "")
 	if refusal != nil {
 		return refusal

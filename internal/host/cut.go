@@ -21,8 +21,10 @@ type cut struct {
 	commit archive.Commit
 	// last is set for the cut that a world stops with, which follows any extra.
 	last bool
+	// reopen is set if the store has forgotten the world, and the cut is all of it.
+	reopen *reopening
 
-	extra func(context.Context)
+	extra func(context.Context, *archive.World)
 	// waiters belongs to the world's goroutine, even while the cut is written.
 	waiters []func(error)
 }
@@ -34,6 +36,9 @@ type slotCut struct {
 }
 
 type profileCut struct {
+	seat *seat
+	// whole is set if records has every row.
+	whole   bool
 	write   archive.ProfileWrite
 	records []engine.Record
 	ledger  ledgerChanges
@@ -71,7 +76,10 @@ func (w *World) cut() *cut {
 		s.clearing, s.cleared, s.whole, s.keepFrom = false, true, true, s.slot
 	}
 	for _, st := range w.seated {
-		c.addProfile(w.engine, st)
+		c.addProfile(w.engine, st, s.checkHolds || s.forgotten)
+	}
+	if s.checkHolds = false; s.forgotten {
+		w.widen(c)
 	}
 	return c
 }
@@ -87,12 +95,13 @@ func (w *World) cutSlot() *slotCut {
 	return c
 }
 
-func (c *cut) addProfile(e *engine.Engine, st *seat) {
+func (c *cut) addProfile(e *engine.Engine, st *seat, evenIfUnchanged bool) {
 	changes := e.TakeProfileChanges(st.user)
 	if st.hold == nil {
 		return
 	}
 	p := profileCut{
+		seat:    st,
 		write:   archive.ProfileWrite{Hold: st.hold, Delivered: st.delivered, Release: c.last || st.state == releasing},
 		records: append(st.unwritten, changes...), ledger: st.ledger.takeUnwritten(),
 	}
@@ -100,7 +109,7 @@ func (c *cut) addProfile(e *engine.Engine, st *seat) {
 	if p.write.Release {
 		st.hold = nil
 	}
-	if p.write.Release || len(p.records)+len(p.ledger)+len(p.write.Delivered) > 0 {
+	if evenIfUnchanged || p.write.Release || len(p.records)+len(p.ledger)+len(p.write.Delivered) > 0 {
 		c.profiles = append(c.profiles, p)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/step"
 )
 
@@ -45,6 +46,8 @@ var ErrStopped = errors.New("the world has stopped")
 
 func errDraining() *step.Error { return step.Errorf(CodeUnavailable, "the server is stopping") }
 
+func errOutOfTouch() *step.Error { return step.Errorf(CodeUnavailable, "%v", cluster.ErrUnsure) }
+
 // LoadError means that a save or profile cannot be used as it is: it is
 // damaged or too new, or a plugin cannot take it. Trying again will not help.
 type LoadError struct {
@@ -78,6 +81,12 @@ func Refusal(err error) *step.Error {
 	}
 	if coded, ok := errors.AsType[*step.Error](err); ok {
 		return coded
+	}
+	if isElsewhere(err) || errors.Is(err, cluster.ErrUndelivered) {
+		return step.Errorf(CodeUnavailable, "%v", cluster.ErrUndelivered)
+	}
+	if errors.Is(err, cluster.ErrUnsure) {
+		return errOutOfTouch()
 	}
 	if errors.Is(err, ErrStopped) {
 		return step.Errorf(CodeUnavailable, "%v", ErrStopped)

@@ -22,6 +22,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/engine"
 	"github.com/gameserver/gameserver/internal/step"
 )
@@ -37,6 +38,8 @@ type Options struct {
 	Metrics prometheus.Registerer
 	// Node names this server to operators.
 	Node string
+	// Cluster is nil for a server by itself.
+	Cluster *cluster.Node
 
 	// Verify gives the user of a player's token, or a [*step.Error].
 	Verify func(token string) (user string, err error)
@@ -72,6 +75,8 @@ type Kind struct {
 	plan atomic.Pointer[engine.Plan]
 	// replanning is held to change the plan, and for reading while a world starts.
 	replanning sync.RWMutex
+	// creating is held while a match creates a world for the whole cluster.
+	creating sync.Mutex
 	// worlds is guarded by [Host.mu].
 	worlds  map[string]*World
 	metrics kindMetrics
@@ -95,10 +100,10 @@ type Host struct {
 	// ctx ends when the host gives up on whatever is still running.
 	ctx    context.Context
 	cancel context.CancelFunc
-	// profileTurns lets one join at a time move a profile.
-	profileTurns turns
-	metrics      *metrics
-	serving      sync.WaitGroup
+	// peers is nil outside a cluster.
+	peers   *peers
+	metrics *metrics
+	serving sync.WaitGroup
 	// stopErr is set before stopped is closed.
 	stopped chan struct{}
 	stopErr error
@@ -119,6 +124,9 @@ func New(options Options) *Host {
 	for _, k := range options.Kinds {
 		k.worlds, k.metrics = map[string]*World{}, h.metrics.forKind(k)
 		h.kinds[k.Name] = k
+	}
+	if options.Cluster != nil {
+		h.peers = newPeers(h)
 	}
 	options.Metrics.MustRegister(h.metrics)
 	go h.keepHouse()
@@ -151,6 +159,9 @@ func (h *Host) allWorlds() (worlds []*World) {
 func (h *Host) Ready() error {
 	if h.Draining() {
 		return errDraining()
+	}
+	if h.peers != nil && h.peers.Lease().Token == "" {
+		return errOutOfTouch()
 	}
 	for _, w := range h.allWorlds() {
 		if w.storeFailing.Load() {
@@ -189,6 +200,9 @@ func (h *Host) Stop(ctx context.Context) error {
 func (h *Host) Stopped() <-chan struct{} { return h.stopped }
 
 func (h *Host) stopWorlds(ctx context.Context) error {
+	if h.peers != nil {
+		h.peers.Drain()
+	}
 	worlds := h.allWorlds()
 	for _, w := range worlds {
 		w.post(func() { w.beginStop(stopServer) }, now)

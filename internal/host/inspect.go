@@ -45,7 +45,7 @@ func (w *World) Info(ctx context.Context) (Info, error) {
 		e := w.engine
 		listing, public := w.Listing()
 		info := Info{
-			Listing: listing, Hidden: !public, Node: w.host.options.Node, StartedAt: w.startedAt, Params: e.Params(),
+			Listing: listing, Hidden: !public, Node: w.host.nodeName(), StartedAt: w.startedAt, Params: e.Params(),
 			Paused: w.paused, TickRate: w.kind.TickRate, Tick: e.Tick(), Epoch: e.Tables.Epoch, Revision: e.Tables.Revision,
 			TicksRun: w.watch.ticks, TickSeconds: w.watch.tickTime.Seconds(), Tables: map[string]int{}, Save: w.saveStatus(),
 		}

@@ -1,15 +1,11 @@
 package host
 
 import (
-	"context"
-	"crypto/rand"
 	"encoding/json"
 	"maps"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/step"
 )
 
@@ -129,98 +125,6 @@ func (w *World) Listing() (listing Listing, public bool) {
 	return Listing{w.ID.Kind, w.ID.Name, len(l.seated), l.seats, l.listing.Closed, l.listing.Info}, !l.listing.Hidden
 }
 
-// Match reserves the user a seat in a world of the kind, and creates one with
-// the parameters if none has room.
-func (h *Host) Match(ctx context.Context, kind, user string, params json.RawMessage) (archive.WorldID, error) {
-	return h.match(ctx, kind, user, reservation{}, Start{Params: params, ByPlayer: true})
-}
-
-func (h *Host) match(ctx context.Context, kind, user string, r reservation, start Start) (archive.WorldID, error) {
-	k, err := h.Kind(kind)
-	if err == nil {
-		err = checkParams(start.Params)
-	}
-	if err != nil {
-		return archive.WorldID{}, err
-	}
-	w, err := h.reserveAny(k, user, r, start)
-	if err != nil {
-		return archive.WorldID{}, err
-	}
-	return w.ID, w.awaitStart(ctx)
-}
-
-func (h *Host) reserveAny(k *Kind, user string, r reservation, start Start) (*World, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.draining {
-		return nil, errDraining()
-	}
-	for now := h.clock.Now(); ; {
-		best := k.bestWorld(user, r.from, now)
-		if best == nil && start.ByPlayer && k.AdminCreates {
-			return nil, step.Errorf(CodeWorldFull, "no world of kind %s has room, and players may not create one", k.Name)
-		}
-		if best == nil {
-			var err error
-			if best, err = h.findOrStart(k, strings.ToLower(rand.Text()[:12]), start); err != nil {
-				return nil, err
-			}
-			best.lobby.update(func() { best.lobby.matchable = true })
-		}
-		// A direct join may have taken the last seat since.
-		if best.lobby.reserve(user, r, now) {
-			return best, nil
-		}
-	}
-}
-
-// bestWorld is called with the host's lock held.
-func (k *Kind) bestWorld(user, except string, now time.Time) (best *World) {
-	bestAppeal := -1
-	for _, w := range k.worlds {
-		appeal := w.lobby.appeal(user, now)
-		if (appeal > bestAppeal || appeal == bestAppeal && best != nil && w.ID.Name < best.ID.Name) && w.ID.String() != except {
-			best, bestAppeal = w, appeal
-		}
-	}
-	return best
-}
-
-// reserveFor finds or starts the world that a member is transferred to.
-func (h *Host) reserveFor(ctx context.Context, from archive.WorldID, move step.TransferRequest) (archive.WorldID, error) {
-	r, start := reservation{from: from.String(), data: move.Data}, Start{Params: move.Params}
-	to := archive.WorldID{Kind: move.Kind, Name: move.Name}
-	switch {
-	case move.Name == "":
-		return h.match(ctx, move.Kind, move.User, r, start)
-	case to == from:
-		return to, step.Errorf(step.CodeBadInput, "the player is in world %s already", to)
-	}
-	return to, h.Use(ctx, to, start, func(w *World) error {
-		if w.lobby.reserve(move.User, r, h.clock.Now()) {
-			return nil
-		}
-		var err error = w.errFull()
-		w.lobby.update(func() {
-			if !w.lobby.matchable {
-				err = ErrStopped
-			}
-		})
-		return err
-	})
-}
-
 func (w *World) errFull() *step.Error {
 	return step.Errorf(CodeWorldFull, "world %s has all %d seats taken", w.ID, w.kind.MaxPlayers)
-}
-
-// Listings returns the public worlds, by kind and name.
-func (h *Host) Listings() (listings []Listing) {
-	for _, w := range h.Worlds() {
-		if listing, public := w.Listing(); public {
-			listings = append(listings, listing)
-		}
-	}
-	return listings
 }

@@ -49,8 +49,22 @@ func (w *World) sendMail(sender string, request step.MailRequest) error {
 	return nil
 }
 
-// announceMail tells the world that has a profile, if any, that it has mail.
-func (h *Host) announceMail(to archive.ProfileID) {
+// announceMail tells the worlds that hold these profiles that they have mail.
+func (h *Host) announceMail(mail []archive.Mail) {
+	var to []archive.ProfileID
+	for _, m := range mail {
+		to = append(to, m.To)
+	}
+	if h.peers != nil && len(to) > 0 {
+		go askAll(h.ctx, h.peers.mail, to)
+		return
+	}
+	for _, id := range to {
+		h.announceMailHere(id)
+	}
+}
+
+func (h *Host) announceMailHere(to archive.ProfileID) {
 	for _, w := range h.allWorlds() {
 		if w.kind.ProfileGroup == to.Group && (w.lobby.holds(to.User) || !w.running.Load()) {
 			w.post(func() {

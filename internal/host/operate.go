@@ -34,8 +34,10 @@ func (w *World) Announce(ctx context.Context, text string) error {
 	})
 }
 
+const pauseEvent = "host.paused"
+
 func pauseMessage(paused bool) step.Message {
-	return step.Message{Name: "host.paused", Data: mustJSON(map[string]bool{"paused": paused})}
+	return step.Message{Name: pauseEvent, Data: mustJSON(map[string]bool{"paused": paused})}
 }
 
 func pauseFrame(paused bool) []byte {
@@ -61,6 +63,9 @@ func (w *World) StepOnce(ctx context.Context) error {
 	return w.change(ctx, func() error {
 		if !w.paused {
 			return step.Errorf(CodeNotPaused, "world %s must be paused to be stepped", w.ID)
+		}
+		if !w.tenured() {
+			return errOutOfTouch()
 		}
 		w.advance(true)
 		return nil

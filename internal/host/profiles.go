@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/engine"
 	"github.com/gameserver/gameserver/internal/step"
 )
@@ -54,12 +54,12 @@ func (w *World) fetchProfile(st *seat) {
 }
 
 // takeProfile takes a user's profile from wherever it is. Any goroutine may call it.
-func (w *World) takeProfile(ctx context.Context, user string, plan *engine.Plan) (f fetched, err error) {
-	err = w.host.withProfile(ctx, w.profileID(user), w.ID, func(hold *archive.Hold, rows []archive.Row) error {
-		f, err = w.unpackProfile(ctx, hold, rows, plan)
-		return err
-	})
-	return f, err
+func (w *World) takeProfile(ctx context.Context, user string, plan *engine.Plan) (fetched, error) {
+	hold, rows, err := w.host.takeProfile(ctx, w.leasedArchive(), w.profileID(user), w.ID)
+	if err != nil {
+		return fetched{}, err
+	}
+	return w.unpackProfile(ctx, hold, rows, plan)
 }
 
 // unpackProfile releases the hold if it fails. Any goroutine may call it.
@@ -123,39 +123,54 @@ func (h *Host) releaseProfile(hold *archive.Hold) {
 	}
 }
 
-// withProfile makes whichever world has a profile give it up, takes it for
-// another, and calls use before any other join can ask for it.
-func (h *Host) withProfile(ctx context.Context, id archive.ProfileID, by archive.WorldID, use func(*archive.Hold, []archive.Row) error) error {
-	done, err := h.profileTurns.take(ctx, id)
-	if err != nil {
-		return err
-	}
-	defer done()
+// takeProfile makes whichever world has a profile give it up, and holds it for another.
+func (h *Host) takeProfile(ctx context.Context, a *archive.Archive, id archive.ProfileID, by archive.WorldID) (*archive.Hold, []archive.Row, error) {
+	hold, rows, err := a.HoldProfile(ctx, id, by, false)
 	for {
-		hold, rows, err := h.options.Archive.HoldProfile(ctx, id, by, false)
-		if held, ok := errors.AsType[*archive.HeldError](err); ok {
-			var wasThere bool
-			if wasThere, err = h.evict(ctx, held.By, id.User); err != nil {
-				return fmt.Errorf("wait for world %s to release profile %s: %w", held.By, id, err)
-			} else if wasThere {
-				continue
-			}
-			// The holder died with it. It may be starting again even now.
-			if hold, rows, err = h.options.Archive.HoldProfile(ctx, id, by, true); err == nil {
-				_, err = h.evict(ctx, held.By, id.User)
-			}
+		held, ok := errors.AsType[*archive.HeldError](err)
+		if !ok && err != nil {
+			return nil, nil, loadError("profile "+id.String(), err)
+		} else if !ok {
+			return hold, rows, nil
 		}
-		if err != nil {
-			return loadError("profile "+id.String(), err)
+		var wasThere bool
+		if wasThere, err = h.evict(ctx, eviction{held.By, id.User}); err != nil {
+			return nil, nil, fmt.Errorf("wait for world %s to release profile %s: %w", held.By, id, err)
 		}
-		return use(hold, rows)
+		if wasThere {
+			hold, rows, err = a.HoldProfile(ctx, id, by, false)
+		} else {
+			// The holder died with it, and its last save is consistent with the profile's.
+			hold, rows, err = a.TakeOver(ctx, held, by)
+		}
 	}
+}
+
+type eviction struct {
+	From archive.WorldID `json:"from"`
+	User string          `json:"user"`
 }
 
 // evict makes a user leave a world, if it is running, and waits until it has
 // let go of their profile.
-func (h *Host) evict(ctx context.Context, from archive.WorldID, user string) (wasThere bool, err error) {
-	w := h.lookUp(from)
+func (h *Host) evict(ctx context.Context, e eviction) (wasThere bool, err error) {
+	if h.peers == nil {
+		return h.evictHere(ctx, e)
+	}
+	err = cluster.Follow(ctx, func(ctx context.Context) (err error) {
+		if err = h.peers.Locate(ctx, e.From); err == nil {
+			wasThere, err = h.evictHere(ctx, e)
+		}
+		return err
+	}, func(ctx context.Context, owner cluster.Peer) (err error) {
+		wasThere, err = h.peers.evict.Call(ctx, owner, e)
+		return err
+	})
+	return wasThere, err
+}
+
+func (h *Host) evictHere(ctx context.Context, e eviction) (wasThere bool, err error) {
+	w, user := h.lookUp(e.From), e.User
 	if w == nil {
 		return false, nil
 	}
@@ -186,29 +201,12 @@ func (h *Host) DeleteProfile(ctx context.Context, id archive.ProfileID) error {
 	if _, held := errors.AsType[*archive.HeldError](err); !held {
 		return err
 	}
-	return h.withProfile(ctx, id, archive.WorldID{Kind: step.HostName, Name: "delete"}, func(hold *archive.Hold, _ []archive.Row) error {
-		h.releaseProfile(hold)
-		return h.options.Archive.DeleteProfile(ctx, id)
-	})
-}
-
-// turns is a lock for each profile, which a context can stop waiting for.
-type turns struct{ taken sync.Map }
-
-func (t *turns) take(ctx context.Context, id archive.ProfileID) (done func(), err error) {
-	mine := make(chan struct{})
-	for {
-		other, taken := t.taken.LoadOrStore(id, mine)
-		if !taken {
-			return func() {
-				t.taken.Delete(id)
-				close(mine)
-			}, nil
-		}
-		if err := await(ctx, other.(chan struct{})); err != nil { //nolint:forcetypeassert // only channels are stored
-			return nil, err
-		}
+	hold, _, err := h.takeProfile(ctx, h.options.Archive, id, archive.WorldID{Kind: step.HostName, Name: "delete"})
+	if err != nil {
+		return err
 	}
+	h.releaseProfile(hold)
+	return h.options.Archive.DeleteProfile(ctx, id)
 }
 
 // pause waits, and reports false if ctx ended first.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/suggest"
 )
@@ -26,6 +27,11 @@ type Start struct {
 	ByPlayer bool
 	// Slot, if set and the active slot cannot be loaded, takes that slot's place.
 	Slot string
+
+	// place lets another node of the cluster start it.
+	place bool
+	// paused starts it with its time stopped.
+	paused bool
 }
 
 // Kind returns a kind, or an error with [CodeNotFound].
@@ -67,8 +73,21 @@ func (h *Host) Running(id archive.WorldID) (*World, error) {
 	return nil, step.Errorf(CodeNotFound, "world %s is not running", id)
 }
 
+// Find is [Host.Running], but for another node's world the error is a
+// [*cluster.ElsewhereError].
+func (h *Host) Find(ctx context.Context, id archive.WorldID) (*World, error) {
+	w, err := h.Running(id)
+	if _, invalid := h.KindOf(id); err != nil && invalid == nil && h.peers != nil {
+		if elsewhere := h.peers.Locate(ctx, id); elsewhere != nil {
+			return nil, elsewhere
+		}
+	}
+	return w, err
+}
+
 // Use calls do with a running world, starting it if need be. If do gives
-// [ErrStopped], it is called again with the world's successor.
+// [ErrStopped], it is called again with the world's successor. In a cluster,
+// the error is a [*cluster.ElsewhereError] for another node's world.
 func (h *Host) Use(ctx context.Context, id archive.WorldID, start Start, do func(*World) error) error {
 	k, err := h.KindOf(id)
 	if err != nil {
@@ -77,6 +96,7 @@ func (h *Host) Use(ctx context.Context, id archive.WorldID, start Start, do func
 	if err := checkParams(start.Params); err != nil {
 		return err
 	}
+	start.place = h.peers != nil && cluster.MayPlace(ctx)
 	for {
 		h.mu.Lock()
 		w, err := h.findOrStart(k, id.Name, start)
@@ -86,8 +106,8 @@ func (h *Host) Use(ctx context.Context, id archive.WorldID, start Start, do func
 		}
 		if err = w.awaitStart(ctx); err == nil {
 			err = do(w)
-		} else if w.start.ByPlayer && !start.ByPlayer {
-			err = ErrStopped // what a player could not start, this caller may
+		} else if w.start.ByPlayer && !start.ByPlayer || w.start.place && !start.place {
+			err = ErrStopped // what that caller could not start here, this one may
 		}
 		if !errors.Is(err, ErrStopped) {
 			return err
@@ -105,8 +125,8 @@ func (h *Host) findOrStart(k *Kind, name string, start Start) (*World, error) {
 		return nil, errDraining()
 	case w != nil:
 		return w, nil
-	case len(k.worlds) >= k.MaxWorlds:
-		return nil, step.Errorf(CodeTooManyWorlds, "%d worlds of kind %s are running, which is the most allowed", k.MaxWorlds, k.Name)
+	case h.peers == nil && len(k.worlds) >= k.MaxWorlds:
+		return nil, k.errTooManyWorlds()
 	}
 	w := newWorld(h, k, name, start)
 	k.worlds[name] = w
@@ -114,7 +134,12 @@ func (h *Host) findOrStart(k *Kind, name string, start Start) (*World, error) {
 	return w, nil
 }
 
+func (k *Kind) errTooManyWorlds() *step.Error {
+	return step.Errorf(CodeTooManyWorlds, "%d worlds of kind %s are running, which is the most allowed", k.MaxWorlds, k.Name)
+}
+
 func (h *Host) forget(w *World) {
+	w.releaseClaim()
 	h.mu.Lock()
 	delete(w.kind.worlds, w.ID.Name)
 	h.mu.Unlock()
@@ -153,7 +178,10 @@ func (h *Host) WithStore(ctx context.Context, id archive.WorldID, do func(ctx co
 // standIn keeps the world from starting while do runs.
 func (w *World) standIn(ctx context.Context, do func(context.Context, *archive.World, bool) error) error {
 	defer w.abandonStart(ErrStopped)
-	stored, err := w.host.options.Archive.OpenWorld(ctx, w.ID)
+	if err := w.claim(ctx, cluster.Claim{}); err != nil {
+		return err
+	}
+	stored, err := w.leasedArchive().OpenWorld(ctx, w.ID)
 	if err != nil {
 		return err
 	}

@@ -25,13 +25,20 @@ type saver struct {
 	// cleared that it was and the world has not changed since.
 	clearing, cleared bool
 
+	// forgotten means that the store has lost some or all of the world, and
+	// rewriteAt is when to write it all again.
+	forgotten bool
+	rewriteAt time.Time
+	// checkHolds makes the next cut name every profile, changed or not.
+	checkHolds bool
+
 	// These wait for the next cut.
 	mail     []archive.Mail
 	outgoing []archive.Outgoing
 	// leftSlot is the last write to the slot that the world has switched from.
 	leftSlot *slotCut
 	// extra, if set, runs after the next cut is stored, before any other write.
-	extra   func(context.Context)
+	extra   func(context.Context, *archive.World)
 	waiters []func(error)
 	wanted  bool
 
@@ -105,7 +112,7 @@ func (w *World) tendSaves() {
 	}
 	auto := w.engine.Plan.Save.Auto
 	due := auto > 0 && !s.dirtySince.IsZero() && w.now().Sub(s.dirtySince) >= auto
-	if s.inFlight != nil || s.finished || !s.wanted && !due {
+	if s.inFlight != nil || s.finished || !s.wanted && !due || s.forgotten && !w.readyToRewrite() {
 		return
 	}
 	c := w.cut()
@@ -122,9 +129,15 @@ func (w *World) written(c *cut, err error) {
 	if s.finished {
 		return
 	}
-	if err != nil {
+	if storeForgot(err) {
+		w.putBack(c, err)
+		return
+	} else if err != nil {
 		w.giveUp(err)
 		return
+	}
+	if c.reopen != nil {
+		w.reopened(c)
 	}
 	s.inFlight, s.savedAt = nil, c.at
 	if w.unsavedSince.Store(0); !s.dirtySince.IsZero() {
@@ -143,10 +156,17 @@ const (
 	maxBackoff   = 2 * time.Second
 )
 
-// write encodes and stores a cut, off the tick. It fails only if the world can
-// never be saved again.
+// write encodes and stores a cut, off the tick. It fails only if the store has
+// forgotten the world, or the world can never be saved again. That includes
+// losing one profile: without it, the rest of the cut would be half of a trade.
 func (w *World) write(stored *archive.World, c *cut) error {
 	h, began := w.host, w.now()
+	if c.reopen != nil {
+		var err error
+		if stored, err = w.reopen(c); err != nil {
+			return err
+		}
+	}
 	commit, err := c.encode()
 	if err == nil {
 		err = w.commit(stored, commit, false)
@@ -155,14 +175,12 @@ func (w *World) write(stored *archive.World, c *cut) error {
 		return err
 	}
 	w.kind.metrics.saveTime.Observe(h.clock.Since(began).Seconds())
-	for _, mail := range commit.Mail {
-		h.announceMail(mail.To)
-	}
+	h.announceMail(commit.Mail)
 	if len(commit.Outgoing) > 0 && h.options.OnOutgoing != nil {
 		h.options.OnOutgoing()
 	}
 	if c.extra != nil {
-		c.extra(w.ctx)
+		c.extra(w.ctx, stored)
 	}
 	if c.last {
 		w.closeStore(stored)
@@ -177,10 +195,6 @@ func (w *World) commit(stored *archive.World, commit *archive.Commit, mayRefuse 
 		ctx, cancel := context.WithTimeout(w.ctx, writeTimeout)
 		err := stored.Commit(ctx, commit)
 		cancel()
-		if lost, ok := errors.AsType[*archive.LostHoldError](err); ok {
-			commit = w.withoutProfile(commit, lost)
-			continue
-		}
 		// Repeating a refused write is useless, so it cannot hold up a stop.
 		refused := errors.Is(err, archive.ErrRefused) && (mayRefuse || !w.running.Load())
 		if (err == nil || refused) && w.storeFailing.Swap(false) && !refused {
@@ -198,24 +212,6 @@ func (w *World) commit(stored *archive.World, commit *archive.Commit, mayRefuse 
 			return err
 		}
 	}
-}
-
-// withoutProfile handles a profile that another world took from under this one.
-func (w *World) withoutProfile(commit *archive.Commit, lost *archive.LostHoldError) *archive.Commit {
-	w.log.Warn("lost the hold on a profile; its last changes here are discarded", "user", lost.Profile.User)
-	w.post(func() {
-		// What waits for this write may have depended on the part that is left out.
-		for _, wt := range w.saver.waits {
-			wt.finish(errOutcomeUnknown("a profile was taken by another world"))
-		}
-		if st := w.seats[lost.Profile.User]; st != nil && st.hold != nil && w.stopping == "" {
-			st.holding = holding{}
-			w.unseat(st, step.Errorf(CodeJoinedElsewhere, "your profile is now in use elsewhere"))
-		}
-	}, now)
-	rest := *commit
-	rest.Profiles = slices.DeleteFunc(slices.Clone(commit.Profiles), func(p archive.ProfileWrite) bool { return p.Hold.Profile() == lost.Profile })
-	return &rest
 }
 
 // closeStore tidies up after the last write. Any goroutine may call it.

@@ -54,6 +54,8 @@ func (w *World) attach(s *session) {
 	switch {
 	case w.stopping != "":
 		s.joined <- ErrStopped
+	case !w.tenured():
+		s.joined <- errOutOfTouch()
 	case st == nil:
 		w.seatNewcomer(s)
 	case st.state >= leaving:

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/replica"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/wire"
@@ -24,6 +25,10 @@ type session struct {
 	binary bool
 	out    outbox
 	closer sync.Once
+	// forwarded is set if another node relays this connection, and relay is in
+	// use if this node relays it to another.
+	forwarded bool
+	relay     relay
 
 	// These are set while joining, before the reader goes on.
 	user  string
@@ -61,8 +66,15 @@ const (
 )
 
 // Serve runs a connection until it ends, as [transports.Server] describes.
-func (h *Host) Serve(conn transports.Conn, target transports.Target) {
-	s := &session{host: h, conn: conn, binary: target.Encoding == transports.Binary, behind: true}
+func (h *Host) Serve(conn transports.Conn, target transports.Target) { h.serve(conn, target, false) }
+
+// ServeForwarded is [Host.Serve] for a connection that another node relays.
+func (h *Host) ServeForwarded(conn transports.Conn, target transports.Target) {
+	h.serve(conn, target, true)
+}
+
+func (h *Host) serve(conn transports.Conn, target transports.Target, forwarded bool) {
+	s := &session{host: h, conn: conn, forwarded: forwarded, binary: target.Encoding == transports.Binary, behind: true}
 	s.out = outbox{maxMessageBytes: h.options.Limits.BacklogBytes, ready: make(chan struct{}, 1), stale: true}
 	s.out.onClose = func() func() bool { return h.clock.AfterFunc(lingerTime, s.hangUp).Stop }
 	err := h.admit(s)
@@ -77,7 +89,9 @@ func (h *Host) Serve(conn transports.Conn, target transports.Target) {
 	if err == nil {
 		err = s.join(archive.WorldID{Kind: target.Kind, Name: target.Name})
 	}
-	if err == nil {
+	if err == nil && s.relay.owner != nil {
+		err = s.relayFrames()
+	} else if err == nil {
 		err = s.read()
 	}
 	if w := s.world; w != nil {
@@ -161,7 +175,15 @@ func (s *session) join(id archive.WorldID) error {
 
 	ctx, cancel := context.WithTimeout(h.ctx, joinPatience)
 	defer cancel()
-	return h.Use(ctx, id, Start{ByPlayer: true}, func(w *World) error {
+	here := func(ctx context.Context) error { return s.joinHere(ctx, id) }
+	if s.forwarded {
+		return here(cluster.FromPeer(ctx))
+	}
+	return cluster.Follow(ctx, here, func(ctx context.Context, owner cluster.Peer) error { return s.joinThere(ctx, owner, id, raw) })
+}
+
+func (s *session) joinHere(ctx context.Context, id archive.WorldID) error {
+	return s.host.Use(ctx, id, Start{ByPlayer: true}, func(w *World) error {
 		s.world, s.joined, s.seq = w, make(chan error, 1), 0
 		if !w.post(func() { w.attach(s) }, now) {
 			return ErrStopped
@@ -234,7 +256,11 @@ func fatalFrame(reason *step.Error) []byte {
 func (s *session) fail(reason *step.Error) { s.end(fatalFrame(reason)) }
 
 // end closes the connection once what is queued, and then last, is written.
-func (s *session) end(last []byte) { s.out.close(last) }
+func (s *session) end(last []byte) {
+	if !s.relay.interrupt() {
+		s.out.close(last)
+	}
+}
 
 func (s *session) hangUp() { s.closer.Do(s.conn.Close) }
 

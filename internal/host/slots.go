@@ -83,8 +83,7 @@ func (w *World) runSlotOp(op slotOp, slot string, check func(string) error, repl
 // saveThen saves, and runs extra off the tick before any other write.
 func (w *World) saveThen(extra func(context.Context, *archive.World) error, done func(bool, error)) {
 	var extraErr error
-	stored := w.saver.stored
-	w.saver.extra = func(ctx context.Context) { extraErr = extra(ctx, stored) }
+	w.saver.extra = func(ctx context.Context, stored *archive.World) { extraErr = extra(ctx, stored) }
 	w.afterSave(func(err error) {
 		if err == nil {
 			err = extraErr

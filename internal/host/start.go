@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/engine"
 	"github.com/gameserver/gameserver/internal/step"
 )
@@ -27,7 +28,8 @@ func (w *World) awaitStart(ctx context.Context) error {
 }
 
 func (w *World) abandonStart(err error) {
-	if _, refused := err.(*step.Error); !refused && !errors.Is(err, ErrStopped) { //nolint:errorlint // only the host's own refusal
+	_, refused := err.(*step.Error) //nolint:errorlint // only the host's own refusal
+	if !refused && !isElsewhere(err) && !errors.Is(err, ErrStopped) && !errors.Is(err, cluster.ErrUnsure) {
 		w.log.Error("the world cannot start", "error", err)
 	}
 	w.startErr, w.stopping, w.saver.finished = err, stopLost, true
@@ -45,10 +47,13 @@ func (w *World) load() (err error) {
 	ctx, cancel := context.WithTimeout(w.ctx, startTimeout)
 	defer cancel()
 
+	if err := w.claim(ctx, cluster.Claim{MaxWorlds: w.kind.MaxWorlds, Place: w.start.place}); err != nil {
+		return err
+	}
 	if err := w.checkRightToStart(ctx); err != nil {
 		return err
 	}
-	if w.saver.stored, err = w.host.options.Archive.OpenWorld(ctx, w.ID); err != nil {
+	if w.saver.stored, err = w.leasedArchive().OpenWorld(ctx, w.ID); err != nil {
 		return loadError("world "+w.ID.String(), err)
 	}
 	outputs, err := w.restore(ctx)
@@ -166,7 +171,7 @@ func (w *World) retakeProfiles(ctx context.Context, header *engine.Header, plan 
 		users = append(users, m.User)
 	}
 	for _, user := range users {
-		hold, rows, err := w.host.options.Archive.HoldProfile(ctx, w.profileID(user), w.ID, false)
+		hold, rows, err := w.leasedArchive().HoldProfile(ctx, w.profileID(user), w.ID, false)
 		if _, elsewhere := errors.AsType[*archive.HeldError](err); elsewhere {
 			continue
 		}

@@ -100,6 +100,9 @@ func (w *World) giveUp(err error) {
 func (w *World) finishStop() {
 	w.cancel()
 	w.mailbox.runWaiting(true)
+	// Clients will look for the world the moment that they are told.
+	w.releaseClaim()
+	defer w.handOver()
 	s := &w.saver
 	if s.inFlight != nil {
 		s.waiters = append(s.inFlight.waiters, s.waiters...)

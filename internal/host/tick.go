@@ -14,7 +14,7 @@ func (w *World) tick() {
 	began := w.now()
 	w.mailbox.runWaiting(false)
 	w.expireWaits(began)
-	if w.stopping != "" {
+	if w.stopping != "" || !w.keepTenure(began) {
 		return
 	}
 	w.tendSeats(began)

@@ -41,6 +41,7 @@ type World struct {
 	failures     atomic.Pointer[map[string]string]
 	watch        stopwatch
 
+	tenure
 	engine    *engine.Engine
 	startedAt time.Time
 	paused    bool
@@ -62,7 +63,7 @@ type World struct {
 
 func newWorld(h *Host, k *Kind, name string, start Start) *World {
 	w := &World{
-		ID: archive.WorldID{Kind: k.Name, Name: name}, host: h, kind: k, start: start,
+		ID: archive.WorldID{Kind: k.Name, Name: name}, host: h, kind: k, start: start, paused: start.paused,
 		log:     h.log.With("kind", k.Name, "world", name),
 		started: make(chan struct{}), done: make(chan struct{}),
 		mailbox: mailbox{wake: make(chan struct{}, 1)},

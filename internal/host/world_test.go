@@ -137,7 +137,7 @@ func TestListingsSteerMatches(t *testing.T) {
 		for i, world := range []string{"hidden", "hidden", "closed", "closed", "open"} {
 			s.join(world, fmt.Sprint("user", i))
 		}
-		equal(t, "listings", s.Listings(), []Listing{
+		equal(t, "listings", s.Listings(t.Context()), []Listing{
 			{"arena", "closed", 2, 8, true, json.RawMessage(`{"n":3}`)}, {"arena", "empty", 0, 8, false, nil}, {"arena", "open", 1, 8, false, nil},
 		})
 		for user, want := range map[string]string{"new": "open", "user2": "closed"} {
@@ -166,7 +166,7 @@ func TestSimultaneousMatchesNeverOverfillAWorld(t *testing.T) {
 			equal(t, p.user, p.verdict(), wire.WelcomeFrame)
 		}
 		sizes := map[int]int{}
-		for _, listing := range s.Listings() {
+		for _, listing := range s.Listings(t.Context()) {
 			sizes[listing.Players]++
 		}
 		equal(t, "worlds of each size", sizes, map[int]int{8: 12, 4: 1})

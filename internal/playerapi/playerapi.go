@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"log/slog"
 	"net/http"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/rs/cors"
 
 	"github.com/gameserver/gameserver/internal/auth"
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/throttle"
@@ -31,17 +31,16 @@ type API struct {
 	AllowsOrigin func(*http.Request) bool
 	// RequestsPerSecond is per client address.
 	RequestsPerSecond int
-	Logger            *slog.Logger
 }
 
 // Mount adds the routes.
 func (api API) Mount(router chi.Router) {
 	for _, method := range []string{http.MethodGet, http.MethodHead} {
 		router.MethodFunc(method, "/healthz", func(w http.ResponseWriter, _ *http.Request) {
-			api.respond(w, map[string]string{"status": "alive"}, nil)
+			respond(w, map[string]string{"status": "alive"}, nil)
 		})
 		router.MethodFunc(method, "/readyz", func(w http.ResponseWriter, _ *http.Request) {
-			api.respond(w, map[string]string{"status": "ready"}, api.Host.Ready())
+			respond(w, map[string]string{"status": "ready"}, api.Host.Ready())
 		})
 	}
 
@@ -55,12 +54,12 @@ func (api API) Mount(router chi.Router) {
 		handler := crossOrigin.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			switch {
 			case !api.AllowsOrigin(r):
-				api.respond(w, nil, step.Errorf(step.CodeForbidden, "this page's origin is not among the server's origins"))
+				respond(w, nil, step.Errorf(step.CodeForbidden, "this page's origin is not among the server's origins"))
 			case !limiter.Allow(r):
-				api.respond(w, nil, step.Errorf(host.CodeRateLimited, "an address may make %d requests a second", api.RequestsPerSecond))
+				respond(w, nil, step.Errorf(host.CodeRateLimited, "an address may make %d requests a second", api.RequestsPerSecond))
 			default:
 				value, err := handle(r)
-				api.respond(w, value, err)
+				respond(w, value, err)
 			}
 		}))
 		router.Method(method, pattern, handler)
@@ -71,7 +70,12 @@ func (api API) Mount(router chi.Router) {
 	route(http.MethodPost, "/v1/match/{kind}", api.match)
 }
 
-func (api API) respond(w http.ResponseWriter, value any, err error) {
+// Unreachable answers a request that could not be passed to another node.
+func Unreachable(w http.ResponseWriter, _ *http.Request, err error) {
+	respond(w, nil, errors.Join(cluster.ErrUndelivered, err))
+}
+
+func respond(w http.ResponseWriter, value any, err error) {
 	status := http.StatusOK
 	if err != nil {
 		refusal := host.Refusal(err)
@@ -83,9 +87,7 @@ func (api API) respond(w http.ResponseWriter, value any, err error) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
-	if err := json.NewEncoder(w).Encode(value); err != nil {
-		api.Logger.Debug("could not answer a request", "error", err)
-	}
+	_ = json.NewEncoder(w).Encode(value) // it fails only if the client has gone
 }
 
 func (api API) guest(*http.Request) (any, error) {
@@ -117,7 +119,7 @@ func (api API) list(r *http.Request) (any, error) {
 	}{Worlds: []host.Listing{}}
 	kind := r.URL.Query().Get("kind")
 	afterKind, afterName, _ := strings.Cut(r.URL.Query().Get("after"), "/")
-	for _, l := range api.Host.Listings() {
+	for _, l := range api.Host.Listings(r.Context()) {
 		if kind != "" && l.Kind != kind || l.Kind < afterKind || l.Kind == afterKind && l.Name <= afterName {
 			continue
 		}

@@ -40,10 +40,19 @@ type transport struct {
 	expiry time.Duration
 	ctx    context.Context
 	server transports.Server
+	// idPrefix starts each connection's id.
+	idPrefix string
 
 	mu    sync.Mutex
 	conns map[string]*conn
 	ended map[string]*time.Timer // each forgets one of conns
+}
+
+// clusterNode is a server that can pass the request for a connection, by the
+// start of its id, to the node that holds it.
+type clusterNode interface {
+	ConnectionPrefix() string
+	RouteConnections(http.Handler) http.Handler
 }
 
 // New returns the HTTP transport, for one server.
@@ -72,8 +81,16 @@ func (t *transport) Attach(ctx context.Context, server transports.Server) error 
 		ExposedHeaders:             []string{"Retry-After"},
 		MaxAge:                     7200,
 	})
-	route := func(method, pattern string, handler http.HandlerFunc) {
-		server.Handle(method, "/v1/worlds/{kind}/{name}/connections"+pattern, policy.Handler(t.guard(handler)))
+	node, clustered := server.(clusterNode)
+	if clustered {
+		t.idPrefix = node.ConnectionPrefix()
+	}
+	route := func(method, pattern string, handle http.HandlerFunc) {
+		handler := policy.Handler(t.guard(handle))
+		if clustered && pattern != "" && method != http.MethodOptions {
+			handler = node.RouteConnections(handler)
+		}
+		server.Handle(method, "/v1/worlds/{kind}/{name}/connections"+pattern, handler)
 	}
 	// The policy answers preflights; any other OPTIONS request gets this far.
 	noContent := func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }
@@ -118,7 +135,7 @@ func (t *transport) withConn(next func(http.ResponseWriter, *http.Request, *conn
 
 // start hands the server a new connection, which the caller must release.
 func (t *transport) start(target transports.Target, join []byte) *conn {
-	c := newConn(rand.Text(), target, join, t.expiry)
+	c := newConn(t.idPrefix+rand.Text(), target, join, t.expiry)
 	t.mu.Lock()
 	t.conns[c.id] = c
 	t.mu.Unlock()

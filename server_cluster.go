@@ -1,0 +1,113 @@
+package gameserver
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/playerapi"
+	"github.com/gameserver/gameserver/internal/store"
+	"github.com/gameserver/gameserver/transports"
+	"github.com/gameserver/gameserver/transports/websocket"
+)
+
+// joinCluster gives nil for a server by itself.
+func (s *Server) joinCluster(ctx context.Context) (*cluster.Node, error) {
+	if s.config.Cluster == nil {
+		return nil, nil
+	}
+	redis, ok := s.store.(*store.Redis)
+	if !ok {
+		return nil, errors.New("a cluster needs store.redis")
+	}
+	peerTLS, err := s.config.TLS.forPeers()
+	if err != nil {
+		return nil, err
+	}
+	return cluster.Join(ctx, cluster.Options{Redis: redis, Lease: s.config.Cluster.Lease, TLS: peerTLS, Logger: s.log})
+}
+
+// forPeers trusts the system's roots and this node's own chain. It gives nil if TLS is off.
+func (c TLSConfig) forPeers() (*tls.Config, error) {
+	own, err := c.load()
+	if own == nil {
+		return nil, err
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, fmt.Errorf("load the system's certificates: %w", err)
+	}
+	for _, der := range own.Certificates[0].Certificate {
+		certificate, err := x509.ParseCertificate(der)
+		if err != nil {
+			return nil, fmt.Errorf("read the TLS certificate %s: %w", c.Cert, err)
+		}
+		roots.AddCert(certificate)
+	}
+	return &tls.Config{RootCAs: roots}, nil
+}
+
+// advertise tells the cluster where this node is. bound is nil before it listens.
+func (s *Server) advertise(bound net.Addr) {
+	switch {
+	case s.node == nil:
+	case s.config.Cluster.Advertise != "":
+		s.node.Advertise(s.config.Cluster.Advertise, s.host.Load)
+	case bound != nil:
+		s.node.Advertise(bound.String(), s.host.Load)
+	}
+}
+
+// mountPeerRoutes adds the routes by which nodes reach each other. It comes
+// after the admin handler is made.
+func (s *Server) mountPeerRoutes() error {
+	if s.node == nil {
+		return nil
+	}
+	peers := chi.NewRouter()
+	peers.Use(s.node.Authenticate)
+	peers.Post("/ops/{op}", s.node.ServeOp)
+	peers.Handle(string(cluster.Players)+"/*", cluster.Players.Receive(s.router))
+	if s.admin != nil {
+		peers.Handle(string(cluster.Admin)+"/*", cluster.Admin.Receive(s.admin))
+	}
+	s.router.Mount(cluster.PeerPath, peers)
+	return websocket.New().Attach(s.ctx, relayServer{s.transportServer(), peers})
+}
+
+// relayServer takes the players' connections that other nodes relay.
+type relayServer struct {
+	transportServer
+	router chi.Router
+}
+
+func (r relayServer) Serve(conn transports.Conn, target transports.Target) {
+	r.server.host.ServeForwarded(conn, target)
+}
+
+func (r relayServer) Handle(method, pattern string, handler http.Handler) {
+	r.router.Method(method, pattern, handler)
+}
+
+// ConnectionPrefix and RouteConnections let the HTTP transport's connections
+// be reached through any node.
+func (t transportServer) ConnectionPrefix() string {
+	if t.server.node == nil {
+		return ""
+	}
+	return t.server.node.ConnectionPrefix()
+}
+
+func (t transportServer) RouteConnections(handler http.Handler) http.Handler {
+	if t.server.node == nil {
+		return handler
+	}
+	return t.server.node.RouteConnections(handler, playerapi.Unreachable)
+}
