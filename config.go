@@ -25,12 +25,14 @@ type Config struct {
 	Origins []string `yaml:"origins,omitempty" json:"origins,omitzero"`
 	// Web is a folder of static files, such as the game's page, for the player
 	// listener to serve.
-	Web    string       `yaml:"web,omitempty" json:"web,omitzero"`
-	Admin  AdminConfig  `yaml:"admin,omitempty" json:"admin,omitzero"`
-	Auth   AuthConfig   `yaml:"auth,omitempty" json:"auth,omitzero"`
-	Store  StoreConfig  `yaml:"store,omitempty" json:"store,omitzero"`
-	Log    LogConfig    `yaml:"log,omitempty" json:"log,omitzero"`
-	Limits LimitsConfig `yaml:"limits,omitempty" json:"limits,omitzero"`
+	Web   string      `yaml:"web,omitempty" json:"web,omitzero"`
+	Admin AdminConfig `yaml:"admin,omitempty" json:"admin,omitzero"`
+	Auth  AuthConfig  `yaml:"auth,omitempty" json:"auth,omitzero"`
+	Store StoreConfig `yaml:"store,omitempty" json:"store,omitzero"`
+	// Cluster, if set, makes the server one node of all that share its Redis.
+	Cluster *ClusterConfig `yaml:"cluster,omitempty" json:"cluster,omitzero"`
+	Log     LogConfig      `yaml:"log,omitempty" json:"log,omitzero"`
+	Limits  LimitsConfig   `yaml:"limits,omitempty" json:"limits,omitzero"`
 	// ShutdownTimeout is how long a stopping server waits for its saves.
 	ShutdownTimeout time.Duration `yaml:"shutdown_timeout,omitempty" json:"shutdown_timeout,omitzero"`
 	// Kinds are the kinds of world, by name.
@@ -87,6 +89,16 @@ type StoreConfig struct {
 	Redis string `yaml:"redis,omitempty" json:"redis,omitzero"`
 	// DurableTimeout is how long a durable command waits for the store.
 	DurableTimeout time.Duration `yaml:"durable_timeout,omitempty" json:"durable_timeout,omitzero"`
+}
+
+// ClusterConfig describes this node's place in a cluster.
+type ClusterConfig struct {
+	// Advertise is where the other nodes reach this one's player listener, as
+	// host:port. The default is the address that it listens on.
+	Advertise string `yaml:"advertise,omitempty" json:"advertise,omitzero"`
+	// Lease is how long Redis may be out of reach before worlds pause, and about
+	// how long the worlds of a dead node wait for another.
+	Lease time.Duration `yaml:"lease,omitempty" json:"lease,omitzero"`
 }
 
 // LogConfig shapes the server's log.

@@ -1,6 +1,7 @@
 package gameserver
 
 import (
+	"cmp"
 	"maps"
 	"net"
 	"net/url"
@@ -55,6 +56,7 @@ func (v configChecker) config(c Config) {
 		v.secret(configPath{"auth", "jwt_secret"}, c.Auth.JWTSecret)
 	}
 	v.store(configPath{"store"}, c.Store)
+	v.cluster(c)
 	v.choice(configPath{"log", "format"}, c.Log.Format, "text", "json")
 	v.choice(configPath{"log", "level"}, c.Log.Level, "debug", "info", "warn", "error")
 	v.limits(configPath{"limits"}, c.Limits)
@@ -116,6 +118,28 @@ func (v configChecker) store(at configPath, s StoreConfig) {
 	u, err := url.Parse(s.Redis)
 	if err != nil || u.Opaque != "" || u.Fragment != "" || !strings.HasPrefix(u.Scheme, "redis") && u.Scheme != "unix" {
 		v.Addf(at.Key("redis"), "must be a URL such as redis://127.0.0.1:6379, with any password percent-encoded")
+	}
+}
+
+const minLease = 100 * time.Millisecond
+
+func (v configChecker) cluster(c Config) {
+	if c.Cluster == nil {
+		return
+	}
+	at := configPath{"cluster"}
+	if c.Store.Redis == "" {
+		v.Addf(at, "a cluster needs store.redis")
+	}
+	if c.Cluster.Lease < minLease || c.Cluster.Lease > time.Hour {
+		v.Addf(at.Key("lease"), "must be from %s to 1h", minLease)
+	}
+	if c.Cluster.Advertise != "" {
+		v.address(at.Key("advertise"), c.Cluster.Advertise)
+	}
+	address := cmp.Or(c.Cluster.Advertise, c.Listen)
+	if host, port, err := net.SplitHostPort(address); err == nil && (host == "" || net.ParseIP(host).IsUnspecified() || port == "0" && c.Cluster.Advertise != "") {
+		v.Addf(at.Key("advertise"), "other nodes cannot connect to %s: give an address of this node that they can", address)
 	}
 }
 

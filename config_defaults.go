@@ -24,6 +24,10 @@ func (c Config) withDefaults() Config {
 		setDefault(&c.Store.Dir, filepath.Join(c.dir, "data"))
 	}
 	setDefault(&c.Store.DurableTimeout, 5*time.Second)
+	if c.Cluster != nil {
+		c.Cluster = new(*c.Cluster)
+		setDefault(&c.Cluster.Lease, 3*time.Second)
+	}
 	c.Admin.setDefaults()
 	c.Limits.setDefaults()
 	c.Webhooks.setDefaults()

@@ -35,7 +35,7 @@ func TestProfileMovesBetweenWorldsOnce(t *testing.T) {
 	ok(t, first.Commit(ctx, leave))
 	ok(t, a.ReleaseProfile(ctx, inArena))
 	equal(t, must(a.ReadProfile(ctx, ann)), []Row{row("gold", "20")})
-	equal(t, a.DeleteProfile(ctx, ann), error(&HeldError{ann, lobby}))
+	equal(t, a.DeleteProfile(ctx, ann), error(&HeldError{Profile: ann, By: lobby}))
 
 	ok(t, a.ReleaseProfile(ctx, inLobby))
 	ok(t, a.DeleteProfile(ctx, ann))

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/archive"
-	"github.com/gameserver/gameserver/internal/step"
 )
 
 // A saver keeps a world in the store. One write is in flight at a time, and is
