@@ -81,15 +81,23 @@ func TestAProfileIsTakenFromAHolderThatCrashed(t *testing.T) {
 	})
 }
 
-func TestAWorldThatLosesAProfileGoesOnWithoutIt(t *testing.T) {
-	play(t, func(t *testing.T, s *server) {
-		ann, bob := s.join("one", "ann"), s.join("one", "bob")
-		newServer(t, s.disk).join("two", "ann").earn(7, "")
-		equal(t, "a durable command", ann.earn(50, ""), CodeOutcomeUnknown)
-		equal(t, "farewell", ann.farewell(), CodeJoinedElsewhere)
-		equal(t, "bob's", bob.earn(1, ""), `{"n":1}`)
-		equal(t, "coins", s.join("one", "ann").coins(), 7)
-	})
+func TestAWorldThatLosesAProfileGoesBackToItsLastSave(t *testing.T) {
+	for _, releasedAgain := range []bool{false, true} {
+		play(t, func(t *testing.T, s *server) {
+			ann, bob := s.join("one", "ann"), s.join("one", "bob")
+			bob.earn(1, "")
+			elsewhere := newServer(t, s.disk).join("two", "ann")
+			elsewhere.earn(7, "")
+			if releasedAgain {
+				elsewhere.send(`{"t":"leave"}`)
+				pass(time.Second)
+			}
+			equal(t, "a durable command", ann.earn(50, ""), CodeOutcomeUnknown)
+			equal(t, "farewell", bob.farewell(), CodeUnavailable)
+			equal(t, "bob's coins", s.join("one", "bob").coins(), 1)
+			equal(t, "ann's coins", s.join("one", "ann").coins(), 7)
+		})
+	}
 }
 
 func TestADamagedProfileKeepsOutItsPlayerAlone(t *testing.T) {

@@ -28,6 +28,11 @@ type reopening struct {
 var errReopenFailed = errors.New("could not take the world again")
 
 func storeForgot(err error) bool {
+	// With the world's own fence in place, a free profile is one that another
+	// world has taken and released.
+	if _, lostHold := errors.AsType[*archive.LostHoldError](err); lostHold {
+		return false
+	}
 	fenced, ok := errors.AsType[*store.FencedError](err)
 	return ok && (fenced.Free || fenced.Behind) || errors.Is(err, errReopenFailed)
 }
