@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -64,16 +65,16 @@ func BenchmarkSave(b *testing.B) {
 			save()
 			disk.bytes.Store(0)
 
-			var total, longest time.Duration
+			var pauses []time.Duration
 			for b.Loop() {
 				b.StopTimer()
 				change()
 				b.StartTimer()
-				pause := save()
-				total, longest = total+pause, max(longest, pause)
+				pauses = append(pauses, save())
 			}
-			b.ReportMetric(total.Seconds()*1000/float64(b.N), "pause-ms/op")
-			b.ReportMetric(longest.Seconds()*1000, "max-pause-ms")
+			slices.Sort(pauses)
+			b.ReportMetric(pauses[len(pauses)/2].Seconds()*1000, "median-pause-ms")
+			b.ReportMetric(slices.Max(pauses).Seconds()*1000, "max-pause-ms")
 			b.ReportMetric(float64(disk.bytes.Load())/float64(b.N), "written-B/op")
 		})
 	}

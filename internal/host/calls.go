@@ -59,11 +59,11 @@ type Result struct {
 	Refused *step.Error
 }
 
-// pluginRefusal marks an error as a command's own result.
-type pluginRefusal struct{ refusal *step.Error }
+// refusedError marks an error as a command's own result.
+type refusedError struct{ refusal *step.Error }
 
-func (r pluginRefusal) Error() string { return r.refusal.Error() }
-func (r pluginRefusal) Unwrap() error { return r.refusal }
+func (r refusedError) Error() string { return r.refusal.Error() }
+func (r refusedError) Unwrap() error { return r.refusal }
 
 // Call runs a command. An error means that it did not run, unless its code is
 // [CodeOutcomeUnknown] or it is the context's.
@@ -72,7 +72,7 @@ func (w *World) Call(ctx context.Context, command Command) (Result, error) {
 		return Result{}, err
 	}
 	value, err := ask(ctx, w, func(reply func([]byte, error)) { w.invoke(&call{Command: command, reply: reply}) })
-	if refused, ok := errors.AsType[pluginRefusal](err); ok {
+	if refused, ok := errors.AsType[refusedError](err); ok {
 		return Result{Refused: refused.refusal}, nil
 	}
 	return Result{Value: value}, err
@@ -207,7 +207,7 @@ func (w *World) conclude(c *call, command string, a engine.Answer) {
 		c.reply(nil, step.Errorf(CodeKeyConflict, "that idempotency key was used for %s", command))
 		return
 	case a.Err != nil && a.Ran:
-		err = pluginRefusal{a.Err}
+		err = refusedError{a.Err}
 	case a.Err != nil:
 		err = a.Err
 	}

@@ -29,8 +29,8 @@ func (w *World) restartJobs() {
 	if w.jobs.cancel != nil {
 		w.jobs.cancel()
 	}
-	w.jobs = jobs{}
-	w.jobs.ctx, w.jobs.cancel = context.WithCancel(w.ctx)
+	ctx, cancel := context.WithCancel(w.ctx)
+	w.jobs = jobs{ctx: ctx, cancel: cancel}
 }
 
 func (w *World) queueJobs(added []engine.Job) {
