@@ -74,6 +74,15 @@ type Conn interface {
 	Close()
 }
 
+// A TryWriter is a [Conn] that can often write without blocking. A world then
+// sends from its own goroutine, which spares it waking another for each frame.
+type TryWriter interface {
+	// TryWrite is Write, and never runs at the same time as it, but returns at
+	// once. If it reports false it has sent none of the frame, which the server
+	// then gives to Write.
+	TryWrite(frame []byte) bool
+}
+
 // ErrFrameTooLarge is what [Conn.Read] returns for a frame over
 // [Server.MaxFrameBytes].
 var ErrFrameTooLarge = errors.New("frame is too large")

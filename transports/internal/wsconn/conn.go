@@ -76,15 +76,23 @@ func (c *Conn) Read() ([]byte, error) {
 	return nil, err
 }
 
-func (c *Conn) Write(frame []byte) error {
-	kind := websocket.MessageText
+func (c *Conn) messageType() websocket.MessageType {
 	if c.settings.Encoding == transports.Binary {
-		kind = websocket.MessageBinary
+		return websocket.MessageBinary
 	}
+	return websocket.MessageText
+}
+
+func (c *Conn) Write(frame []byte) error {
 	c.socket.gather()
-	err := c.ws.Write(context.Background(), kind, frame)
+	err := c.ws.Write(context.Background(), c.messageType(), frame)
 	return errors.Join(err, c.socket.flush())
 }
+
+var _ transports.TryWriter = (*Conn)(nil)
+
+// TryWrite succeeds only at the server's end of a plain TCP connection.
+func (c *Conn) TryWrite(frame []byte) bool { return c.socket.trySend(byte(c.messageType()), frame) }
 
 // Close may be called more than once.
 func (c *Conn) Close() {

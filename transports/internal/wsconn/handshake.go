@@ -51,7 +51,7 @@ func (h *hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	s := &socket{raw: raw}
+	s := &socket{raw: raw, direct: descriptorOf(raw)}
 	if early, _ := buffers.Peek(buffers.Reader.Buffered()); len(early) > 0 {
 		s.early = bytes.Clone(early)
 	}

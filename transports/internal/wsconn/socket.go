@@ -1,9 +1,12 @@
 package wsconn
 
 import (
+	"bytes"
 	"crypto/tls"
+	"encoding/binary"
 	"errors"
 	"io"
+	"math"
 	"sync"
 	"sync/atomic"
 )
@@ -23,22 +26,30 @@ var gatherBuffers = sync.Pool{New: func() any { return new([]byte) }}
 type socket struct {
 	raw   io.ReadWriteCloser
 	early []byte // what arrived with the handshake
+	// direct is raw's descriptor, or nil if it is not to be used.
+	direct *descriptor
 
 	reading, heard    atomic.Bool
 	writing, accepted atomic.Bool
 
 	mu       sync.Mutex // orders writes: pings and pongs come from other goroutines
 	gathered *[]byte
+	// closing is set by the close frame, which no message may follow.
+	closing bool
 }
 
-func (s *socket) Read(p []byte) (int, error) {
+func (s *socket) Read(p []byte) (n int, err error) {
 	if len(s.early) > 0 {
-		n := copy(p, s.early)
+		n = copy(p, s.early)
 		s.early = s.early[n:]
 		return n, nil
 	}
 	s.reading.Store(true)
-	n, err := s.raw.Read(p)
+	if s.direct != nil {
+		n, err = s.direct.read(p)
+	} else {
+		n, err = s.raw.Read(p)
+	}
 	s.reading.Store(false)
 	s.heard.Store(true)
 	if errors.Is(err, io.EOF) {
@@ -66,6 +77,7 @@ func (s *socket) flush() error {
 func (s *socket) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.closing = s.closing || isCloseFrame(p)
 	if s.gathered != nil {
 		if len(*s.gathered)+len(p) <= chunkBytes {
 			*s.gathered = append(*s.gathered, p...)
@@ -95,6 +107,54 @@ func (s *socket) send(p []byte) (sent int, err error) {
 		s.accepted.Store(true)
 	}
 	return sent, err
+}
+
+// These are from the frame header of RFC 6455, section 5.2.
+const (
+	finalFrame  = 0x80
+	closeOpcode = 8
+	length16    = 126
+)
+
+// isCloseFrame relies on the library's writing a control frame in one piece.
+// Part of a message that looks like one costs only the use of trySend.
+func isCloseFrame(p []byte) bool {
+	return len(p) >= 2 && p[0] == finalFrame|closeOpcode && int(p[1]) == len(p)-2
+}
+
+// trySend sends a server's message if the kernel takes any of it at once. The
+// rest follows from another goroutine, ahead of every other write.
+func (s *socket) trySend(opcode byte, payload []byte) bool {
+	if s.direct == nil || len(payload) > math.MaxUint16 || !s.mu.TryLock() {
+		return false
+	}
+	buffer := gatherBuffers.Get().(*[]byte)
+	defer gatherBuffers.Put(buffer)
+	message := append((*buffer)[:0], finalFrame|opcode)
+	if len(payload) < length16 {
+		message = append(message, byte(len(payload)))
+	} else {
+		message = binary.BigEndian.AppendUint16(append(message, length16), uint16(len(payload)))
+	}
+	message = append(message, payload...)
+	*buffer = message[:0]
+
+	sent := 0
+	if !s.closing {
+		sent = s.direct.tryWrite(message)
+	}
+	if sent == 0 || sent == len(message) {
+		s.mu.Unlock()
+		return sent > 0
+	}
+	rest := bytes.Clone(message[sent:])
+	go func() {
+		defer s.mu.Unlock()
+		if _, err := s.send(rest); err != nil {
+			s.abort()
+		}
+	}()
+	return true
 }
 
 func (s *socket) Close() error { return s.raw.Close() }
