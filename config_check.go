@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/gameserver/gameserver/internal/suggest"
 	"github.com/gameserver/gameserver/internal/yamlconf"
@@ -26,13 +28,21 @@ type configPath = yamlconf.Path
 
 // textRule is a pattern and how to explain it.
 type textRule struct {
-	pattern *regexp.Regexp
+	pattern interface{ MatchString(string) bool }
 	want    string
+}
+
+// label is not a regexp, as one with Unicode classes takes megabytes to compile.
+type label struct{}
+
+func (label) MatchString(text string) bool {
+	unprintable := func(r rune) bool { return unicode.Is(unicode.C, r) && !unicode.Is(unicode.Join_Control, r) }
+	return text != "" && utf8.RuneCountInString(text) <= 64 && !strings.ContainsFunc(text, unprintable)
 }
 
 var (
 	nameRule    = textRule{regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`), "1 to 64 letters, digits, _ or -"}
-	labelRule   = textRule{regexp.MustCompile(`^[\PC\x{200C}\x{200D}]{1,64}$`), "1 to 64 printable characters"}
+	labelRule   = textRule{label{}, "1 to 64 printable characters"}
 	pluginRule  = textRule{regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`), "a lower-case letter, then up to 31 more, digits, _ or -"}
 	commandRule = textRule{regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}\.\S+$`), "written plugin.command"}
 	dottedRule  = textRule{regexp.MustCompile(`^[^.]+(\.[^.]+)*$`), "a dotted path, such as data.world"}
