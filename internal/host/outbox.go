@@ -2,16 +2,22 @@ package host
 
 import (
 	"sync"
+
+	"github.com/gameserver/gameserver/transports"
 )
 
-// An outbox is the frames that wait for one connection's writer.
+// An outbox is the frames that wait for one connection's writer. A frame that
+// the connection can take at once skips it, and while all do there is no writer.
 //
 // State is never queued for long. When too many diffs wait they are dropped and
 // the outbox turns stale: it then holds back results and events, so that none
 // overtakes the state that shows its effect, until a baseline goes before them.
 type outbox struct {
 	maxMessageBytes int
-	// ready tells the writer to look.
+	// direct is nil if the connection's writes may all block.
+	direct transports.TryWriter
+	// write is the writer, and ready tells it to look.
+	write func()
 	ready chan struct{}
 	// onClose starts the timer that cuts off a client that does not read its
 	// last frames, and returns what stops it.
@@ -24,6 +30,8 @@ type outbox struct {
 	welcome                        []byte
 	diffs, diffBytes, messageBytes int
 	stale, writing, closed         bool
+	// dismissed tells the writer that it is not needed, and unmanned that it has gone.
+	dismissed, unmanned bool
 }
 
 // maxDiffBytes bounds the waiting diffs when they are large.
@@ -66,10 +74,31 @@ func (f *frames) reset() {
 }
 
 func (o *outbox) wake() {
+	if o.dismissed = false; o.unmanned {
+		o.unmanned = false
+		go o.write()
+	} else {
+		o.signal()
+	}
+}
+
+func (o *outbox) signal() {
 	select {
 	case o.ready <- struct{}{}:
 	default:
 	}
+}
+
+// sendAtOnce reports whether the connection took a frame, with none ahead of it.
+func (o *outbox) sendAtOnce(frame []byte) bool {
+	if o.direct == nil || o.stale || o.writing || len(o.waiting.marks) > 0 || !o.direct.TryWrite(frame) {
+		return false
+	}
+	if !o.unmanned {
+		o.dismissed = true
+		o.signal()
+	}
+	return true
 }
 
 // sendMessage queues a result, event or warning. It reports false if that
@@ -80,6 +109,9 @@ func (o *outbox) sendMessage(frame []byte) bool {
 	if o.closed || o.messageBytes > o.maxMessageBytes {
 		return o.closed
 	}
+	if o.sendAtOnce(frame) {
+		return true
+	}
 	o.waiting.add(frame, false)
 	if o.messageBytes += len(frame); !o.stale {
 		o.wake()
@@ -88,10 +120,11 @@ func (o *outbox) sendMessage(frame []byte) bool {
 }
 
 // sendDiff queues a diff. It reports false, and turns stale, if the client is too far behind.
-func (o *outbox) sendDiff(frame []byte, maxDiffs int) bool {
+// With handOff, the writer sends it in any case.
+func (o *outbox) sendDiff(frame []byte, maxDiffs int, handOff bool) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.closed {
+	if o.closed || !handOff && o.sendAtOnce(frame) {
 		return true
 	}
 	if o.diffs >= maxDiffs || o.diffBytes > maxDiffBytes {
@@ -113,17 +146,17 @@ func (o *outbox) makeStale() {
 }
 
 func (o *outbox) dropState() {
-	o.keepMessagesAfter(frames{})
-	o.diffs, o.diffBytes, o.stale = 0, 0, true
+	held := o.waiting
+	o.waiting, o.diffs, o.diffBytes, o.stale = frames{}, 0, 0, true
+	o.waiting.addMessagesOf(held)
 }
 
-func (o *outbox) keepMessagesAfter(front frames) {
-	for frame, isState := range o.waiting.all {
+func (f *frames) addMessagesOf(other frames) {
+	for frame, isState := range other.all {
 		if !isState {
-			front.add(frame, false)
+			f.add(frame, false)
 		}
 	}
-	o.waiting = front
 }
 
 // canTakeBaseline reports whether the client has read all that it was sent.
@@ -143,14 +176,19 @@ func (o *outbox) sendBaseline(welcome, baseline []byte) {
 	if welcome != nil {
 		o.welcome = welcome
 	}
-	var front frames
-	if o.welcome != nil {
-		front.add(o.welcome, true)
+	held := o.waiting
+	o.waiting, o.stale = frames{}, false
+	if o.welcome != nil && o.sendAtOnce(o.welcome) {
+		o.welcome = nil
+	} else if o.welcome != nil {
+		o.waiting.add(o.welcome, true)
 	}
-	front.add(baseline, true)
-	o.keepMessagesAfter(front)
-	o.stale = false
-	o.wake()
+	if !o.sendAtOnce(baseline) {
+		o.waiting.add(baseline, true)
+	}
+	if o.waiting.addMessagesOf(held); len(o.waiting.marks) > 0 {
+		o.wake()
+	}
 }
 
 // close lets the writer finish with last, if given. Only the first call counts.
@@ -180,14 +218,31 @@ func (o *outbox) finish() {
 	o.closed, o.waiting = true, frames{}
 }
 
+// An order is what the writer is to do next.
+type order int
+
+const (
+	writeBatch order = iota
+	awaitFrames
+	standDown
+	hangUp
+)
+
 // take swaps the frames that the writer has written for those that wait.
-func (o *outbox) take(written *frames) (more, closed bool) {
+func (o *outbox) take(written *frames) order {
 	written.reset()
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.writing = !o.stale && len(o.waiting.marks) > 0; o.writing {
+	switch o.writing = !o.stale && len(o.waiting.marks) > 0; {
+	case o.writing:
 		*written, o.waiting = o.waiting, *written
 		o.diffs, o.diffBytes, o.messageBytes, o.welcome = 0, 0, 0, nil
+		return writeBatch
+	case o.closed:
+		return hangUp
+	case o.dismissed:
+		o.unmanned = true
+		return standDown
 	}
-	return o.writing, o.closed
+	return awaitFrames
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/gameserver/gameserver/transports"
 )
 
-// A session is one connection. One goroutine reads it and another writes it;
-// the world only fills its outbox.
+// A session is one connection. One goroutine reads it, and another writes
+// whatever has to wait in its outbox.
 type session struct {
 	host   *Host
 	conn   transports.Conn
@@ -75,19 +75,26 @@ func (h *Host) ServeForwarded(conn transports.Conn, target transports.Target) {
 
 func (h *Host) serve(conn transports.Conn, target transports.Target, forwarded bool) {
 	s := &session{host: h, conn: conn, forwarded: forwarded, binary: target.Encoding == transports.Binary, behind: true}
-	s.out = outbox{maxMessageBytes: h.options.Limits.BacklogBytes, ready: make(chan struct{}, 1), stale: true}
+	s.out = outbox{maxMessageBytes: h.options.Limits.BacklogBytes, ready: make(chan struct{}, 1), stale: true, unmanned: true}
 	s.out.onClose = func() func() bool { return h.clock.AfterFunc(lingerTime, s.hangUp).Stop }
+	s.out.direct, _ = conn.(transports.TryWriter)
+	written := make(chan struct{})
+	s.out.write = func() {
+		if s.write() {
+			s.out.finish()
+			s.hangUp()
+			close(written)
+		}
+	}
 	err := h.admit(s)
 	if err == nil {
 		defer h.release(s)
 	}
-	written := make(chan struct{})
-	go func() {
-		defer close(written)
-		s.write()
-	}()
 	if err == nil {
-		err = s.join(archive.WorldID{Kind: target.Kind, Name: target.Name})
+		// Joining needs a deep stack, which this goroutine would keep.
+		joined := make(chan error)
+		go func() { joined <- s.join(archive.WorldID{Kind: target.Kind, Name: target.Name}) }()
+		err = <-joined
 	}
 	if err == nil && s.relay.owner != nil {
 		err = s.relayFrames()
@@ -264,20 +271,22 @@ func (s *session) end(last []byte) {
 
 func (s *session) hangUp() { s.closer.Do(s.conn.Close) }
 
-func (s *session) write() {
-	defer s.hangUp()
-	defer s.out.finish()
+// write empties the outbox until it is dismissed, or the connection is over.
+func (s *session) write() (over bool) {
 	var batch frames
 	for {
-		more, closed := s.out.take(&batch)
-		if !more && closed {
-			return
-		} else if !more {
+		switch s.out.take(&batch) {
+		case hangUp:
+			return true
+		case standDown:
+			return false
+		case awaitFrames:
 			<-s.out.ready
-		}
-		for frame := range batch.all {
-			if s.conn.Write(frame) != nil {
-				return
+		case writeBatch:
+			for frame := range batch.all {
+				if s.conn.Write(frame) != nil {
+					return true
+				}
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"runtime"
 	"slices"
 	"time"
 
@@ -71,6 +72,11 @@ func (w *World) absorb(out *engine.Output) {
 // resyncInterval is the least time between the baselines that a client asks for.
 const resyncInterval = 200 * time.Millisecond
 
+// maxDirectWrites is how many players' sockets a tick writes by itself, in a few
+// milliseconds. A larger world gains more from using other cores than it pays
+// for waking them.
+const maxDirectWrites = 256
+
 func (w *World) sendState() {
 	acked := false
 	if w.engine.InputsApplied() {
@@ -81,6 +87,7 @@ func (w *World) sendState() {
 		}
 	}
 	w.engine.Tables.Commit(w.engine.Tick(), acked)
+	w.handsOffWrites = len(w.seated) > maxDirectWrites && runtime.GOMAXPROCS(0) > 1
 	sent := 0
 	for _, st := range w.seated {
 		if st.state == playing {
@@ -103,7 +110,7 @@ func (w *World) sendStateTo(s *session) (bytes int) {
 	}
 	diff := s.feed.Diff(s.ack)
 	// A client that keeps up still has a burst of catch-up ticks to absorb.
-	if diff != nil && !s.out.sendDiff(diff, 2*int(maxCatchUp(int64(w.kind.TickRate)))+2) {
+	if diff != nil && !s.out.sendDiff(diff, 2*int(maxCatchUp(int64(w.kind.TickRate)))+2, w.handsOffWrites) {
 		w.fallBehind(s)
 		return 0
 	}

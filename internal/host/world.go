@@ -53,6 +53,9 @@ type World struct {
 	seats     map[string]*seat
 	// seated is the seats in the order that they were taken.
 	seated []*seat
+	// handsOffWrites is whether diffs go through the connections' writers.
+	handsOffWrites bool
+
 	calls  calls
 	ledger ledger
 	saver  saver
