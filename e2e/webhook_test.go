@@ -20,6 +20,7 @@ import (
 
 	"github.com/gameserver/gameserver/e2e/internal/bank"
 	"github.com/gameserver/gameserver/internal/testkit"
+	"github.com/gameserver/gameserver/internal/testkit/redistest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 	"github.com/gameserver/gameserver/transports/client"
 )
@@ -140,9 +141,14 @@ func TestWebhookCreditsAPlayerWhereverSheIs(t *testing.T) {
 }
 
 func TestWebhooksTakeEffectOnceThroughDuplicatesAndKills(t *testing.T) {
+	t.Run("file", func(t *testing.T) { buyThroughKills(t, "") })
+	t.Run("redis", func(t *testing.T) { buyThroughKills(t, "store: {redis: 'redis://"+redistest.Start(t).Addr()+"'}") })
+}
+
+func buyThroughKills(t *testing.T, storeConfig string) {
 	const senders, copies, orders, kills = 4, 3, 24, 3
 	stats := newSubscriber(t, http.StatusOK)
-	s := startShop(t, shopConfig+stats.config("shop.sold", "[10ms]"))
+	s := startShop(t, shopConfig+stats.config("shop.sold", "[10ms]")+storeConfig)
 	url, ctx := s.URL+"/v1/webhooks/shop", servertest.Context(t)
 	s.Join("cave", "deep", "ann")
 
@@ -369,5 +375,20 @@ func TestOperatorListsAndResendsWebhooks(t *testing.T) {
 	s.Admin("GET", "/v1/webhooks/deliveries?direction=in&limit=2", nil, &listed)
 	if got := fmt.Sprint(listed.Deliveries); got != "[{2 stored town/till} {1 stored town/till}]" {
 		t.Errorf("the latest inbound deliveries are %s", got)
+	}
+}
+
+func TestAFailedChildIsAnnouncedByWebhook(t *testing.T) {
+	stats, link := newSubscriber(t, http.StatusOK), filepath.Join(t.TempDir(), "bank")
+	if err := os.Symlink(programs.Bank(t, 1), link); err != nil {
+		t.Skip("this test needs symbolic links:", err)
+	}
+	kinds := fmt.Sprintf("kinds: {cave: {plugins: [{name: bank, command: [%q]}]}}\n", link)
+	s := startShop(t, kinds+"webhooks:\n"+stats.config("plugin.*", "[]"))
+	must(t, os.Remove(link))
+	_, err := s.TryAdmin("POST", "/v1/worlds/cave/a/commands/bank.exit", "{}")
+	must(t, err)
+	if got := stats.await(t, "plugin.failed", 200).Data; got.Kind != "cave" || got.World != "" || got.Payload["plugin"] != "bank" {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -84,7 +84,7 @@ func (l *lane) run(ctx context.Context) {
 	finishing := l.service.finishing
 	for ctx.Err() == nil {
 		wait := l.startDue(ctx)
-		l.trim(ctx)
+		l.tendFailures(ctx)
 		if finishing == nil && len(l.inFlight) == 0 {
 			return
 		}
@@ -151,7 +151,8 @@ func (l *lane) note(o outcome) {
 	l.failing, l.untrimmed = failing, l.untrimmed || o.result == Failed
 }
 
-func (l *lane) trim(ctx context.Context) {
+// tendFailures logs that there are new failures and deletes the oldest, once in [trimInterval].
+func (l *lane) tendFailures(ctx context.Context) {
 	if !l.untrimmed || time.Now().Before(l.trimAt) {
 		return
 	}
