@@ -5,6 +5,8 @@ import (
 	"os"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/gameserver/gameserver/internal/testkit/browsertest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
@@ -12,7 +14,7 @@ import (
 // demoProbe gives the tests words for what the page draws. It also spares a
 // machine without a GPU most of the frames.
 const demoProbe = `
-	window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 150);
+	window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 250);
 	addEventListener("load", async () => window.session = (await import("/main.js")).session);
 	window.world = () => session.game.world;
 	window.body = (key = world().user) => session.game.bodies.get(key);
@@ -50,18 +52,18 @@ func (tab demoTab) watch(other demoTab) {
 	tab.Wait("other()")
 }
 
-// walkTo turns the player towards a place and holds keys until they are near it.
+// runTo turns the player towards a place and runs until they are near it.
 // It steers inside the page, where a slow machine cannot make it overshoot for good.
-func (tab demoTab) walkTo(x, z float64, keys ...string) {
+func (tab demoTab) runTo(x, z float64) {
 	tab.Run(fmt.Sprintf(`new Promise((arrived) => {
 		const stop = world().onUpdate(() => {
 			const me = world().table("motion.bodies").rows.get(world().user);
 			const [dx, dz] = [%v - me.x, %v - me.z];
 			const near = Math.hypot(dx, dz) < 0.5;
-			world().setInput(near ? {} : { held: ["moveForward", ...%q.split(/\W/).filter(Boolean)], heading: Math.atan2(dx, dz) });
+			world().setInput(near ? {} : { held: ["moveForward", "sprint"], heading: Math.atan2(dx, dz) });
 			if (near) arrived(stop());
 		});
-	})`, x, z, fmt.Sprint(keys)))
+	})`, x, z))
 }
 
 func TestDemoInTwoTabs(t *testing.T) {
@@ -90,7 +92,7 @@ func TestDemoInTwoTabs(t *testing.T) {
 	}
 
 	t.Log("a player who walks off goes out of view")
-	ann.walkTo(0, -24, "sprint")
+	ann.runTo(0, -24)
 	bob.Wait("!other()")
 	bob.Wait(`document.querySelectorAll("#roster li").length === 1`)
 	ann.Screenshot("demo-far")
@@ -125,9 +127,8 @@ func demoJumpsAndWalks(t *testing.T, ann, bob demoTab) {
 
 func demoLetsGoOnBlur(t *testing.T, ann, _ demoTab) {
 	t.Log("keys are let go when the tab loses focus")
-	ann.Run("window.ack = world().ack")
 	ann.KeyDown("KeyD")
-	ann.Wait("world().ack > ack")
+	ann.Wait("body().heading < 0")
 	ann.Run(`dispatchEvent(new Event("blur"))`)
 	ann.Wait(`(window.still ??= ticks(5).then(async () => {
 		const before = body().heading;
@@ -181,7 +182,7 @@ func demoSwitchesTransport(t *testing.T, ann, bob demoTab) {
 
 func demoTellsAStory(t *testing.T, ann, bob demoTab) {
 	t.Log("the keeper's story branches, and ends in a throw that others see")
-	ann.walkTo(-5.5, 4)
+	ann.runTo(-5.5, 4)
 	ann.Wait(`!document.querySelector("#talk").hidden`)
 	ann.Press("KeyF")
 	for _, turn := range []struct{ shown, key string }{
@@ -214,7 +215,7 @@ func TestDemoFallsBackToHTTP(t *testing.T) {
 	const blocked = `window.WebSocket = class extends WebSocket { constructor(url, protocols) { super(url + "/blocked", protocols) } }`
 	tab := demoTab{browser.Open(t, "about:blank", blocked, `if (location.host) {`+demoProbe+`}`)}
 	tab.Allow("WebSocket connection to")
-	tab.Run(fmt.Sprintf("location = %q", server.URL))
+	tab.Do(chromedp.Navigate(server.URL))
 	tab.WaitText("#status", "Connected by HTTP")
 	tab.awaitWorld()
 	tab.KeyDown("ArrowUp")

@@ -15,4 +15,6 @@ var files embed.FS
 func Files() fs.FS { return files }
 
 // Plugins are those that demo.yaml names besides the built-in ones.
-func Plugins() []framework.Plugin { return []framework.Plugin{{Name: "island", Version: "1.0.0", Setup: setUpIsland}} }
+func Plugins() []framework.Plugin {
+	return []framework.Plugin{{Name: "island", Version: "1.0.0", Setup: setUpIsland}}
+}

@@ -19,6 +19,8 @@ export class Camera {
   /** @type {Vector | undefined} */
   #target;
   #focal = 0;
+  #sinYaw = 0;
+  #cosYaw = 1;
 
   /** @param {CanvasRenderingContext2D} pen */
   constructor(pen) {
@@ -49,9 +51,10 @@ export class Camera {
     const part = (/** @type {number} */ rate) => (this.#target ? 1 - Math.exp(-rate * dt) : 1);
     const [tx, ty, tz] = this.#target ?? [0, 0, 0];
     this.yaw += turnBetween(this.yaw, heading) * part(9);
+    [this.#sinYaw, this.#cosYaw] = [Math.sin(this.yaw), Math.cos(this.yaw)];
     const target = (this.#target = [tx + (x - tx) * part(10), ty + (y - ty) * part(2.5), tz + (z - tz) * part(10)]);
     const back = DISTANCE * COS_PITCH;
-    this.eye = [target[0] - Math.sin(this.yaw) * back, target[1] + DISTANCE * SIN_PITCH, target[2] - Math.cos(this.yaw) * back];
+    this.eye = [target[0] - this.#sinYaw * back, target[1] + DISTANCE * SIN_PITCH, target[2] - this.#cosYaw * back];
   }
 
   /**
@@ -61,6 +64,16 @@ export class Camera {
   spot(point) {
     const seen = this.#toView(point);
     return seen[2] < NEAR ? undefined : this.#toScreen(seen);
+  }
+
+  /**
+   * Says whether a ball around a point may reach the screen from the side.
+   * @param {Vector} centre
+   * @param {number} radius
+   */
+  sees(centre, radius) {
+    const [right, , depth] = this.#toView(centre);
+    return Math.abs(right) - radius < ((depth + radius) * this.width) / (2 * this.#focal);
   }
 
   /**
@@ -112,7 +125,7 @@ export class Camera {
    */
   sphere(centre, radius, colour) {
     const at = this.spot(centre);
-    if (!at) return;
+    if (!at || !this.sees(centre, radius)) return;
     this.pen.beginPath();
     this.pen.arc(at.x, at.y, radius * at.scale, 0, 2 * Math.PI);
     this.pen.fillStyle = colour;
@@ -158,11 +171,12 @@ export class Camera {
    * @param {Vector} point
    * @returns {Vector} Right, up and depth.
    */
-  #toView([x, y, z]) {
-    const [dx, dy, dz] = [x - this.eye[0], y - this.eye[1], z - this.eye[2]];
-    const [sin, cos] = [Math.sin(this.yaw), Math.cos(this.yaw)];
-    const ahead = dx * sin + dz * cos;
-    return [dz * sin - dx * cos, dy * COS_PITCH + ahead * SIN_PITCH, ahead * COS_PITCH - dy * SIN_PITCH];
+  #toView(point) {
+    const dx = point[0] - this.eye[0];
+    const dy = point[1] - this.eye[1];
+    const dz = point[2] - this.eye[2];
+    const ahead = dx * this.#sinYaw + dz * this.#cosYaw;
+    return [dz * this.#sinYaw - dx * this.#cosYaw, dy * COS_PITCH + ahead * SIN_PITCH, ahead * COS_PITCH - dy * SIN_PITCH];
   }
 
   /**

@@ -45,8 +45,7 @@ export function blocks({ min, max }, eye, point) {
  * @param {Extent} b
  */
 function areNeighbours(a, b) {
-  const near = (/** @type {number} */ axis) => a.min[axis] - b.max[axis] < NEIGHBOURHOOD && b.min[axis] - a.max[axis] < NEIGHBOURHOOD;
-  return near(0) && near(2);
+  return Math.max(a.min[0] - b.max[0], b.min[0] - a.max[0], a.min[2] - b.max[2], b.min[2] - a.max[2]) < NEIGHBOURHOOD;
 }
 
 /**

@@ -36,6 +36,7 @@ export function drawSky({ pen, width, height, horizon, yaw }) {
   });
   const screenX = (/** @type {number} */ bearing) => width / 2 - turnBetween(yaw, bearing) * height;
   const disc = (/** @type {number} */ x, /** @type {number} */ y, /** @type {number} */ radius, stretch = 1) => {
+    if (Math.abs(x - width / 2) > width / 2 + radius * stretch) return;
     pen.beginPath();
     pen.ellipse(x, y, radius * stretch, radius, 0, 0, 2 * Math.PI);
     pen.fill();
@@ -133,7 +134,8 @@ export function scenery(camera, { bounds, boxes }) {
     ...extentOf(box),
     draw: () => (box.y === highest ? drawLighthouse(camera, box) : drawBox(camera, box, PAINT.stone)),
   }));
-  return [...solids, ...Array.from({ length: 64 }, (_, i) => tree(camera, bounds, i))];
+  const trees = Array.from({ length: 64 }, (_, i) => tree(camera, bounds, i));
+  return [...solids, ...trees.filter(({ min, max }) => camera.sees(min, max[1]))];
 }
 
 /**

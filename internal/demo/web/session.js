@@ -11,8 +11,8 @@ import { Client, GameError, Interpolator } from "gameserver-client";
  */
 
 const RETRY_MS = 1000;
-/** Just over two ticks. */
-const DELAY_MS = 75;
+/** How far behind the server to draw. Long polls arrive less evenly. */
+const DELAY_MS = { websocket: 75, http: 120 };
 /** How long the page that a reload replaces may take to let go of its guest. */
 const HANDOVER_MS = 1500;
 
@@ -60,10 +60,11 @@ export class Session {
   /** @param {World} world */
   #adopt(world) {
     this.game?.world.close();
+    const delay = DELAY_MS[world.transport ?? this.transport];
     this.game = {
       world,
-      bodies: new Interpolator(world, "motion.bodies", { delay: DELAY_MS }),
-      balls: new Interpolator(world, "objectsim.objects", { delay: DELAY_MS }),
+      bodies: new Interpolator(world, "motion.bodies", { delay }),
+      balls: new Interpolator(world, "objectsim.objects", { delay }),
     };
     world.onState((state, error) => {
       if (state === "closed" && error) this.#failed(error);
