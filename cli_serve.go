@@ -18,8 +18,8 @@ import (
 )
 
 type serveFlags struct {
-	config, data, listen, adminListen string
-	watch                             bool
+	config, data, listen, adminListen, record string
+	watch                                     bool
 }
 
 func serveCommand(plugins []framework.Plugin) *cobra.Command {
@@ -36,6 +36,7 @@ func serveCommand(plugins []framework.Plugin) *cobra.Command {
 	cmd.Flags().StringVar(&flags.data, "data", "", "keep saves in this `folder`, in place of the config's store")
 	cmd.Flags().StringVar(&flags.listen, "listen", "", "the players' `address`, in place of the config's")
 	cmd.Flags().StringVar(&flags.adminListen, "admin-listen", "", "the admin `address`, in place of the config's")
+	cmd.Flags().StringVar(&flags.record, "record", "", "record every world into this `folder`")
 	cmd.Flags().BoolVar(&flags.watch, "watch", false, "reload a child plugin when its program changes")
 	return cmd
 }
@@ -78,6 +79,9 @@ func (f serveFlags) load() (config Config, err error) {
 		config, err = demoConfig()
 	}
 	config.Listen, config.Admin.Listen = cmp.Or(f.listen, config.Listen), cmp.Or(f.adminListen, config.Admin.Listen)
+	if f.record != "" {
+		config.Record.Dir, config.Record.All = f.record, true
+	}
 	if f.data != "" {
 		config.Store.Dir, config.Store.Redis, config.inMemory = f.data, "", false
 	}

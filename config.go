@@ -33,6 +33,7 @@ type Config struct {
 	Cluster *ClusterConfig `yaml:"cluster,omitempty" json:"cluster,omitzero"`
 	Log     LogConfig      `yaml:"log,omitempty" json:"log,omitzero"`
 	Limits  LimitsConfig   `yaml:"limits,omitempty" json:"limits,omitzero"`
+	Record  RecordConfig   `yaml:"record,omitempty" json:"record,omitzero"`
 	// ShutdownTimeout is how long a stopping server waits for its saves.
 	ShutdownTimeout time.Duration `yaml:"shutdown_timeout,omitempty" json:"shutdown_timeout,omitzero"`
 	// Kinds are the kinds of world, by name.
@@ -99,6 +100,15 @@ type ClusterConfig struct {
 	// Lease is how long Redis may be out of reach before worlds pause, and about
 	// how long the worlds of a dead node wait for another.
 	Lease time.Duration `yaml:"lease,omitempty" json:"lease,omitzero"`
+}
+
+// RecordConfig says where recordings of worlds go.
+type RecordConfig struct {
+	Dir string `yaml:"dir,omitempty" json:"dir,omitzero"`
+	// MaxBytes is the size at which a recording ends.
+	MaxBytes int `yaml:"max_bytes,omitempty" json:"max_bytes,omitzero"`
+	// All records every world from its start, and not only those that an operator asks for.
+	All bool `yaml:"all,omitempty" json:"all,omitzero"`
 }
 
 // LogConfig shapes the server's log.

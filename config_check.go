@@ -13,6 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/gameserver/gameserver/internal/recording"
 	"github.com/gameserver/gameserver/internal/suggest"
 	"github.com/gameserver/gameserver/internal/yamlconf"
 )
@@ -70,6 +71,7 @@ func (v configChecker) config(c Config) {
 	v.choice(configPath{"log", "format"}, c.Log.Format, "text", "json")
 	v.choice(configPath{"log", "level"}, c.Log.Level, "debug", "info", "warn", "error")
 	v.limits(configPath{"limits"}, c.Limits)
+	v.count(configPath{"record", "max_bytes"}, c.Record.MaxBytes, recording.MaxBytes)
 	v.duration(configPath{"shutdown_timeout"}, c.ShutdownTimeout)
 
 	kinds := slices.Sorted(maps.Keys(c.Kinds))

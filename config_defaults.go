@@ -28,6 +28,8 @@ func (c Config) withDefaults() Config {
 		c.Cluster = new(*c.Cluster)
 		setDefault(&c.Cluster.Lease, 3*time.Second)
 	}
+	setDefault(&c.Record.Dir, filepath.Join(c.dir, "recordings"))
+	setDefault(&c.Record.MaxBytes, 256<<20)
 	c.Admin.setDefaults()
 	c.Limits.setDefaults()
 	c.Webhooks.setDefaults()

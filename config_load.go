@@ -58,7 +58,7 @@ func durationWords() yamlconf.Words {
 }
 
 func (c *Config) anchorPaths() {
-	paths := []*string{&c.TLS.Cert, &c.TLS.Key, &c.Admin.TLS.Cert, &c.Admin.TLS.Key, &c.Store.Dir, &c.Web}
+	paths := []*string{&c.TLS.Cert, &c.TLS.Key, &c.Admin.TLS.Cert, &c.Admin.TLS.Key, &c.Store.Dir, &c.Record.Dir, &c.Web}
 	for _, kind := range c.Kinds {
 		for _, plugin := range kind.Plugins {
 			// A bare program name is looked for on PATH.

@@ -28,6 +28,7 @@ import (
 	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/fleet"
 	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/recording"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/store"
 )
@@ -108,6 +109,7 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 	options := host.Options{
 		Kinds: kinds, Limits: s.config.hostLimits(), Archive: s.archive, Clock: clockwork.NewRealClock(),
 		Logger: s.log, Metrics: s.metrics, Node: s.config.nodeName(), Cluster: s.node, Verify: s.verify,
+		Recordings: recording.Folder(s.config.Record),
 	}
 	if err := s.prepareOperations(ctx, &options); err != nil {
 		return err

@@ -72,6 +72,7 @@ func (a *API) Mount(h *host.Host) (http.Handler, error) {
 	a.worldRoutes()
 	a.playerRoutes()
 	a.saveRoutes()
+	a.recordingRoutes()
 	a.profileRoutes()
 	a.banRoutes()
 	a.pluginRoutes()

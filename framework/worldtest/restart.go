@@ -15,7 +15,7 @@ func (w *World) Crash() {
 	w.storeProfiles()
 	rebuilt, err := w.engine.Rebuild(w.t.Context(), w.engine.Plan)
 	w.must(err)
-	w.replace(rebuilt)
+	w.replace(w.watch(rebuilt))
 }
 
 // Restart saves the world, stops it and loads it again; the players disconnect
@@ -39,7 +39,7 @@ func (w *World) Restart(plugins ...framework.Plugin) (err error) {
 	if image.Rows, err = plan.Restore(w.t.Context(), stored, (*engine.Table).InWorldSave); err != nil {
 		return err
 	}
-	loaded := engine.New(plan, w.info(), image)
+	loaded := w.watch(engine.New(plan, w.info(), image))
 	for _, m := range image.Members {
 		if err := w.loadProfile(loaded, m.User); err != nil {
 			return err

@@ -20,6 +20,7 @@ import (
 	"github.com/gameserver/gameserver/internal/engine"
 	"github.com/gameserver/gameserver/internal/guest"
 	"github.com/gameserver/gameserver/internal/launch"
+	"github.com/gameserver/gameserver/internal/recording"
 	"github.com/gameserver/gameserver/internal/step"
 )
 
@@ -36,6 +37,11 @@ type Config struct {
 	// AllowCrashes keeps a panic in a hook, or a failed call whose result
 	// nobody hears, from failing the test.
 	AllowCrashes bool
+	// CheckDeterminism runs two twins beside the world, and fails the test when
+	// either does something else. One is only given the same inputs; the other
+	// also has its plugins rebuilt from their tables and snapshots before every
+	// step. Each hook therefore runs three times, and each job once.
+	CheckDeterminism bool
 }
 
 // World is a running world. Use it from the test's goroutine.
@@ -50,6 +56,7 @@ type World struct {
 	profiles map[string]map[[2]string]engine.StoredRow
 	mail     map[string][]step.Item
 	requests []Request
+	twins    recording.Twins
 }
 
 // New starts a world with default settings. The plugins run in the order given.
@@ -72,7 +79,7 @@ func (c Config) New(t testing.TB, plugins ...framework.Plugin) *World {
 	if c.Params != nil {
 		header.Params = w.encode(c.Params)
 	}
-	w.engine = engine.New(plan, w.info(), engine.Image{Header: header})
+	w.engine = w.watch(engine.New(plan, w.info(), engine.Image{Header: header}))
 	w.settle()
 	return w
 }
@@ -154,6 +161,7 @@ func (w *World) step(advance bool) {
 	w.t.Helper()
 	out := w.engine.Step(advance)
 	w.engine.Tables.Commit(w.engine.Tick(), false)
+	w.checkTwins()
 	for _, incident := range out.Incidents {
 		w.report(incident)
 	}

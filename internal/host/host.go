@@ -24,6 +24,7 @@ import (
 	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/engine"
+	"github.com/gameserver/gameserver/internal/recording"
 	"github.com/gameserver/gameserver/internal/step"
 )
 
@@ -40,6 +41,8 @@ type Options struct {
 	Node string
 	// Cluster is nil for a server by itself.
 	Cluster *cluster.Node
+	// Recordings is where worlds are recorded.
+	Recordings recording.Folder
 
 	// Verify gives the user of a player's token, or a [*step.Error].
 	Verify func(token string) (user string, err error)

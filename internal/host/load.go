@@ -98,6 +98,7 @@ func (w *World) engineFor(image engine.Image) (*engine.Engine, []engine.Output, 
 		}
 	}
 	next := engine.New(w.engine.Plan, w.info(), image)
+	w.journal(next)
 	profiles := map[string][]engine.Record{}
 	for _, r := range w.engine.Rows((*engine.Table).InProfile) {
 		profiles[r.Owner] = append(profiles[r.Owner], r)

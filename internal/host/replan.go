@@ -73,6 +73,7 @@ func (w *World) takePart(ctx context.Context, r *replan) {
 	next, err := w.engine.Rebuild(ctx, r.plan)
 	var outputs []engine.Output
 	if err == nil {
+		w.journal(next)
 		outputs, err = build(next)
 	}
 	if err != nil {
@@ -84,6 +85,11 @@ func (w *World) takePart(ctx context.Context, r *replan) {
 		next.Close()
 		return
 	}
+	w.adoptRebuilt(next, outputs)
+}
+
+// adoptRebuilt is [World.adopt] for an engine that counts its rows as stored.
+func (w *World) adoptRebuilt(next *engine.Engine, outputs []engine.Output) {
 	w.keepProfileChanges()
 	if !w.saver.whole {
 		w.saver.whole, w.saver.keepFrom = true, w.saver.slot

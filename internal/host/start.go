@@ -112,6 +112,7 @@ func (w *World) restore(ctx context.Context) (outputs []engine.Output, err error
 	profiles, err := w.retakeProfiles(ctx, &image.Header, plan)
 	if err == nil {
 		w.engine = engine.New(plan, w.info(), image)
+		w.journal(w.engine)
 		outputs, err = w.reseat(&image.Header, profiles)
 	}
 	if err != nil {

@@ -133,4 +133,5 @@ func (w *World) finishStop() {
 		w.free(st)
 	}
 	w.engine.Close()
+	w.finishRecording()
 }

@@ -43,6 +43,7 @@ func (w *World) advance(timePasses bool) {
 // absorb acts on a step's output. State goes out first, so that no event or
 // result is ahead of it.
 func (w *World) absorb(out *engine.Output) {
+	w.record()
 	for _, user := range out.Joined {
 		w.settleJoin(user)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/engine"
+	"github.com/gameserver/gameserver/internal/recording"
 )
 
 // World is one run of a room or map, from its start to its stop. Its exported
@@ -62,6 +63,8 @@ type World struct {
 	jobs   jobs
 	// complaints limits how much a crashing plugin can log.
 	complaints complaints
+	// recorder is nil unless the world is being recorded.
+	recorder *recording.Writer
 }
 
 func newWorld(h *Host, k *Kind, name string, start Start) *World {

@@ -1,0 +1,85 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"mime"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+
+	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+func (a *API) recordingRoutes() {
+	worldRoute(a, operation{method: http.MethodPut, path: "/recording", id: "start-recording", summary: "Record a running world, unless it is being recorded"},
+		ifRunning(a, controlRecording((*host.World).StartRecording)))
+	worldRoute(a, operation{method: http.MethodDelete, path: "/recording", id: "stop-recording", summary: "End a world's recording, and keep the file"},
+		ifRunning(a, controlRecording((*host.World).StopRecording)))
+	worldRoute(a, operation{method: http.MethodGet, path: "/recordings", id: "list-recordings", summary: "List a world's recordings, oldest first"}, a.listRecordings)
+	worldRoute(a, operation{method: http.MethodGet, path: "/recordings/{id}", id: "get-recording", summary: "Download a recording"}, a.downloadRecording)
+}
+
+type recordingID struct {
+	ID string `json:"id"`
+}
+
+func controlRecording(control func(*host.World, context.Context) (string, error)) func(context.Context, *host.World, *none) (recordingID, error) {
+	return func(ctx context.Context, w *host.World, _ *none) (recordingID, error) {
+		id, err := control(w, ctx)
+		return recordingID{id}, err
+	}
+}
+
+type recordingInfo struct {
+	ID        string    `json:"id"`
+	Bytes     int64     `json:"bytes"`
+	WrittenAt time.Time `json:"written_at" doc:"When it last grew"`
+	Active    bool      `json:"active" doc:"Whether it is still being made"`
+}
+
+type recordingPage struct {
+	Recordings []recordingInfo `json:"recordings"`
+	Next       string          `json:"next,omitempty"`
+}
+
+func (a *API) listRecordings(ctx context.Context, id archive.WorldID, in *pageQuery) (page recordingPage, err error) {
+	var active string
+	if w, err := a.host.Running(id); err == nil {
+		ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+		defer cancel()
+		active, _ = w.Recording(ctx) // a world that is stuck has recordings worth listing
+	}
+	files, err := a.host.Recordings().List(id.Kind, id.Name)
+	for _, file := range slices.DeleteFunc(files, func(file fs.FileInfo) bool { return file.Name() <= in.After }) {
+		page.Recordings = append(page.Recordings, recordingInfo{file.Name(), file.Size(), file.ModTime().UTC(), file.Name() == active})
+	}
+	page.Recordings, page.Next = cutPage(page.Recordings, in.Limit, func(r recordingInfo) string { return r.ID })
+	return page, err
+}
+
+type recordingInput struct {
+	ID string `path:"id" maxLength:"255"`
+}
+
+func (a *API) downloadRecording(_ context.Context, id archive.WorldID, in *recordingInput) (func(huma.Context), error) {
+	file, err := a.host.Recordings().Open(id.Kind, id.Name, in.ID)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, step.Errorf(host.CodeNotFound, "world %s has no recording %q", id, in.ID)
+	} else if err != nil {
+		return nil, err
+	}
+	return func(c huma.Context) {
+		defer file.Close() //nolint:errcheck // only read
+		r, w := humachi.Unwrap(c)
+		w.Header().Set("Content-Type", "application/octet-stream")
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": in.ID}))
+		http.ServeContent(w, r, "", time.Time{}, file)
+	}, nil
+}
