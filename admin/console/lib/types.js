@@ -1,0 +1,32 @@
+// The parts of the admin API's answers that the console reads.
+
+/**
+ * @typedef {{token: string, role: string, ready: boolean, reason?: string, draining: boolean, worlds: number, players: number}} Status
+ * @typedef {{type?: string | string[], properties?: Record<string, Schema>, enum?: unknown[], description?: string}} Schema
+ * @typedef {{name: string, callers: string[], durable: boolean, input?: Schema}} Command
+ * @typedef {{name: string, fields: {name: string}[] | null, audience: string, keep?: string}} Table
+ * @typedef {{name: string, profile: string, tables: Table[], commands: Command[]}} Kind
+ * @typedef {{user: string, connections: number, data?: unknown, from?: string}} Player
+ * @typedef {{name: string, at: string, kind?: string, world?: string, user?: string, data?: unknown}} GameEvent
+ */
+
+/**
+ * @typedef {object} World
+ * @property {string} kind
+ * @property {string} name
+ * @property {string} node
+ * @property {number} players
+ * @property {number} max_players
+ * @property {boolean} paused
+ * @property {boolean} [unresponsive]
+ * @property {string} started_at
+ * @property {number} tick
+ * @property {number} tick_rate
+ * @property {number} ticks_run
+ * @property {number} tick_seconds
+ * @property {{name: string, step_seconds: number, faults: number, failure?: string}[] | null} plugins
+ * @property {Record<string, number>} tables
+ * @property {{slot: string, state: string, unsaved: boolean, saved_at?: string, last_error?: string}} save
+ */
+
+export {};

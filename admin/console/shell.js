@@ -1,0 +1,131 @@
+// The frame around every view: navigation, the server's state, and routing.
+import { ask, toast, writeButton } from "./lib/actions.js";
+import { ApiError, get, send, session } from "./lib/api.js";
+import { h, patch } from "./lib/dom.js";
+import { EventLog } from "./lib/eventlog.js";
+import { count } from "./lib/format.js";
+import { Page, poll } from "./lib/page.js";
+import { badge, button, empty } from "./lib/widgets.js";
+import { audit } from "./views/audit.js";
+import { bans } from "./views/bans.js";
+import { events } from "./views/events.js";
+import { nodes } from "./views/nodes.js";
+import { plugins } from "./views/plugins.js";
+import { profiles } from "./views/profiles.js";
+import { saves } from "./views/saves.js";
+import { webhooks } from "./views/webhooks.js";
+import { world } from "./views/world/world.js";
+import { worlds } from "./views/worlds.js";
+
+/** @import { Child } from "./lib/dom.js" */
+/** @import { Kind, Status } from "./lib/types.js" */
+
+/** @type {{id: string, title: string, view: (page: Page) => Child}[]} */
+const sections = [
+  { id: "worlds", title: "Worlds", view: (page) => (page.params.length > 0 ? world(page) : worlds(page)) },
+  { id: "events", title: "Events", view: events },
+  { id: "profiles", title: "Profiles", view: profiles },
+  { id: "bans", title: "Bans", view: bans },
+  { id: "saves", title: "Saves", view: saves },
+  { id: "plugins", title: "Plugins", view: plugins },
+  { id: "webhooks", title: "Webhooks", view: webhooks },
+  { id: "nodes", title: "Nodes", view: nodes },
+  { id: "audit", title: "Audit log", view: audit },
+];
+
+/**
+ * @param {AbortSignal} signal ends when the operator signs out
+ * @param {Kind[]} kinds
+ */
+export function shell(signal, kinds) {
+  const links = sections.map(({ id, title }) => h("a", { href: `#/${id}`, id: `nav-${id}` }, title));
+  const main = h("main", { tabindex: -1 });
+  const banner = h("div", { id: "banner", role: "alert" });
+  const server = h("div", { id: "server" });
+  const shared = { kinds, events: new EventLog(signal) };
+
+  let leave = new AbortController();
+  function route() {
+    leave.abort();
+    leave = new AbortController();
+    const [path, query] = location.hash.replace(/^#\/?/, "").split(/\?(.*)/);
+    const [id, ...params] = path.split("/").filter(Boolean);
+    const section = sections.find((s) => s.id === (id ?? "worlds"));
+    const page = new Page(AbortSignal.any([signal, leave.signal]), params, new URLSearchParams(query), shared);
+    links.forEach((link, i) => (link.ariaCurrent = sections[i] === section ? "page" : null));
+    document.title = `${params.slice(0, 2).join("/") || section?.title || "Not found"} · gameserver`;
+    const focused = document.activeElement?.id;
+    document.querySelector("dialog")?.close();
+    main.replaceChildren(page.problems, h("div", { class: "view" }, section?.view(page) ?? empty("There is no such page.")));
+    (document.getElementById(focused ?? "") ?? main).focus({ preventScroll: true });
+  }
+  addEventListener("hashchange", route, { signal });
+  route();
+  watchServer(signal, kinds, server, banner);
+  get("v1/nodes").catch((error) => {
+    if (error instanceof ApiError && error.status === 404) document.getElementById("nav-nodes")?.remove();
+  });
+
+  return h("div", { class: "shell" },
+    h("aside", {},
+      button("Skip to the page", () => main.focus(), "skip"),
+      h("div", { class: "brand" }, h("img", { src: "icon.svg", alt: "" }), "gameserver"),
+      h("nav", { "aria-label": "Sections" }, links),
+      server),
+    h("div", { class: "content" }, banner, main),
+    h("div", { id: "toasts", role: "status" }));
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @param {Kind[]} kinds is kept up to date, since a restart or a reload can change them
+ * @param {HTMLElement} box
+ * @param {HTMLElement} banner
+ */
+function watchServer(signal, kinds, box, banner) {
+  /** @type {Status | undefined} */
+  let status;
+  let heard = new Date();
+  let stale = false;
+  addEventListener("wrote", () => (stale = true), { signal });
+  poll(signal, 2000, async () => {
+    let trouble = "";
+    try {
+      status = await get("v1/status", AbortSignal.timeout(10_000));
+      if (stale) kinds.splice(0, Infinity, ...(await get("v1/kinds")).kinds);
+      [heard, stale] = [new Date(), false];
+    } catch (error) {
+      stale = true;
+      trouble = `${/** @type {Error} */ (error).message} What you see is from ${heard.toLocaleTimeString()}. Trying again…`;
+    }
+    box.closest(".shell")?.classList.toggle("lost", trouble !== "");
+    const warning = status?.draining ? "The server is draining: it refuses new joins, saves, and then stops."
+      : status?.ready === false ? `The server is not ready: ${status.reason}` : "";
+    patch(banner, (trouble || warning) && h("p", { class: trouble ? "notice bad" : "notice warn" }, trouble || warning));
+    patch(box, serverBox(status, trouble !== ""));
+  });
+}
+
+/**
+ * @param {Status | undefined} status
+ * @param {boolean} lost
+ */
+function serverBox(status, lost) {
+  const state = lost ? "unreachable" : status?.draining ? "draining" : status?.ready ? "ready" : "not ready";
+  return [
+    h("p", {}, badge(state)),
+    h("p", {}, location.host),
+    status && h("p", {}, `${count(status.worlds, "world")} · ${count(status.players, "player")}`),
+    status && h("p", {}, h("bdi", {}, status.token), status.role === "write" ? " · can write" : " · read only"),
+    h("div", { class: "actions" }, writeButton("Drain", drain, "danger"), button("Sign out", () => session.end(""))),
+  ];
+}
+
+function drain() {
+  ask({
+    title: "Drain this server?",
+    text: `The server at ${location.host} refuses new joins, saves every world and stops. The console cannot start it again.`,
+    verb: "Drain", danger: true,
+    run: () => send("POST", "v1/drain").then(() => toast("Draining.")),
+  });
+}

@@ -1,0 +1,48 @@
+// The bans in force.
+import { ask, toast, writeButton } from "../lib/actions.js";
+import { get, send, url } from "../lib/api.js";
+import { clock, relative } from "../lib/format.js";
+import { actions, card, field, foreign, heading, input, muted, pagedList, select, table, userLink } from "../lib/widgets.js";
+
+/** @import { Page } from "../lib/page.js" */
+/** @typedef {{user: string, reason?: string, by: string, at: string, expires?: string}} Ban */
+
+/** @param {Page} page */
+export function bans(page) {
+  const list = pagedList(page, (after) => get(url`v1/bans?after=${after}`), (/** @type {{bans: Ban[], next?: string}} */ answer) =>
+    table(answer.bans, (b) => b.user, "Nobody is banned.", [
+      ["User", (b) => userLink(b.user)],
+      ["Reason", (b) => foreign(b.reason), "wrap"],
+      ["By", (b) => b.by],
+      ["Since", (b) => clock(b.at)],
+      ["Ends", (b) => (b.expires ? relative(b.expires) : muted("never"))],
+      ["", (b) => actions(writeButton("Lift", () => lift(b.user)))],
+    ]));
+  return [heading("Bans", writeButton("Ban a user", () => ban(), "primary")), card("", "", list.element)];
+}
+
+/** @param {string} [user] is asked for if it is not given */
+export function ban(user) {
+  const who = input({ name: "user", required: true });
+  const reason = input({ name: "reason", maxlength: 1000 });
+  const duration = select({ name: "duration" },
+    [["10m", "10 minutes"], ["1h", "1 hour"], ["24h", "1 day"], ["168h", "1 week"], ["720h", "30 days"], ["", "For ever"]], "24h");
+  ask({
+    title: user ? ["Ban ", foreign(user), "?"] : "Ban a user",
+    text: "They are kicked from every world, and cannot join one until the ban ends.",
+    fields: [!user && field("User id", who), field("Reason", reason, "The player sees it."), field("Length", duration)],
+    verb: "Ban", danger: true,
+    async run() {
+      await send("PUT", url`v1/bans/${user ?? who.value}`, JSON.stringify({ reason: reason.value, duration: duration.value }));
+      toast("Banned ", foreign(user ?? who.value), ".");
+    },
+  });
+}
+
+/** @param {string} user */
+export function lift(user) {
+  ask({
+    title: ["Lift the ban on ", foreign(user), "?"], verb: "Lift",
+    run: async () => send("DELETE", url`v1/bans/${user}`).then(() => toast("Lifted the ban on ", foreign(user), ".")),
+  });
+}

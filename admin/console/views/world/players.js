@@ -1,0 +1,56 @@
+// A world's members.
+import { ask, jsonButton, toast, writeButton } from "../../lib/actions.js";
+import { find, send, url } from "../../lib/api.js";
+import { h, patch } from "../../lib/dom.js";
+import { brief } from "../../lib/format.js";
+import { stringify } from "../../lib/json.js";
+import { actions, badge, card, empty, field, filterBox, foreign, input, table, userLink } from "../../lib/widgets.js";
+import { ban } from "../bans.js";
+
+/** @import { Page } from "../../lib/page.js" */
+/** @import { Player } from "../../lib/types.js" */
+/** @import { Subject } from "./world.js" */
+
+const shown = 200;
+
+/**
+ * @param {Page} page
+ * @param {Subject} subject
+ */
+export function players(page, subject) {
+  const list = h("div", { id: "players" });
+  const filter = filterBox(page, "Find a player", draw);
+  /** @type {Player[]} */
+  let members = [];
+  function draw() {
+    const found = members.filter((p) => filter.matches(p.user, stringify(p.data)));
+    patch(list, table(found.slice(0, shown), (p) => p.user, members.length > 0 ? "No player matches." : "Nobody is here.", [
+      ["User", (p) => userLink(p.user, subject.kind.profile)],
+      ["State", (p) => badge(p.connections > 0 ? "online" : "reconnecting")],
+      ["Join data", (p) => p.data !== undefined && jsonButton(foreign(brief(p.data)), foreign(p.user), p), "code fill"],
+      ["", (p) => actions(writeButton("Kick", () => kick(subject, p.user)), writeButton("Ban", () => ban(p.user), "danger"))],
+    ]), found.length > shown && empty(`${found.length - shown} more. Use the filter to find them.`));
+  }
+  subject.onStartOrStop.push(page.poll(1000, async () => {
+    members = (subject.info && (await find(`${subject.path}/players`)))?.players ?? [];
+    subject.members = new Set(members.map((p) => p.user));
+    draw();
+  }));
+  return card("Players", filter.box, list);
+}
+
+/**
+ * @param {Subject} subject
+ * @param {string} user
+ */
+function kick(subject, user) {
+  const reason = input({ name: "reason", maxlength: 1000 });
+  ask({
+    title: ["Kick ", foreign(user), "?"], text: `They leave ${subject.id}, and can join again.`,
+    fields: field("Reason", reason, "The player sees it."), verb: "Kick", danger: true,
+    async run() {
+      await send("DELETE", subject.path + url`/players/${user}?reason=${reason.value}`);
+      toast("Kicked ", foreign(user), ".");
+    },
+  });
+}

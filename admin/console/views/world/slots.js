@@ -1,0 +1,66 @@
+// A world's save slots.
+import { actionButton, ask, toast, writeButton } from "../../lib/actions.js";
+import { download, get, send, url } from "../../lib/api.js";
+import { clock } from "../../lib/format.js";
+import { actions, badge, card, field, foreign, nameInput, pagedList, table } from "../../lib/widgets.js";
+import { askImport } from "../saves.js";
+
+/** @import { Page } from "../../lib/page.js" */
+/** @import { Subject } from "./world.js" */
+/** @typedef {{slot: string, tick: number, saved_at: string, rows: number, active: boolean, damage?: string}} Slot */
+
+/**
+ * @param {Page} page
+ * @param {Subject} subject
+ */
+export function slots(page, subject) {
+  /** @param {string} slot */
+  const pathOf = (slot) => subject.path + url`/saves/${slot}`;
+  /** @type {Slot[]} */
+  let known = [];
+
+  /** @param {string} slot */
+  const save = (slot) => send("PUT", pathOf(slot)).then(() => toast(`Saved to ${slot}.`));
+  /** @param {string} slot */
+  const overwrite = (slot) => ask({
+    title: `Overwrite ${slot}?`, text: `It is replaced by ${subject.id} as it is now.`, verb: "Overwrite", danger: true, run: () => save(slot),
+  });
+  function saveAs() {
+    const name = nameInput("slot");
+    ask({
+      title: `Save ${subject.id}`, text: !subject.info && "This starts the world.", fields: field("Slot", name), verb: "Save",
+      run: async () => (known.some((s) => s.slot === name.value && !s.active) ? overwrite(name.value) : save(name.value)),
+    });
+  }
+  /** @param {string} slot */
+  const load = (slot) => ask({
+    title: `Load ${slot}?`, text: `${subject.id} goes back to this save, and loses what has happened since. Players' profiles stay as they are.`,
+    verb: "Load", danger: true, run: () => send("POST", `${pathOf(slot)}/load`).then(() => toast(`Loaded ${slot}.`)),
+  });
+  /** @param {string} slot */
+  const remove = (slot) => ask({
+    title: `Delete ${slot}?`, text: "It goes for good. Export it first to keep a copy.",
+    verb: "Delete", danger: true, run: () => send("DELETE", pathOf(slot)).then(() => toast(`Deleted ${slot}.`)),
+  });
+  function upload() {
+    const name = nameInput("slot");
+    askImport(`Import a save into ${subject.id}`, field("Slot", name, "Load it afterwards to play it."), () => pathOf(name.value));
+  }
+
+  const list = pagedList(page, () => get(`${subject.path}/saves`), (/** @type {{saves: Slot[], next?: string}} */ answer) =>
+    table((known = answer.saves), (s) => s.slot, "This world has no saves.", [
+      ["Slot", (s) => [s.slot, " ", s.active && badge("active"), s.damage && [badge("damaged"), " ", foreign(s.damage)]], "wrap"],
+      ["Saved", (s) => !s.damage && clock(s.saved_at)],
+      ["Tick", (s) => s.tick.toLocaleString(), "number"],
+      ["Rows", (s) => s.rows.toLocaleString(), "number"],
+      ["", (s) => actions(
+        writeButton("Load", () => load(s.slot)),
+        actionButton("Export", () => download(`${pathOf(s.slot)}/export`, `${subject.kind.name}-${subject.name}-${s.slot}.json`)),
+        !s.slot.endsWith(".previous") && writeButton("Delete", () => remove(s.slot), "danger"))],
+    ]));
+  return card("Slots", [
+    writeButton("Import", upload),
+    writeButton("Save as", saveAs),
+    writeButton("Save now", () => (subject.info ? save(subject.info.save.slot) : saveAs()), "primary"),
+  ], list.element);
+}
