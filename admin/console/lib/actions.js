@@ -17,6 +17,7 @@ export function toast(...text) {
  * @param {unknown} error
  */
 function complain(error) {
+  /** @type {HTMLElement} */
   const note = h("p", { class: "toast bad", role: "alert" }, /** @type {Error} */ (error).message, button("Dismiss", () => note.remove()));
   document.getElementById("toasts")?.append(note);
 }
@@ -91,6 +92,7 @@ export function form(run, fields, buttons) {
  * @param {(close: () => void) => Child} content
  */
 function openDialog(title, content) {
+  /** @type {HTMLDialogElement} */
   const dialog = h("dialog", { "aria-labelledby": "dialog-title", onclose: () => dialog.remove() },
     h("h2", { id: "dialog-title" }, title), content(() => dialog.close()));
   document.body.append(dialog);
