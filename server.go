@@ -123,7 +123,7 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 		return err
 	}
 	s.advertise(nil)
-	return s.mountPeerRoutes()
+	return nil
 }
 
 func (c Config) logger(out io.Writer) *slog.Logger {

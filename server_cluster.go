@@ -65,9 +65,8 @@ func (s *Server) advertise(bound net.Addr) {
 	}
 }
 
-// mountPeerRoutes adds the routes by which nodes reach each other. It comes
-// after the admin handler is made.
-func (s *Server) mountPeerRoutes() error {
+// mountPeerRoutes adds the routes by which nodes reach each other.
+func (s *Server) mountPeerRoutes(admin http.Handler) error {
 	if s.node == nil {
 		return nil
 	}
@@ -75,9 +74,7 @@ func (s *Server) mountPeerRoutes() error {
 	peers.Use(s.node.Authenticate)
 	peers.Post("/ops/{op}", s.node.ServeOp)
 	peers.Handle(string(cluster.Players)+"/*", cluster.Players.Receive(s.router))
-	if s.admin != nil {
-		peers.Handle(string(cluster.Admin)+"/*", cluster.Admin.Receive(s.admin))
-	}
+	peers.Handle(string(cluster.Admin)+"/*", cluster.Admin.Receive(admin))
 	s.router.Mount(cluster.PeerPath, peers)
 	return websocket.New().Attach(s.ctx, relayServer{s.transportServer(), peers})
 }

@@ -34,7 +34,7 @@ func (s *Server) prepareOperations(ctx context.Context, options *host.Options) (
 	}
 	s.adminAPI, err = admin.New(ctx, admin.Options{
 		Tokens: s.adminTokens(), Secrets: s.config.secrets(), Webhooks: s.webhooks.Service,
-		Archive: s.archive, Fleet: s.fleet, Metrics: s.metrics, Logger: s.log, Drain: s.drain,
+		Archive: s.archive, Fleet: s.fleet, Metrics: s.metrics, Logger: s.log, Cluster: s.node, Drain: s.drain,
 	})
 	if err != nil {
 		return err
@@ -75,10 +75,17 @@ func (c Config) secrets() (secrets []string) {
 // mountOperations runs once the host exists.
 func (s *Server) mountOperations() (err error) {
 	s.mountWebhooks()
-	if s.config.Admin.Listen != "" {
-		s.admin, err = s.adminAPI.Mount(s.host)
+	// A node with no admin listener still answers for its worlds through the others'.
+	var routes http.Handler
+	if s.config.Admin.Listen != "" || s.node != nil {
+		if routes, err = s.adminAPI.Mount(s.host); err != nil {
+			return err
+		}
 	}
-	return err
+	if s.config.Admin.Listen != "" {
+		s.admin = routes
+	}
+	return s.mountPeerRoutes(routes)
 }
 
 // closeOperations runs once the worlds have stopped, even if New failed midway.

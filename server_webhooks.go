@@ -10,7 +10,9 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/playerapi"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/suggest"
 	"github.com/gameserver/gameserver/internal/webhook"
@@ -52,15 +54,23 @@ func (s *Server) callForWebhook(ctx context.Context, id archive.WorldID, command
 }
 
 func (s *Server) mountWebhooks() {
-	s.router.Post(webhook.Path+"{name}", func(w http.ResponseWriter, r *http.Request) {
+	var receive http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.webhooks.Receive(w, r, chi.URLParam(r, "name"))
 	})
+	if s.node != nil {
+		receive = s.node.Route(cluster.Players, receive, playerapi.Unreachable)
+	}
+	s.router.Method(http.MethodPost, webhook.Path+"{name}", receive)
 	// The sender outlives s.ctx, to send what stopping the worlds gave rise to.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(s.ctx))
 	s.webhooks.stopSending, s.webhooks.stopped = cancel, make(chan struct{})
 	go func() {
 		defer close(s.webhooks.stopped)
-		s.webhooks.Run(ctx)
+		if s.node == nil || len(s.config.Webhooks.Outbound) == 0 {
+			s.webhooks.Run(ctx)
+		} else {
+			s.node.Lead(ctx, "webhooks", s.webhooks.Finishing(), s.webhooks.RunWhile)
+		}
 	}()
 }
 

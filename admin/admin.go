@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/fleet"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/webhook"
@@ -30,6 +31,8 @@ type Options struct {
 	Webhooks *webhook.Service
 	Metrics  prometheus.Gatherer
 	Logger   *slog.Logger
+	// Cluster is nil for a server by itself.
+	Cluster *cluster.Node
 	// Drain stops the host, and returns when it has stopped.
 	Drain func()
 }
@@ -42,6 +45,9 @@ type API struct {
 	bans    *bans
 	audit   *auditLog
 	streams streams
+	// relay is nil outside a cluster.
+	relay *eventRelay
+	nodes nodeOps
 
 	host *host.Host
 	// router and spec take the routes that need a token.
@@ -56,6 +62,9 @@ func New(ctx context.Context, options Options) (*API, error) {
 	if err := a.Refresh(ctx); err != nil {
 		return nil, err
 	}
+	if options.Cluster != nil {
+		a.relay = newEventRelay(options.Cluster, a.show)
+	}
 	a.audit = newAuditLog(options.Archive.Collection("audit"), options.Logger)
 	return a, nil
 }
@@ -66,8 +75,12 @@ func (a *API) Mount(h *host.Host) (http.Handler, error) {
 	root.Use(secureHeaders)
 	root.NotFound(a.authenticate(http.HandlerFunc(refuseUnknownRoute)).ServeHTTP)
 	root.MethodNotAllowed(a.authenticate(refuseMethod(root)).ServeHTTP)
-	a.host, a.router = h, root.With(a.authenticate, a.guardWrites)
-	a.spec = a.newSpec()
+	a.host, a.router = h, root.With(a.authenticate, a.forwardToOwner, a.guardWrites)
+	a.spec, a.nodes = a.newSpec(), a.newNodeOps()
+	if a.relay != nil {
+		go a.relay.run(h.Stopped(), a.streams.any)
+		go a.refreshBans(h)
+	}
 
 	a.worldRoutes()
 	a.playerRoutes()
@@ -79,6 +92,7 @@ func (a *API) Mount(h *host.Host) (http.Handler, error) {
 	a.webhookRoutes()
 	a.auditRoutes()
 	a.eventRoutes()
+	a.nodeRoutes()
 	a.serverRoutes()
 
 	if err := a.mountOpenAPI(); err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/auth"
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 )
@@ -112,6 +113,21 @@ func (s *bans) read(ctx context.Context) error {
 		_ = s.stored.Delete(ctx, expired...) // they do no harm, and the next read tries again
 	}
 	return nil
+}
+
+func (s *bans) reread(ctx context.Context, user string) error {
+	return s.change(ctx, func() error {
+		var b ban
+		found, err := s.stored.Get(ctx, user, &b)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if found {
+			s.byUser[user] = b
+		} else if err == nil {
+			delete(s.byUser, user)
+		}
+		return err
+	})
 }
 
 func (s *bans) put(ctx context.Context, b ban) error {
@@ -227,17 +243,39 @@ func (a *API) ban(ctx context.Context, in *banInput) (b ban, err error) {
 	if err := a.bans.put(ctx, b); err != nil {
 		return b, err
 	}
-	if err := a.host.KickEverywhere(ctx, b.User, b.refusal()); err != nil {
-		return b, fmt.Errorf("the ban is in force, but a world did not kick the player: %w", err)
+	return b, a.spreadBan(ctx, b.User)
+}
+
+// spreadBan has every node act on what the store now says of a user.
+func (a *API) spreadBan(ctx context.Context, user string) error {
+	for _, reply := range a.nodes.enforceBan(ctx, user) {
+		if reply.Err != nil {
+			return fmt.Errorf("the change is stored, but node %s has not acted on it: %w", reply.Node.Address, reply.Err)
+		}
 	}
-	return b, nil
+	return nil
+}
+
+func (a *API) enforceBan(ctx context.Context, user string) (none, error) {
+	if cluster.Forwarded(ctx) {
+		if err := a.bans.reread(ctx, user); err != nil {
+			return none{}, err
+		}
+	}
+	if b, banned := a.bans.find(user); banned {
+		return none{}, a.host.KickEverywhere(ctx, user, b.refusal())
+	}
+	return none{}, nil
 }
 
 func (a *API) unban(ctx context.Context, in *userInput) (none, error) {
 	if _, err := a.getBan(ctx, in); err != nil {
 		return none{}, err
 	}
-	return none{}, a.bans.remove(ctx, in.User)
+	if err := a.bans.remove(ctx, in.User); err != nil {
+		return none{}, err
+	}
+	return none{}, a.spreadBan(ctx, in.User)
 }
 
 func checkUser(user string) error {

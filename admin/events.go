@@ -41,6 +41,13 @@ type streams struct {
 
 // Publish gives an event to those who watch the live stream. It never blocks.
 func (a *API) Publish(event host.Event) {
+	if a.show(event); a.relay != nil {
+		a.relay.offer(event)
+	}
+}
+
+// show gives an event to the streams that are open on this node.
+func (a *API) show(event host.Event) {
 	a.streams.mu.RLock()
 	defer a.streams.mu.RUnlock()
 	for s := range a.streams.open {
@@ -75,6 +82,12 @@ func (all *streams) add(s *stream) bool {
 	return true
 }
 
+func (all *streams) any() bool {
+	all.mu.RLock()
+	defer all.mu.RUnlock()
+	return len(all.open) > 0
+}
+
 func (all *streams) remove(s *stream) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
@@ -97,6 +110,9 @@ func (a *API) watchEvents(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer a.streams.remove(s)
+	if a.relay != nil {
+		a.relay.watchAll(r.Context())
+	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")
 	heartbeat := time.NewTicker(streamHeartbeat)

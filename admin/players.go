@@ -56,6 +56,16 @@ type announced struct {
 }
 
 func (a *API) announceEverywhere(ctx context.Context, in *announceInput) (out announced, err error) {
+	if _, err := a.worldsOfKind(in.Kind); err != nil {
+		return out, err
+	}
+	for _, reply := range a.nodes.announce(ctx, *in) {
+		out.Worlds += reply.Value.Worlds
+	}
+	return out, nil
+}
+
+func (a *API) announceHere(ctx context.Context, in announceInput) (out announced, err error) {
 	worlds, err := a.worldsOfKind(in.Kind)
 	if err != nil {
 		return out, err

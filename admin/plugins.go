@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/fleet"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
@@ -18,16 +20,39 @@ func (a *API) pluginRoutes() {
 	route(a, operation{method: http.MethodPost, path: "/v1/plugins/{name}/reload", id: "reload-plugin", summary: "Replace a plugin while its worlds run"}, a.reloadPlugin)
 }
 
-type pluginList struct {
-	Plugins []fleet.Status `json:"plugins"`
+type pluginStatus struct {
+	fleet.Status
+	Node string `json:"node"`
 }
 
-func (a *API) listPlugins(context.Context, *none) (pluginList, error) {
+type pluginList struct {
+	Plugins []pluginStatus `json:"plugins"`
+	Silent  []string       `json:"silent_nodes,omitempty" doc:"Nodes that did not answer, whose plugins are left out"`
+}
+
+func gatherPlugins(replies []cluster.Reply[[]fleet.Status]) pluginList {
+	list := pluginList{Plugins: []pluginStatus{}}
+	for _, reply := range replies {
+		if reply.Err != nil {
+			list.Silent = append(list.Silent, reply.Node.Address)
+		}
+		for _, status := range reply.Value {
+			list.Plugins = append(list.Plugins, pluginStatus{status, reply.Node.Address})
+		}
+	}
+	return list
+}
+
+func (a *API) listPlugins(ctx context.Context, _ *none) (pluginList, error) {
+	return gatherPlugins(a.nodes.plugins(ctx, none{})), nil
+}
+
+func (a *API) pluginsHere(context.Context, none) ([]fleet.Status, error) {
 	statuses := a.options.Fleet.Statuses()
 	for i := range statuses {
 		statuses[i].LastError = a.secrets.scrub(statuses[i].LastError)
 	}
-	return pluginList{statuses}, nil
+	return statuses, nil
 }
 
 type reloadInput struct {
@@ -35,13 +60,33 @@ type reloadInput struct {
 	Kind string `query:"kind" doc:"Only in this kind"`
 }
 
+// reloadPlugin has each node reload by itself. If any fails, the refusal says how it went on each.
 func (a *API) reloadPlugin(ctx context.Context, in *reloadInput) (pluginList, error) {
-	if err := a.options.Fleet.Reload(ctx, in.Name, in.Kind); err != nil {
-		return pluginList{}, err
+	replies := a.nodes.reload(ctx, *in)
+	failed := slices.IndexFunc(replies, func(reply cluster.Reply[[]fleet.Status]) bool { return reply.Err != nil })
+	if failed < 0 {
+		return gatherPlugins(replies), nil
 	}
-	list, err := a.listPlugins(ctx, nil)
-	list.Plugins = slices.DeleteFunc(list.Plugins, func(s fleet.Status) bool { return s.Name != in.Name || in.Kind != "" && s.Kind != in.Kind })
-	return list, err
+	first := classify(replies[failed].Err)
+	if len(replies) == 1 {
+		return pluginList{}, first
+	}
+	outcomes := make([]string, len(replies))
+	for i, reply := range replies {
+		outcomes[i] = "node " + reply.Node.Address + ": reloaded"
+		if reply.Err != nil {
+			outcomes[i] = "node " + reply.Node.Address + ": " + classify(reply.Err).Detail
+		}
+	}
+	return pluginList{}, newProblem(first.Status, first.Code, "%s", strings.Join(outcomes, "\n"))
+}
+
+func (a *API) reloadHere(ctx context.Context, in reloadInput) ([]fleet.Status, error) {
+	if err := a.options.Fleet.Reload(ctx, in.Name, in.Kind); err != nil {
+		return nil, err
+	}
+	statuses, err := a.pluginsHere(ctx, none{})
+	return slices.DeleteFunc(statuses, func(s fleet.Status) bool { return s.Name != in.Name || in.Kind != "" && s.Kind != in.Kind }), err
 }
 
 type kindInfo struct {

@@ -48,6 +48,9 @@ func (p *problem) Error() string           { return p.Detail }
 func (p *problem) GetStatus() int          { return p.Status }
 func (*problem) ContentType(string) string { return problemType }
 
+// refusal is the problem as one node tells it to another.
+func (p *problem) refusal() *step.Error { return &step.Error{Code: p.Code, Message: p.Detail} }
+
 // problemFor is the one place where an error becomes an answer.
 func (a *API) problemFor(err error) *problem {
 	p := classify(err)
@@ -101,6 +104,9 @@ func (a *API) finishProblem(c huma.Context, _ string, body any) (any, error) {
 	}
 	if p, ok := body.(*problem); ok {
 		callerOf(c.Context()).refusal = p.Code
+		if p.Status == http.StatusServiceUnavailable {
+			c.SetHeader("Retry-After", "1")
+		}
 	}
 	return body, nil
 }

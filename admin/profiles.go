@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/suggest"
@@ -40,6 +41,10 @@ func (a *API) profileID(group, user string) (archive.ProfileID, error) {
 // saveHolder saves the world that holds a profile, if one does, and reports
 // whether the store is now up to date.
 func (a *API) saveHolder(ctx context.Context, id archive.ProfileID) bool {
+	return !slices.ContainsFunc(a.nodes.saveHolder(ctx, id), func(saved cluster.Reply[bool]) bool { return !saved.Value })
+}
+
+func (a *API) saveHolderHere(ctx context.Context, id archive.ProfileID) (bool, error) {
 	worlds := slices.DeleteFunc(a.host.Worlds(), func(w *host.World) bool {
 		kind, err := a.host.Kind(w.ID.Kind)
 		return err != nil || kind.ProfileGroup != id.Group || !kind.Plan().Profiles
@@ -54,7 +59,7 @@ func (a *API) saveHolder(ctx context.Context, id archive.ProfileID) bool {
 			stale.Store(true)
 		}
 	})
-	return !stale.Load()
+	return !stale.Load(), nil
 }
 
 type profile struct {

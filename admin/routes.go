@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
 	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/host"
 )
 
@@ -62,7 +63,7 @@ func worldRoute[In, Out any](a *API, op operation, handle func(context.Context, 
 	})
 	register(a, described, func(ctx context.Context, in *In) (out Out, err error) {
 		id, _ := ctx.Value(worldKey{}).(archive.WorldID)
-		if _, err := a.host.KindOf(id); err != nil {
+		if err := a.locate(ctx, id); err != nil {
 			return out, err
 		}
 		return handle(ctx, id, in)
@@ -104,6 +105,7 @@ func register[In, Out any](a *API, op huma.Operation, handle func(context.Contex
 		defer cancel()
 		out, err := handle(ctx, in)
 		if err != nil {
+			cluster.Redirect(ctx, err)
 			return out, a.problemFor(err)
 		}
 		return out, nil

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -48,9 +49,32 @@ type worldPage struct {
 	Worlds []listedWorld `json:"worlds"`
 	Total  int           `json:"total" doc:"On all pages"`
 	Next   string        `json:"next,omitempty"`
+	Silent []string      `json:"silent_nodes,omitempty" doc:"Nodes that did not answer, whose worlds are left out"`
 }
 
 func (a *API) listWorlds(ctx context.Context, in *worldsInput) (page worldPage, err error) {
+	if _, err := a.worldsOfKind(in.Kind); err != nil {
+		return page, err
+	}
+	more := false
+	for _, reply := range a.nodes.listWorlds(ctx, *in) {
+		if reply.Err != nil {
+			page.Silent = append(page.Silent, reply.Node.Address)
+		}
+		page.Worlds, page.Total = append(page.Worlds, reply.Value.Worlds...), page.Total+reply.Value.Total
+		more = more || reply.Value.Next != ""
+	}
+	slices.SortFunc(page.Worlds, func(a, b listedWorld) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name)) })
+	page.Worlds, page.Next = cutPage(page.Worlds, in.Limit, listedWorld.cursor)
+	if more && len(page.Worlds) > 0 {
+		page.Next = page.Worlds[len(page.Worlds)-1].cursor()
+	}
+	return page, nil
+}
+
+func (w listedWorld) cursor() string { return savedWorld{w.Kind, w.Name}.cursor() }
+
+func (a *API) listWorldsHere(ctx context.Context, in worldsInput) (page worldPage, err error) {
 	worlds, err := a.worldsOfKind(in.Kind)
 	if err != nil {
 		return page, err

@@ -154,36 +154,40 @@ func (n *Node) Eldest() Peer {
 }
 
 // Lead calls run whenever this node has the duty, which one node at a time
-// does, until ctx ends. The context of run ends once the duty may have passed
-// on, and held tells that exactly, even just after the process was frozen.
-func (n *Node) Lead(ctx context.Context, duty string, run func(ctx context.Context, held func() bool)) {
+// does. The context of run ends soon after the duty may have passed on, and held
+// tells that exactly, even just after the process was frozen. Lead returns once
+// resign is closed and run is not running, or when ctx ends.
+func (n *Node) Lead(ctx context.Context, duty string, resign <-chan struct{}, run func(ctx context.Context, held func() bool)) {
 	id := archive.WorldID{Kind: "/duties", Name: duty}
 	defer n.Release(id)
 	ticker := time.NewTicker(n.interval())
 	defer ticker.Stop()
-	pause := func() bool {
+	for {
+		if lease, err := n.Claim(ctx, id, Claim{}); err == nil {
+			runWhile(ctx, func() bool { return n.Lease() == lease }, ticker.C, run)
+		}
 		select {
 		case <-ticker.C:
-			return true
+		case <-resign:
+			return
 		case <-ctx.Done():
-			return false
+			return
 		}
 	}
-	for ok := true; ok; ok = pause() {
-		lease, err := n.Claim(ctx, id, Claim{})
-		if err != nil {
-			continue
+}
+
+func runWhile(ctx context.Context, held func() bool, checks <-chan time.Time, run func(context.Context, func() bool)) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		defer cancel()
+		for held() {
+			select {
+			case <-checks:
+			case <-ctx.Done():
+				return
+			}
 		}
-		held := func() bool { return n.Lease() == lease }
-		leading, cancel := context.WithCancel(ctx)
-		done := make(chan struct{})
-		go func() {
-			defer close(done)
-			run(leading, held)
-		}()
-		for held() && pause() { //nolint:revive // the loop only waits
-		}
-		cancel()
-		<-done
-	}
+	}()
+	run(ctx, held)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -80,6 +81,11 @@ func (w *divertible) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 func (n *Node) Route(surface Surface, handler http.Handler, unavailable func(http.ResponseWriter, *http.Request, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var read bytes.Buffer
+		earlier := w.Header().Clone()
+		restoreHeader := func() {
+			clear(w.Header())
+			maps.Copy(w.Header(), earlier)
+		}
 		replay := func(ctx context.Context) *http.Request {
 			again := r.Clone(ctx)
 			again.Body = io.NopCloser(io.MultiReader(bytes.NewReader(read.Bytes()), io.TeeReader(r.Body, &read)))
@@ -90,7 +96,7 @@ func (n *Node) Route(surface Surface, handler http.Handler, unavailable func(htt
 			if handler.ServeHTTP(diverted, replay(context.WithValue(ctx, redirectKey, diverted))); diverted.to == nil {
 				return nil
 			}
-			clear(w.Header())
+			restoreHeader()
 			return diverted.to
 		}, func(ctx context.Context, to Peer) error {
 			// The transport reads a body on a goroutine that may outlive the attempt.
@@ -99,7 +105,13 @@ func (n *Node) Route(surface Surface, handler http.Handler, unavailable func(htt
 			}
 			again := r.Clone(ctx)
 			again.Body, again.ContentLength, again.TransferEncoding = io.NopCloser(bytes.NewReader(read.Bytes())), int64(read.Len()), nil
-			return n.forward(w, again, to.ID, surface)
+			// The other node's answer has all the headers of this one's.
+			clear(w.Header())
+			err := n.forward(w, again, to.ID, surface)
+			if err != nil {
+				restoreHeader()
+			}
+			return err
 		})
 		if _, elsewhere := errors.AsType[*ElsewhereError](err); elsewhere {
 			w.WriteHeader(http.StatusMisdirectedRequest)

@@ -71,7 +71,16 @@ func (h *Host) Load() (worlds, players int) {
 	return worlds, players
 }
 
-// nodeName names this server to operators.
+// Self describes this server to operators.
+func (h *Host) Self() cluster.Peer {
+	if h.peers != nil {
+		return h.peers.Self()
+	}
+	self := cluster.Peer{ID: "self", Address: h.nodeName(), StartedAt: h.origin, Draining: h.Draining()}
+	self.Worlds, self.Players = h.Load()
+	return self
+}
+
 func (h *Host) nodeName() string {
 	if h.peers != nil {
 		return h.peers.Address()

@@ -73,18 +73,6 @@ func (h *Host) Running(id archive.WorldID) (*World, error) {
 	return nil, step.Errorf(CodeNotFound, "world %s is not running", id)
 }
 
-// Find is [Host.Running], but for another node's world the error is a
-// [*cluster.ElsewhereError].
-func (h *Host) Find(ctx context.Context, id archive.WorldID) (*World, error) {
-	w, err := h.Running(id)
-	if _, invalid := h.KindOf(id); err != nil && invalid == nil && h.peers != nil {
-		if elsewhere := h.peers.Locate(ctx, id); elsewhere != nil {
-			return nil, elsewhere
-		}
-	}
-	return w, err
-}
-
 // Use calls do with a running world, starting it if need be. If do gives
 // [ErrStopped], it is called again with the world's successor. In a cluster,
 // the error is a [*cluster.ElsewhereError] for another node's world.

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 )
@@ -55,6 +56,9 @@ func (s *Service) Receive(w http.ResponseWriter, r *http.Request, name string) {
 	}
 	began := time.Now()
 	answer := s.receive(w, r, endpoint)
+	if cluster.Redirected(r.Context()) {
+		return
+	}
 	delivery := Delivery{
 		Direction: In, Endpoint: name, ID: answer.ID, World: answer.world, Result: answer.result, Status: answer.status,
 		At: began, Seconds: time.Since(began).Seconds(),
@@ -117,6 +121,9 @@ func (s *Service) call(ctx context.Context, world archive.WorldID, answer reply,
 	ctx, cancel := context.WithTimeout(ctx, s.options.CallTimeout)
 	defer cancel()
 	result, err := s.options.Call(ctx, world, command)
+	if cluster.Redirect(ctx, err) {
+		return answer
+	}
 	if err == nil && result.Refused != nil {
 		// The status ignores the plugin's code: a repeat gets this same refusal, so
 		// none may read as an invitation to retry.

@@ -28,7 +28,11 @@ const (
 // Run sends stored messages until ctx ends, or until none is due after
 // [Service.Finish]. It keeps nothing that is not in the store, so it may be run
 // again, here or on another node. Two at once would send messages twice.
-func (s *Service) Run(ctx context.Context) {
+func (s *Service) Run(ctx context.Context) { s.RunWhile(ctx, func() bool { return true }) }
+
+// RunWhile is [Service.Run] for a node of a cluster: it asks before each attempt
+// whether it is still the one to send.
+func (s *Service) RunWhile(ctx context.Context, held func() bool) {
 	settling, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(settleTime, cancel) })()
@@ -36,7 +40,7 @@ func (s *Service) Run(ctx context.Context) {
 	var lanes sync.WaitGroup
 	for _, q := range s.queues {
 		l := &lane{
-			queue: q, service: s, log: s.log.With("webhook", q.Name), settling: settling,
+			queue: q, service: s, log: s.log.With("webhook", q.Name), settling: settling, held: held,
 			inFlight: map[string]bool{}, done: make(chan outcome, maxInFlight),
 		}
 		lanes.Go(func() { l.run(ctx) })
@@ -47,6 +51,9 @@ func (s *Service) Run(ctx context.Context) {
 // Finish makes [Service.Run] return once it has tried all that is due.
 func (s *Service) Finish() { s.finish.Do(func() { close(s.finishing) }) }
 
+// Finishing is closed by [Service.Finish].
+func (s *Service) Finishing() <-chan struct{} { return s.finishing }
+
 // A lane sends one endpoint's messages. Its goroutine starts one more for each
 // attempt, and these touch none of the fields after done.
 type lane struct {
@@ -55,6 +62,7 @@ type lane struct {
 	log     *slog.Logger
 	// settling outlasts the run's context by [settleTime].
 	settling context.Context
+	held     func() bool
 	done     chan outcome
 
 	// inFlight has a key until its attempt is settled in the store, so that no
@@ -82,7 +90,7 @@ func (l *lane) run(ctx context.Context) {
 		}
 	}()
 	finishing := l.service.finishing
-	for ctx.Err() == nil {
+	for ctx.Err() == nil && l.held() {
 		wait := l.startDue(ctx)
 		l.tendFailures(ctx)
 		if finishing == nil && len(l.inFlight) == 0 {
@@ -168,6 +176,9 @@ func (l *lane) tendFailures(ctx context.Context) {
 
 // deliver makes one attempt at a message, and stores what came of it.
 func (l *lane) deliver(ctx context.Context, stored archive.Message, endpointFailing bool) outcome {
+	if !l.held() {
+		return outcome{key: stored.ID}
+	}
 	var m message
 	if err := json.Unmarshal(stored.Body, &m); err != nil || m.ID == "" {
 		m = message{ID: stored.ID, Body: stored.Body, Tried: time.Now(), Error: "the stored message is malformed"}

@@ -1,0 +1,161 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/fleet"
+	"github.com/gameserver/gameserver/internal/host"
+)
+
+// everyNode runs something on each node of the cluster, or on this server if it is alone.
+type everyNode[In, Out any] func(context.Context, In) []cluster.Reply[Out]
+
+// nodeOps is what a route that concerns the whole cluster has every node do.
+type nodeOps struct {
+	listWorlds everyNode[worldsInput, worldPage]
+	announce   everyNode[announceInput, announced]
+	plugins    everyNode[none, []fleet.Status]
+	reload     everyNode[reloadInput, []fleet.Status]
+	enforceBan everyNode[string, none]
+	saveHolder everyNode[archive.ProfileID, bool]
+}
+
+// nodeTimeout is how long a quick operation waits for a node, which may be frozen.
+const nodeTimeout = glanceTimeout + time.Second
+
+func (a *API) newNodeOps() nodeOps {
+	return nodeOps{
+		listWorlds: onEveryNode(a, "worlds", nodeTimeout, a.listWorldsHere),
+		announce:   onEveryNode(a, "announce", nodeTimeout, a.announceHere),
+		plugins:    onEveryNode(a, "plugins", nodeTimeout, a.pluginsHere),
+		reload:     onEveryNode(a, "reload", requestTimeout, a.reloadHere),
+		enforceBan: onEveryNode(a, "ban", nodeTimeout, a.enforceBan),
+		saveHolder: onEveryNode(a, "save-holder", requestTimeout, a.saveHolderHere),
+	}
+}
+
+func onEveryNode[In, Out any](a *API, name string, timeout time.Duration, here func(context.Context, In) (Out, error)) everyNode[In, Out] {
+	if a.options.Cluster == nil {
+		return func(ctx context.Context, in In) []cluster.Reply[Out] {
+			out, err := here(ctx, in)
+			return []cluster.Reply[Out]{{Node: a.host.Self(), Value: out, Err: err}}
+		}
+	}
+	op := cluster.NewOp(a.options.Cluster, "admin."+name, func(ctx context.Context, in In) (Out, error) {
+		out, err := here(ctx, in)
+		if err != nil && cluster.Forwarded(ctx) {
+			// Only this node is sure to know which of its secrets to mask.
+			return out, a.problemFor(err).refusal()
+		}
+		return out, err
+	})
+	return func(ctx context.Context, in In) []cluster.Reply[Out] {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		return op.All(ctx, in)
+	}
+}
+
+type node struct {
+	cluster.Peer
+	Self bool `json:"self" doc:"It is the node that answered"`
+}
+
+type nodeList struct {
+	Nodes []node `json:"nodes"`
+}
+
+func (a *API) nodeRoutes() {
+	route(a, operation{method: http.MethodGet, path: "/v1/nodes", id: "list-nodes", summary: "List the nodes of the cluster"}, a.listNodes)
+}
+
+func (a *API) listNodes(context.Context, *none) (list nodeList, _ error) {
+	self := a.host.Self()
+	nodes := []cluster.Peer{self}
+	if a.options.Cluster != nil {
+		nodes = a.options.Cluster.Nodes()
+	}
+	for _, peer := range nodes {
+		list.Nodes = append(list.Nodes, node{peer, peer.ID == self.ID})
+	}
+	return list, nil
+}
+
+// callerHeader carries who made a forwarded request. The node that forwards it
+// has checked their token, which the other need not know.
+const callerHeader = "Gameserver-Caller"
+
+type vouchedCaller struct {
+	Name    string `json:"name"`
+	Write   bool   `json:"write"`
+	Address string `json:"address"`
+}
+
+// forwardToOwner lets a request about one world be taken to the node that has it.
+func (a *API) forwardToOwner(next http.Handler) http.Handler {
+	if a.options.Cluster == nil {
+		return next
+	}
+	routed := a.options.Cluster.Route(cluster.Admin, next, func(w http.ResponseWriter, _ *http.Request, err error) {
+		w.Header().Set("Retry-After", "1")
+		a.problemFor(err).write(w)
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasPrefix(r.URL.Path, "/v1/worlds/") {
+			next.ServeHTTP(w, r)
+			return
+		}
+		who := callerOf(r.Context())
+		vouched, _ := json.Marshal(vouchedCaller{who.name, who.write, r.RemoteAddr}) // strings always encode
+		r.Header.Set(callerHeader, string(vouched))
+		r.Header.Del("Authorization")
+		routed.ServeHTTP(w, r)
+	})
+}
+
+// vouchedFor gives the caller of a request that another node forwarded, or nil.
+func vouchedFor(r *http.Request) *caller {
+	var vouched vouchedCaller
+	if !cluster.Forwarded(r.Context()) || json.Unmarshal([]byte(r.Header.Get(callerHeader)), &vouched) != nil {
+		return nil
+	}
+	r.RemoteAddr = vouched.Address
+	return &caller{name: vouched.Name, write: vouched.Write}
+}
+
+// locate gives an error unless a request about the world is this node's to answer.
+func (a *API) locate(ctx context.Context, id archive.WorldID) error {
+	if _, err := a.host.KindOf(id); err != nil {
+		return err
+	}
+	if _, err := a.host.Running(id); err == nil || a.options.Cluster == nil {
+		return nil
+	}
+	return a.options.Cluster.Locate(ctx, id)
+}
+
+// banRefreshTime bounds how long a node that missed the news of a ban lets the user in.
+const banRefreshTime = 30 * time.Second
+
+func (a *API) refreshBans(h *host.Host) {
+	ticker := time.NewTicker(banRefreshTime)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-h.Stopped():
+			return
+		case <-ticker.C:
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), banRefreshTime)
+		if err := a.Refresh(ctx); err != nil {
+			a.options.Logger.Debug("could not refresh the bans", "error", err)
+		}
+		cancel()
+	}
+}
