@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -75,7 +74,7 @@ func (e *Engine) load(t *Table, w *step.Write) {
 // put writes a row, which is nil if it is new, and tells all that follow the table.
 func (e *Engine) put(t *Table, row *replica.Row, w *step.Write) *replica.Row {
 	for _, r := range t.readers {
-		if row == nil || row.Owner != w.Owner || e.readerSeesChange(r.projection, row.Data, w.Row) {
+		if row == nil || row.Owner != w.Owner || r.projection.Differs(row.Data, w.Row) {
 			e.slots[r.plugin.index].addChange(step.Write{Table: r.local, Key: w.Key, Owner: w.Owner, Row: w.Row}, r.projection)
 		}
 	}
@@ -93,13 +92,6 @@ func (e *Engine) put(t *Table, row *replica.Row, w *step.Write) *replica.Row {
 		e.slots[t.Plugin.index].timers.set(t, row)
 	}
 	return row
-}
-
-func (e *Engine) readerSeesChange(projection *schema.Projection, before, now []byte) bool {
-	e.scratch = projection.Append(e.scratch[:0], before)
-	split := len(e.scratch)
-	e.scratch = projection.Append(e.scratch, now)
-	return !bytes.Equal(e.scratch[:split], e.scratch[split:])
 }
 
 func (e *Engine) changeOwner(t *Table, row *replica.Row, to *profile) {

@@ -36,7 +36,6 @@ type Engine struct {
 	changes    changes
 	// unsaved is whether anything but rows changed since [Engine.TakeChanges].
 	unsaved bool
-	scratch []byte
 	out     Output
 	journal *journal
 }

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,8 @@ type Projection struct {
 	fields []projected
 	// used is how many of from's fields must be walked.
 	used int
+	// read has a bit for each of from's fields that the reader gets.
+	read uint64
 }
 
 type projected struct {
@@ -43,9 +46,23 @@ func Project(from, to Schema) (*Projection, error) {
 			return nil, fmt.Errorf("its field %q is of another type (%s)", want.Name, from[i].Kind)
 		}
 		p.fields = append(p.fields, field)
-		p.used = max(p.used, i+1)
+		if i >= 0 {
+			p.used, p.read = max(p.used, i+1), p.read|1<<i
+		}
 	}
 	return p, nil
+}
+
+// Differs reports whether two packed rows differ in a field that the reader gets.
+func (p *Projection) Differs(a, b []byte) bool {
+	for i := range p.used {
+		sizeA, sizeB := p.from[i].Size(a), p.from[i].Size(b)
+		if p.read&(1<<i) != 0 && !bytes.Equal(a[:sizeA], b[:sizeB]) {
+			return true
+		}
+		a, b = a[sizeA:], b[sizeB:]
+	}
+	return false
 }
 
 // Append appends the reader's form of a packed row.

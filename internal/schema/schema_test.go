@@ -255,6 +255,21 @@ func TestProjectionsGiveReadersTheFieldsTheyName(t *testing.T) {
 	}
 }
 
+func TestAProjectionDiffersOnlyInWhatItReads(t *testing.T) {
+	type row struct {
+		Name string
+		X    float32
+		Y    int
+	}
+	from, before := pack(row{"ann", 1, 2})
+	projection := must(schema.Project(from, must(schema.Compile[struct{ X float64 }]()).Schema()))
+	for now, want := range map[row]bool{{"annabel", 1, 300}: false, {"ann", 1.5, 2}: true, {"", 0, 2}: true} {
+		if _, packed := pack(now); projection.Differs(before, packed) != want {
+			t.Errorf("%+v: Differs is not %v", now, want)
+		}
+	}
+}
+
 // checkUsable does with an accepted row all that the host may.
 func checkUsable(t *testing.T, s schema.Schema, row []byte) {
 	if size := (&schema.Type{Kind: schema.Struct, Fields: s}).Size(row); size != len(row) {
