@@ -21,11 +21,11 @@ const (
 // An audience gathers its share of one commit, in the encodings of its feeds.
 type audience struct {
 	feeds [encodings]int32
+	// The open flags say that the table being committed has begun its part.
+	reached, open, setOpen, delOpen bool
 	// sections is binary. set and del are the members of the JSON objects of
 	// those names, each followed by a comma.
 	sections, set, del []byte
-	// The open flags say that the table being committed has begun its part.
-	reached, open, setOpen, delOpen bool
 }
 
 func (a *audience) watched() bool { return a.feeds != [encodings]int32{} }
@@ -127,15 +127,15 @@ func (t *Table) fanOutPublic(vote *majority) {
 func (t *Table) fanOutRestricted(vote *majority) {
 	for _, row := range t.changed {
 		encoded := false
-		for _, s := range row.sights {
-			if !s.known || s.reasons == 0 || !s.viewer.watched() {
+		for _, ref := range row.sights {
+			if ref.following == nil || !ref.following.watched() {
 				continue
 			}
 			if !encoded && !t.encodeChange(row, vote) {
 				break
 			}
 			encoded = true
-			t.give(&s.viewer.audience, &t.set.change)
+			t.give(ref.following, &t.set.change)
 		}
 	}
 	for _, s := range t.moved {
@@ -147,7 +147,9 @@ func (t *Table) fanOutRestricted(vote *majority) {
 				t.take(&s.viewer.audience, s.row)
 			}
 		}
-		if s.known, s.moved = sees, false; !sees {
+		if s.known, s.moved = sees, false; sees {
+			s.updateRef()
+		} else {
 			t.set.endSight(s)
 		}
 	}

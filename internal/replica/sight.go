@@ -20,6 +20,21 @@ type sight struct {
 	known, moved bool
 }
 
+// A sightRef is a row's hold on a sight. Fanning out walks these, and so need
+// not fetch the sights, which are scattered in memory.
+type sightRef struct {
+	*sight
+	// following is the viewer's audience if it had the row and is keeping it.
+	following *audience
+}
+
+func (s *sight) updateRef() {
+	ref := &s.row.sights[s.place]
+	if ref.following = nil; s.known && s.reasons != 0 {
+		ref.following = &s.viewer.audience
+	}
+}
+
 // entitled is the reason of an owner or grantee. Lower bits are for plugins.
 const entitled = 1 << 63
 
@@ -55,6 +70,7 @@ func (t *Table) setReasons(s *sight, reasons uint64) {
 		s.moved = true
 		t.moved = append(t.moved, s)
 	}
+	s.updateRef()
 }
 
 func (t *Table) sightOf(row *Row, v *viewer) *sight {
@@ -68,7 +84,7 @@ func (t *Table) sightOf(row *Row, v *viewer) *sight {
 		s = new(sight)
 	}
 	*s = sight{viewer: v, table: t, row: row, place: int32(len(row.sights))}
-	row.sights = append(row.sights, s)
+	row.sights = append(row.sights, sightRef{sight: s})
 	v.sights[row] = s
 	return s
 }
@@ -79,7 +95,7 @@ func (set *Set) endSight(s *sight) {
 	row, last := s.row, len(s.row.sights)-1
 	row.sights[s.place] = row.sights[last]
 	row.sights[s.place].place = s.place
-	row.sights[last] = nil
+	row.sights[last] = sightRef{}
 	row.sights = row.sights[:last]
 	delete(s.viewer.sights, row)
 	set.dropIfUnused(s.viewer)

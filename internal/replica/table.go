@@ -51,7 +51,7 @@ type Row struct {
 	id      uint32
 	// whole is 1 + its index in [Set.wholes] during a commit, or 0.
 	whole  int32
-	sights []*sight
+	sights []sightRef
 }
 
 // Table is one table of a [Set].
@@ -138,8 +138,8 @@ func (t *Table) Delete(row *Row) {
 	t.touch(row)
 	row.live, row.Owner, row.Grants = false, "", nil
 	t.live--
-	for _, s := range row.sights {
-		t.setReasons(s, 0)
+	for _, ref := range row.sights {
+		t.setReasons(ref.sight, 0)
 	}
 }
 
