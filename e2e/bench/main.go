@@ -20,13 +20,13 @@ import (
 )
 
 type options struct {
-	workload                workload
-	servers                 []string
-	variant                 variant
-	repeats                 int
-	warmup, window          time.Duration
-	json                    bool
-	profile, study, reports string
+	workload               workload
+	servers                []string
+	variant                variant
+	repeats                int
+	warmup, window         time.Duration
+	json                   bool
+	profile, study, report string
 }
 
 func main() {
@@ -48,13 +48,18 @@ func parseFlags() (o options, err error) {
 	flag.BoolVar(&o.json, "json", false, "print one line of JSON in place of a table")
 	flag.IntVar(&o.repeats, "repeats", 3, "runs of each server, of which the median counts")
 	flag.DurationVar(&o.warmup, "warmup", 4*time.Second, "the time under load before measuring")
-	flag.DurationVar(&o.window, "window", 8*time.Second, "the time to measure for")
+	flag.DurationVar(&o.window, "window", 8*time.Second, "the time to measure for; half as long by default with -report")
 	flag.BoolVar(&o.variant.float32, "float32", false, "ours: send plain float32, in place of a precision of 0.01")
 	flag.BoolVar(&o.variant.children, "children", false, "ours: run the plugins in child processes")
 	flag.BoolVar(&o.variant.autosave, "autosave", false, "ours: save every entity, with the save plugin's defaults")
 	flag.StringVar(&o.profile, "profile", "", "ours: write a CPU profile of the last window to this `file`")
+	flag.StringVar(&o.study, "study", "", "measure one section of the performance page: comparison, children, rooms, crowd, idle or latency")
+	flag.StringVar(&o.report, "report", "", "measure every section, or the one in -study, and rewrite performance.md in this `folder`")
 	flag.Parse()
 
+	if o.report != "" && !isSet("window") {
+		o.window = reportWindow
+	}
 	o.servers = strings.Split(*servers, ",")
 	for _, server := range o.servers {
 		if !slices.Contains([]string{ours, colyseus, floor}, server) {
@@ -64,6 +69,8 @@ func parseFlags() (o options, err error) {
 	switch {
 	case flag.NArg() > 0:
 		return o, fmt.Errorf("%q is not a flag; see -help", flag.Arg(0))
+	case o.study != "" && !slices.ContainsFunc(studies(), func(s study) bool { return s.name == o.study }):
+		return o, fmt.Errorf("there is no study %q; see -help", o.study)
 	case o.repeats < 1 || o.window < time.Second || o.warmup < 0:
 		return o, errors.New("-repeats is at least 1, -window at least 1s, and -warmup at least 0s")
 	case *rooms < 0 || *rooms > maxRooms || *players < 0 || *players > maxClients:
@@ -74,6 +81,14 @@ func parseFlags() (o options, err error) {
 		return o, fmt.Errorf("%d clients are more than %d", o.workload.clients(), maxClients)
 	}
 	return o, err
+}
+
+// reportWindow keeps a whole report within 8 minutes.
+const reportWindow = 4 * time.Second
+
+func isSet(name string) (set bool) {
+	flag.Visit(func(f *flag.Flag) { set = set || f.Name == name })
+	return set
 }
 
 // These are gameserver's default limits.
@@ -94,6 +109,9 @@ func (o options) run() error {
 	if err != nil {
 		return err
 	}
+	if o.study != "" || o.report != "" {
+		return (&lab{rig: r, options: o}).publish(ctx)
+	}
 	return o.sideBySide(ctx, r)
 }
 
@@ -103,7 +121,7 @@ func (o options) trial(server string, w workload, v variant) trial {
 	case ours:
 		t.variant, t.profile = v, o.profile
 	case floor:
-		t.warmup = min(t.warmup, time.Second) // it has no compiler to warm, or heap to grow
+		return t.brief()
 	}
 	return t
 }
@@ -137,10 +155,10 @@ func printJSON(servers []string, results []result) error {
 
 func printTable(servers []string, results []result) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintln(table, "\tCPU µs/frame\tRSS MB\tframes/client/s\tbytes/frame\tentities seen\tinputs/client/s\tCPU %\tload CPU %\t")
+	fmt.Fprintln(table, "\tCPU µs/frame\tRSS MB\tprivate MB\tframes/client/s\tbytes/frame\tentities seen\tinputs/client/s\tCPU %\tload CPU %\t")
 	for i, r := range results {
-		fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%.1f\t%.1f\t%.1f\t%.0f\t%.0f\t\n",
-			servers[i], r.CPUPerFrame, r.RSS, r.FrameRate, r.BytesPerFrame, r.EntitiesSeen, r.InputRate, r.CPU, r.LoadCPU)
+		fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%.1f\t%.1f\t%.1f\t%.1f\t%.0f\t%.0f\t\n",
+			servers[i], r.CPUPerFrame, r.RSS, r.Private, r.FrameRate, r.BytesPerFrame, r.EntitiesSeen, r.InputRate, r.CPU, r.LoadCPU)
 	}
 	return table.Flush()
 }

@@ -32,17 +32,25 @@ func familyOf(pid int) (f family, err error) {
 	return f, err
 }
 
-// usage gives the CPU time used so far, in user and kernel mode, and the resident memory.
-func (f family) usage() (cpuSeconds, megabytes float64, err error) {
+type usage struct {
+	// cpu is the seconds so far, in user and kernel mode.
+	cpu float64
+	// resident and private are megabytes.
+	resident, private float64
+}
+
+func (f family) usage() (u usage, err error) {
 	for _, p := range f {
 		stat, statErr := p.Stat()
 		status, statusErr := p.NewStatus()
 		if err := errors.Join(statErr, statusErr); err != nil {
-			return 0, 0, fmt.Errorf("process %d has ended: %w", p.PID, err)
+			return u, fmt.Errorf("process %d has ended: %w", p.PID, err)
 		}
-		cpuSeconds, megabytes = cpuSeconds+stat.CPUTime(), megabytes+float64(status.VmRSS)/(1<<20)
+		u.cpu += stat.CPUTime()
+		u.resident += float64(status.VmRSS) / (1 << 20)
+		u.private += float64(status.RssAnon) / (1 << 20)
 	}
-	return cpuSeconds, megabytes, nil
+	return u, nil
 }
 
 // toggleProfile starts or stops gameserver's CPU profiles.

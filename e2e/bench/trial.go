@@ -20,6 +20,12 @@ type trial struct {
 	profile string
 }
 
+// brief cuts the warm-up, of which a Go server needs little, having no compiler to warm.
+func (t trial) brief() trial {
+	t.warmup = min(t.warmup, time.Second)
+	return t
+}
+
 // A result is a trial's figures. A frame is one tick's update for one client.
 type result struct {
 	CPUPerFrame   float64 `json:"cpu_us_per_frame"`
@@ -28,6 +34,8 @@ type result struct {
 	BytesPerFrame float64 `json:"bytes_per_frame"`
 	EntitiesSeen  float64 `json:"entities_seen"`
 	InputRate     float64 `json:"inputs_per_client_s"`
+	// Private is the part of RSS that no file backs.
+	Private float64 `json:"private_mb"`
 	// CPU and LoadCPU are per cent of one core.
 	CPU        float64 `json:"cpu_pct"`
 	LoadCPU    float64 `json:"load_cpu_pct"`
@@ -39,7 +47,7 @@ type result struct {
 
 func (r *result) figures() []*float64 {
 	return []*float64{
-		&r.CPUPerFrame, &r.RSS, &r.FrameRate, &r.BytesPerFrame, &r.EntitiesSeen, &r.InputRate,
+		&r.CPUPerFrame, &r.RSS, &r.FrameRate, &r.BytesPerFrame, &r.EntitiesSeen, &r.InputRate, &r.Private,
 		&r.CPU, &r.LoadCPU, &r.LatencyP50, &r.LatencyP99, &r.TickP50, &r.TickP99,
 	}
 }
@@ -112,9 +120,9 @@ func (r *rig) run(ctx context.Context, t trial) (measured result, err error) {
 // A reading is every meter at one moment.
 type reading struct {
 	tally
-	at                      time.Time
-	cpu, loadCPU, megabytes float64
-	ticks                   histogram
+	at           time.Time
+	server, load usage
+	ticks        histogram
 }
 
 func (t trial) measure(ctx context.Context, s *server, l *load) (result, error) {
@@ -127,8 +135,8 @@ func (t trial) measure(ctx context.Context, s *server, l *load) (result, error) 
 		var errs [4]error
 		r.tally, errs[0] = l.read()
 		r.at = time.Now()
-		r.cpu, r.megabytes, errs[1] = processes.usage()
-		r.loadCPU, _, errs[2] = generator.usage()
+		r.server, errs[1] = processes.usage()
+		r.load, errs[2] = generator.usage()
 		if t.variant.metrics {
 			r.ticks, errs[3] = s.tickTimes(ctx)
 		}
@@ -151,8 +159,11 @@ func (t trial) measure(ctx context.Context, s *server, l *load) (result, error) 
 }
 
 func (t trial) between(before, after reading) (result, error) {
-	seconds, cpu := after.at.Sub(before.at).Seconds(), after.cpu-before.cpu
-	r := result{RSS: after.megabytes, CPU: 100 * cpu / seconds, LoadCPU: 100 * (after.loadCPU - before.loadCPU) / seconds}
+	seconds, cpu := after.at.Sub(before.at).Seconds(), after.server.cpu-before.server.cpu
+	r := result{
+		RSS: after.server.resident, Private: after.server.private,
+		CPU: 100 * cpu / seconds, LoadCPU: 100 * (after.load.cpu - before.load.cpu) / seconds,
+	}
 	switch {
 	case t.workload.idle:
 		return r, nil
