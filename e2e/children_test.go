@@ -20,7 +20,7 @@ import (
 	"github.com/gameserver/gameserver/transports/client"
 )
 
-const childTown = "kinds: {town: {tick_rate: 60, plugins: [{name: bank, command: [./bank], config: {busy: true}}]}}"
+const childTown = "kinds: {town: {tick_rate: 20, plugins: [{name: bank, command: [./bank], config: {busy: true}}]}}"
 
 // startWithChild runs a server whose ./bank is version 1.
 func startWithChild(t *testing.T, config string, args ...string) *servertest.Server {
@@ -39,9 +39,15 @@ func deployBank(t *testing.T, s *servertest.Server, program string) {
 	must(t, os.Rename(filepath.Join(s.Dir, "next"), filepath.Join(s.Dir, "bank")))
 }
 
-func aboutBank(t *testing.T, world *client.World) bank.About {
+func aboutBank(t *testing.T, world *client.World) (about bank.About) {
 	t.Helper()
-	return call[bank.About](t, world, "bank.about", nil)
+	var err error
+	testkit.Eventually(t, "the bank answers", func() bool {
+		err = world.Call(servertest.Context(t), "bank.about", nil, &about)
+		return !overloaded(err)
+	})
+	must(t, err)
+	return about
 }
 
 func coinsInWallet(world *client.World) int {

@@ -32,7 +32,7 @@ type depositors struct {
 	random  *rand.Rand
 }
 
-// retrying is whether a depositor's commands have keys. Without, any error fails the test.
+// retrying is whether a depositor's commands have keys. Without, an unknown outcome fails the test.
 type retrying bool
 
 const (
@@ -71,7 +71,7 @@ func (ds *depositors) work(d *depositor, keyed retrying) {
 	defer pace.Stop()
 	for ; !ds.stop.Load(); <-pace.C {
 		err := d.deposit(ctx, keyed)
-		for keyed == withKeys && mayRetry(err) {
+		for overloaded(err) || keyed == withKeys && mayRetry(err) {
 			<-pace.C
 			err = d.deposit(ctx, keyed)
 		}
@@ -83,6 +83,12 @@ func (ds *depositors) work(d *depositor, keyed retrying) {
 		}
 		d.acked.Add(1)
 	}
+}
+
+// overloaded is a refusal with no effect, which a starved machine can cause.
+func overloaded(err error) bool {
+	refusal, ok := errors.AsType[*client.Error](err)
+	return ok && refusal.Code == "overloaded"
 }
 
 func mayRetry(err error) bool {

@@ -14,12 +14,13 @@ import (
 
 	"github.com/gameserver/gameserver/e2e/internal/bank"
 	"github.com/gameserver/gameserver/internal/testkit"
-	"github.com/gameserver/gameserver/internal/testkit/servertest"
 	"github.com/gameserver/gameserver/transports/client"
 )
 
 // payAndMove visits one world, and there mails a coin to the treasurer, under a key.
 func payAndMove(ctx context.Context, c *client.Client, world string, payment int64) error {
+	ctx, cancel := context.WithTimeout(ctx, testkit.Patience)
+	defer cancel()
 	w := c.World("town", world)
 	if err := w.Join(ctx, nil); err != nil {
 		return err
@@ -33,9 +34,10 @@ func TestCoinsAreConservedAmongTravellers(t *testing.T) {
 	t.Parallel()
 	onBothStores(t, func(t *testing.T, store string) {
 		s := startWithChild(t, store+childTown)
-		treasurer, ctx := s.Join("town", "vault", "treasurer"), servertest.Context(t)
+		treasurer, ctx := s.Join("town", "vault", "treasurer"), t.Context()
 		var payments [3]atomic.Int64
 		var stop atomic.Bool
+		var finished atomic.Int64
 		var travelling sync.WaitGroup
 		t.Cleanup(travelling.Wait)
 		for i := range payments {
@@ -45,6 +47,7 @@ func TestCoinsAreConservedAmongTravellers(t *testing.T) {
 					if payAndMove(ctx, c, fmt.Sprint("w", visit%2), payments[i].Load()) != nil {
 						time.Sleep(10 * time.Millisecond)
 					} else if payments[i].Add(1); stop.Load() {
+						finished.Add(1)
 						return
 					}
 				}
@@ -64,7 +67,7 @@ func TestCoinsAreConservedAmongTravellers(t *testing.T) {
 			fault()
 		}
 		stop.Store(true)
-		travelling.Wait()
+		testkit.Eventually(t, "the last payments are made", func() bool { return int(finished.Load()) == len(payments) })
 
 		testkit.Eventually(t, "all the mail arrives", func() bool { return coinsInWallet(treasurer) >= paid() })
 		for i := range payments {
