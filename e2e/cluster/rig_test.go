@@ -1,0 +1,280 @@
+//go:build unix
+
+// Package cluster tests three real servers on one real Redis.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/gameserver/gameserver/e2e/internal/bank"
+	"github.com/gameserver/gameserver/internal/testkit"
+	"github.com/gameserver/gameserver/internal/testkit/redistest"
+	"github.com/gameserver/gameserver/internal/testkit/servertest"
+	"github.com/gameserver/gameserver/transports/client"
+)
+
+var programs servertest.Programs
+
+func TestMain(m *testing.M) {
+	defer programs.Remove()
+	m.Run()
+}
+
+const (
+	// A test with no failure uses a lease that no busy machine lets lapse.
+	longLease  = "1m"
+	shortLease = "1s"
+
+	secret = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
+	kinds  = `
+kinds:
+  town: {reconnect_grace: 1m, plugins: [{name: bank, config: {busy: true, log_ticks: true}}, {name: relay}]}
+  arena: {max_players: 100, plugins: [{name: objectsim}]}
+  duel: {max_players: 2, max_worlds: 6, plugins: [{name: relay}]}
+webhooks:
+  inbound: [{name: shop, secrets: [` + secret + `], kind: town, world: main, command: relay.webhook}]
+`
+)
+
+type rig struct {
+	t     testing.TB
+	redis *redistest.Server
+	nodes []*servertest.Server
+	// cables join each node to Redis, and balancer the clients to the nodes.
+	cables   []*proxy
+	balancer *proxy
+}
+
+func startRig(t testing.TB, lease, config string) *rig {
+	r := &rig{t: t, redis: redistest.Start(t, "appendfsync everysec")}
+	for range 3 {
+		cable := startProxy(t, r.redis.Addr())
+		r.cables = append(r.cables, cable)
+		r.addNode("redis://"+cable.address, lease, config)
+	}
+	return r.ready()
+}
+
+func (r *rig) addNode(redis, lease, config string) {
+	config = fmt.Sprintf("store: {redis: '%s'}\ncluster: {lease: %s}\n%s", redis, lease, config)
+	r.nodes = append(r.nodes, servertest.Start(r.t, servertest.Options{Program: programs.Game(r.t), Config: config}))
+}
+
+func (r *rig) ready() *rig {
+	var addresses []string
+	for _, node := range r.nodes {
+		addresses = append(addresses, address(node))
+		testkit.Eventually(r.t, "the nodes know each other", func() bool {
+			var list struct{ Nodes []struct{} }
+			node.Admin("GET", "/v1/nodes", nil, &list)
+			return len(list.Nodes) == len(r.nodes)
+		})
+	}
+	r.balancer = startProxy(r.t, addresses...)
+	return r
+}
+
+func address(node *servertest.Server) string { return strings.TrimPrefix(node.URL, "http://") }
+
+// client reaches the nodes through the balancer.
+func (r *rig) client(user string) *client.Client {
+	return &client.Client{URL: "http://" + r.balancer.address, Token: r.nodes[0].Token(user)}
+}
+
+func (r *rig) join(kind, name, user string) *client.World {
+	r.t.Helper()
+	world, err := enter(servertest.Context(r.t), r.client(user), kind, name)
+	must(r.t, err)
+	r.t.Cleanup(world.Leave)
+	return world
+}
+
+// enter joins, trying again while the cluster is between owners.
+func enter(ctx context.Context, c *client.Client, kind, name string) (*client.World, error) {
+	for {
+		world := c.World(kind, name)
+		if err := world.Join(ctx, nil); err == nil || !mayPass(err) || ctx.Err() != nil {
+			return world, err
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+func code(err error) string {
+	if refusal, ok := errors.AsType[*client.Error](err); ok {
+		return refusal.Code
+	}
+	return ""
+}
+
+func mayPass(err error) bool {
+	return slices.Contains([]string{"", "unavailable", "outcome_unknown"}, code(err))
+}
+
+// insist repeats a command under its key until it has a definite outcome.
+func insist(ctx context.Context, world *client.World, key, command string, input, result any) error {
+	for {
+		if err := world.CallWithKey(ctx, key, command, input, result); err == nil || !mayPass(err) || ctx.Err() != nil || world.Err() != nil {
+			return err
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+func (r *rig) deposit(world *client.World, entry string, coins int) {
+	r.t.Helper()
+	must(r.t, insist(servertest.Context(r.t), world, entry, "bank.deposit", bank.Order{Entry: entry, Coins: coins}, nil))
+}
+
+func coins(world *client.World) int {
+	purse, _ := client.NewTable[bank.Purse](world, "bank.purses").Get(world.Status().User)
+	return purse.Coins
+}
+
+func counts(world *client.World) map[string]int {
+	counts := map[string]int{}
+	for entry, line := range client.NewTable[bank.Line](world, "bank.ledger").All() {
+		counts[entry] = line.Count
+	}
+	return counts
+}
+
+// owner asks a running node which one has a world.
+func (r *rig) owner(world string) (owner *servertest.Server) {
+	r.t.Helper()
+	testkit.Eventually(r.t, world+" has an owner", func() bool {
+		response, _ := r.running()[0].TryAdmin("GET", "/v1/worlds/"+world, nil)
+		for _, node := range r.nodes {
+			if response.Status == 200 && strings.Contains(response.Body, `"node":"`+address(node)+`"`) {
+				owner = node
+			}
+		}
+		return owner != nil
+	})
+	return owner
+}
+
+func (r *rig) running() []*servertest.Server {
+	return slices.DeleteFunc(slices.Clone(r.nodes), func(node *servertest.Server) bool { return !node.Running() })
+}
+
+func (r *rig) other(node *servertest.Server) *servertest.Server {
+	return r.nodes[(slices.Index(r.nodes, node)+1)%len(r.nodes)]
+}
+
+func deliver(ctx context.Context, node *servertest.Server, id string) (servertest.Response, error) {
+	signer, err := standardwebhooks.NewWebhook(secret)
+	if err != nil {
+		return servertest.Response{}, err
+	}
+	now := time.Now()
+	signature, err := signer.Sign(id, now, []byte("{}"))
+	if err != nil {
+		return servertest.Response{}, err
+	}
+	return servertest.Send(ctx, "POST", node.URL+"/v1/webhooks/shop", "{}", "webhook-id", id, "webhook-timestamp", fmt.Sprint(now.Unix()), "webhook-signature", signature)
+}
+
+func webhookCount(world *client.World) int {
+	counter, _ := client.NewTable[struct{ Count int }](world, "relay.counters").Get("webhooks")
+	return counter.Count
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal(t testing.TB, what string, got, want any) {
+	t.Helper()
+	if fmt.Sprint(got) != fmt.Sprint(want) {
+		t.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+// together runs n functions at once, and fails the test with any error.
+func together(t testing.TB, n int, do func(ctx context.Context, i int) error) {
+	t.Helper()
+	ctx, errs := servertest.Context(t), make([]error, n)
+	var running sync.WaitGroup
+	for i := range n {
+		running.Go(func() { errs[i] = do(ctx, i) })
+	}
+	running.Wait()
+	must(t, errors.Join(errs...))
+}
+
+// A proxy passes each TCP connection to the next target that takes it.
+type proxy struct {
+	address string
+	targets []string
+	turn    atomic.Int64
+
+	mu   sync.Mutex
+	cut  bool
+	open map[net.Conn]struct{}
+}
+
+func startProxy(t testing.TB, targets ...string) *proxy {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	p := &proxy{address: listener.Addr().String(), targets: targets, open: map[net.Conn]struct{}{}}
+	t.Cleanup(func() {
+		listener.Close()
+		p.setCut(true)
+	})
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go p.pass(conn)
+		}
+	}()
+	return p
+}
+
+func (p *proxy) pass(conn net.Conn) {
+	defer conn.Close()
+	p.mu.Lock()
+	cut := p.cut
+	p.open[conn] = struct{}{}
+	p.mu.Unlock()
+	defer func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.open, conn)
+	}()
+	for i, turn := 0, int(p.turn.Add(1)); i < len(p.targets) && !cut; i++ {
+		if target, err := net.Dial("tcp", p.targets[(turn+i)%len(p.targets)]); err == nil {
+			go func() {
+				_, _ = io.Copy(target, conn)
+				target.Close()
+			}()
+			_, _ = io.Copy(conn, target)
+			return
+		}
+	}
+}
+
+func (p *proxy) setCut(cut bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.cut = cut
+	for conn := range p.open {
+		if cut {
+			conn.Close()
+		}
+	}
+}
