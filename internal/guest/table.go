@@ -40,6 +40,8 @@ type Table[T any] struct {
 	dropped       int
 	dirty         []*entry[T]
 	undo          []undo[T]
+	// recent is the entry last read, which is usually the next one written.
+	recent *entry[T]
 	// scratch and buffer spare each write an allocation.
 	scratch T
 	buffer  []byte
@@ -98,8 +100,15 @@ func NewReader[T any](w *World, name string, codec *schema.Codec[T]) *Table[T] {
 // Len is the number of rows.
 func (t *Table[T]) Len() int { return t.live }
 
+func (t *Table[T]) lookUp(key string) *entry[T] {
+	if e := t.recent; e == nil || e.dropped || e.key != key {
+		t.recent = t.entries[key]
+	}
+	return t.recent
+}
+
 func (t *Table[T]) find(key string) *entry[T] {
-	if e := t.entries[key]; e != nil && e.live {
+	if e := t.lookUp(key); e != nil && e.live {
 		return e
 	}
 	return nil
@@ -135,7 +144,7 @@ func (t *Table[T]) Access(key string) (owner string, grants []string) {
 // All yields copies of the rows in key order.
 func (t *Table[T]) All(yield func(string, T) bool) {
 	for _, e := range t.inOrder() {
-		if e.live && !yield(e.key, t.copyOf(e)) {
+		if t.recent = e; e.live && !yield(e.key, t.copyOf(e)) {
 			return
 		}
 	}
@@ -171,7 +180,7 @@ func (t *Table[T]) Set(key, owner string, row T) {
 		panic(fmt.Sprintf("table %s, row %q: %v", t.Name, key, err))
 	}
 	t.buffer = packed
-	e := t.entries[key]
+	e := t.lookUp(key)
 	if e == nil {
 		if key == "" || len(key) > step.MaxKeyBytes || !utf8.ValidString(key) {
 			panic(fmt.Sprintf("table %s: the key %.40q is not 1 to %d bytes of UTF-8", t.Name, key, step.MaxKeyBytes))
@@ -290,7 +299,7 @@ func (t *Table[T]) flush(index int, writes []step.Write) []step.Write {
 }
 
 func (t *Table[T]) load(write *step.Write, notify bool) {
-	e := t.entries[write.Key]
+	e := t.lookUp(write.Key)
 	switch {
 	case write.Delete && e == nil:
 		return
