@@ -1,0 +1,309 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/gameserver/gameserver/builtin/dialogue"
+	"github.com/gameserver/gameserver/builtin/dialogue/patter"
+	"github.com/gameserver/gameserver/builtin/motion"
+	"github.com/gameserver/gameserver/builtin/objectsim"
+	"github.com/gameserver/gameserver/examples/village/chat"
+	"github.com/gameserver/gameserver/examples/village/quest"
+	"github.com/gameserver/gameserver/examples/village/shop"
+	"github.com/gameserver/gameserver/examples/village/weather"
+	"github.com/gameserver/gameserver/internal/testkit"
+	"github.com/gameserver/gameserver/internal/testkit/browsertest"
+	"github.com/gameserver/gameserver/internal/testkit/servertest"
+	"github.com/gameserver/gameserver/transports/client"
+)
+
+const villageSource = "../examples/village"
+
+// village is a copy of the sample, served as its README says but with short days.
+type village struct {
+	*servertest.Server
+	t       *testing.T
+	program string
+}
+
+func startVillage(t *testing.T) village {
+	t.Helper()
+	dir, program := t.TempDir(), programs.Build(t, "examples/village")
+	for _, folder := range []string{"web", "quest"} {
+		must(t, os.CopyFS(filepath.Join(dir, folder), os.DirFS(filepath.Join(villageSource, folder))))
+	}
+	must(t, os.CopyFS(filepath.Join(dir, "bin"), os.DirFS(filepath.Dir(programs.Build(t, "examples/village/cmd/weather")))))
+	config := editedVillageFile(t, "gameserver.yaml", "day: 30s", "day: 500ms")
+	return village{servertest.Start(t, servertest.Options{Program: program, Dir: dir, Config: config, Args: []string{"--watch"}}), t, program}
+}
+
+func editedVillageFile(t *testing.T, name, from, to string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(villageSource, name))
+	must(t, err)
+	if !strings.Contains(string(text), from) {
+		t.Fatalf("%s lacks %s", name, from)
+	}
+	return strings.Replace(string(text), from, to, 1)
+}
+
+func (v village) place(user string, x, z float64) {
+	v.t.Helper()
+	v.Admin("POST", "/v1/worlds/village/main/commands/motion.teleport", motion.Destination{Key: user, X: x, Z: z}, nil)
+}
+
+func (v village) pay(id, user string, coins int) {
+	v.t.Helper()
+	got := servertest.Run(v.t, v.program, "webhook", "send", "--config", v.ConfigFile, "shop", "--url", v.URL+"/v1/webhooks/shop",
+		"--id", id, "--body", fmt.Sprintf(`{"user": %q, "coins": %d}`, user, coins))
+	if got.Code != 0 {
+		v.t.Fatalf("webhook send gave %+v", got)
+	}
+}
+
+// makeItSnow makes the README's edit, in an overlay, and rebuilds the child in place.
+func (v village) makeItSnow() {
+	v.t.Helper()
+	source, err := filepath.Abs(filepath.Join(villageSource, "weather/weather.go"))
+	must(v.t, err)
+	edited, overlay := filepath.Join(v.Dir, "weather.go"), filepath.Join(v.Dir, "overlay.json")
+	must(v.t, os.WriteFile(edited, []byte(editedVillageFile(v.t, "weather/weather.go", `return "sun"`, `return "snow"`)), 0o600))
+	must(v.t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, source, edited), 0o600))
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-overlay", overlay, "-o", filepath.Join(v.Dir, "bin"), villageSource+"/cmd/weather")
+	if output, err := build.CombinedOutput(); err != nil {
+		v.t.Fatalf("rebuild the weather: %v\n%s", err, output)
+	}
+}
+
+type villager struct {
+	*client.World
+	t     *testing.T
+	user  string
+	heard chan chat.Message
+}
+
+func (v village) join(user string) villager {
+	v.t.Helper()
+	p := villager{v.Client(user).World("village", "main"), v.t, user, make(chan chat.Message, 16)}
+	p.OnEvent(func(name string, data json.RawMessage) {
+		var message chat.Message
+		if name == string(chat.Said) && json.Unmarshal(data, &message) == nil {
+			p.heard <- message
+		}
+	})
+	v.Enter(p.World)
+	return p
+}
+
+func (p villager) body(key string) (motion.Point, bool) {
+	return client.NewTable[motion.Point](p.World, motion.Bodies).Get(key)
+}
+
+func (p villager) hensLeft() int {
+	return client.NewTable[quest.Progress](p.World, "quest.progress").All()[p.user].HensLeft
+}
+
+func (p villager) hatOf(user string) string {
+	return client.NewTable[shop.Hat](p.World, "shop.hats").All()[user].Name
+}
+
+// expectCoins waits for at least so many, and then wants no more.
+func (p villager) expectCoins(want int) {
+	p.t.Helper()
+	coins := func() int { return client.NewTable[shop.Purse](p.World, "shop.purses").All()[p.user].Coins }
+	testkit.Eventually(p.t, fmt.Sprint(p.user, " has ", want, " coins"), func() bool { return coins() >= want })
+	if got := coins(); got != want {
+		p.t.Fatalf("%s has %d coins, want %d", p.user, got, want)
+	}
+}
+
+func (p villager) say(text string) {
+	p.t.Helper()
+	call[any](p.t, p.World, "chat.say", chat.Words{Text: text})
+}
+
+func (p villager) expectToHear(text string) {
+	p.t.Helper()
+	select {
+	case got := <-p.heard:
+		if got.Text != text {
+			p.t.Fatalf("%s heard %+v, want %q", p.user, got, text)
+		}
+	case <-servertest.Context(p.t).Done():
+		p.t.Fatalf("%s never heard %q", p.user, text)
+	}
+}
+
+// talk plays Maud's scene to its end, agreeing to all, and wants this last line.
+func (v village) talk(p villager, want string) {
+	v.t.Helper()
+	v.place(p.user, -3, 2)
+	flow, last := call[dialogue.Flow](v.t, p.World, "quest.talk", nil), ""
+	for step := (patter.Step{}); step.Type != "end"; {
+		switch step = call[patter.Step](v.t, p.World, "dialogue.advance", flow); step.Type {
+		case "choice":
+			call[any](v.t, p.World, "dialogue.choose", dialogue.Choice{Flow: flow.Flow, Option: "yes"})
+		case "line":
+			last = step.Text
+		}
+	}
+	if !strings.Contains(last, want) {
+		v.t.Fatalf("Maud ends with %q, want %q", last, want)
+	}
+}
+
+func TestVillageStory(t *testing.T) {
+	v := startVillage(t)
+	ann, bob := v.join("ann"), v.join("bob")
+	v.walkOutOfSight(ann, bob)
+	v.chatAndMute(ann, bob)
+	v.catchHensForMaud(ann)
+
+	t.Log("a repeated order counts once, and buys a hat that others see")
+	v.pay("order-1", "ann", 100)
+	v.pay("order-1", "ann", 100)
+	v.pay("order-2", "ann", 1)
+	ann.expectCoins(126)
+	call[any](t, ann.World, "shop.buy", shop.Hat{Name: "crown"})
+	testkit.Eventually(t, "bob sees the crown", func() bool { return bob.hatOf("ann") == "crown" })
+
+	v.reloadTheWeather(ann)
+
+	t.Log("an order for an absent player outlasts a kill, and so does her quest")
+	ann.Leave()
+	testkit.Eventually(t, "ann has left", func() bool { _, seen := bob.body("ann"); return !seen })
+	v.pay("order-3", "ann", 4)
+	v.Restart()
+	ann = v.join("ann")
+	v.talk(ann, "not paying twice")
+	ann.expectCoins(30)
+	if got := ann.hatOf("ann"); got != "crown" {
+		t.Errorf("ann wears %q, want her crown", got)
+	}
+}
+
+func (v village) walkOutOfSight(ann, bob villager) {
+	v.t.Log("a player who walks away goes out of sight")
+	v.place("ann", -6, 0)
+	v.place("bob", -19, 0)
+	testkit.Eventually(v.t, "ann sees bob", func() bool { at, _ := ann.body("bob"); return at.X < -18 })
+	must(v.t, bob.SetInput(client.Input{Held: []string{"moveForward"}, Heading: new(-1.57)}))
+	testkit.Eventually(v.t, "bob is out of sight", func() bool { _, seen := ann.body("bob"); return !seen })
+	must(v.t, bob.SetInput(client.Input{}))
+}
+
+// chatAndMute shows that a message was not heard by the next one's coming first.
+func (v village) chatAndMute(ann, bob villager) {
+	v.t.Log("chat reaches those nearby who have not muted the speaker")
+	cy := v.join("cy")
+	bob.say("from afar")
+	call[any](v.t, ann.World, "chat.mute", chat.Target{User: "cy"})
+	v.place("bob", -6, 1)
+	cy.say("muted")
+	ann.say("hello")
+	ann.expectToHear("hello")
+	for _, text := range []string{"from afar", "muted", "hello"} {
+		bob.expectToHear(text)
+	}
+}
+
+func (v village) catchHensForMaud(ann villager) {
+	v.t.Log("Maud pays once for three hens")
+	v.talk(ann, "Three will do")
+	testkit.Eventually(v.t, "ann has three hens", func() bool {
+		for key, hen := range client.NewTable[objectsim.Object](ann.World, "objectsim.objects").All() {
+			id, err := strconv.ParseInt(key, 10, 64)
+			must(v.t, err)
+			v.place("ann", float64(hen.X), float64(hen.Y))
+			if err := ann.Call(servertest.Context(v.t), "quest.catch", quest.Hen{ID: id}, nil); err != nil {
+				v.t.Log("a hen got away:", err)
+			}
+			break
+		}
+		return ann.hensLeft() == 0
+	})
+	v.talk(ann, "Buy yourself a hat")
+	ann.expectCoins(25)
+	v.talk(ann, "not paying twice")
+}
+
+func (v village) reloadTheWeather(ann villager) {
+	v.t.Log("a rebuilt child takes over with its state, and nobody is disconnected")
+	sky := client.NewTable[weather.Sky](ann.World, "weather.sky")
+	testkit.Eventually(v.t, "days have passed", func() bool { return sky.All()["today"].Day > 2 })
+	var dropped, rewound, snowed atomic.Bool
+	ann.OnStatus(func(status client.Status) { dropped.CompareAndSwap(false, !status.Connected) })
+	sky.OnRemove(func(string, weather.Sky) { rewound.Store(true) })
+	sky.OnChange(func(_ string, before, after weather.Sky) {
+		rewound.CompareAndSwap(false, after.Day < before.Day)
+		snowed.CompareAndSwap(false, after.Kind == "snow")
+	})
+
+	v.makeItSnow()
+	testkit.Eventually(v.t, "it snows", snowed.Load)
+	if dropped.Load() || rewound.Load() {
+		v.t.Errorf("ann was disconnected: %v; the days began again: %v", dropped.Load(), rewound.Load())
+	}
+}
+
+func TestVillagePage(t *testing.T) {
+	browser := browsertest.Start(t)
+	v := startVillage(t)
+	const fewFrames = `window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 250)`
+	const staleToken = `localStorage["village:"] ??= "from-another-server"`
+	tab := browser.Open(t, v.URL, fewFrames, staleToken)
+	tab.WaitText("#user", "guest-")
+	user := tab.Text("#user")
+	bob := v.join("<i>bob</i>")
+
+	t.Log("keys walk, and talk")
+	v.place(user, -6, 0)
+	tab.KeyDown("KeyD")
+	testkit.Eventually(t, "the guest walks east", func() bool { at, _ := bob.body(user); return at.X > -4 })
+	tab.KeyUp("KeyD")
+	testkit.Eventually(t, "the guest stands by Maud", func() bool {
+		v.place(user, -3.5, 2)
+		tick := bob.Status().Tick
+		testkit.Eventually(t, "time passes", func() bool { return bob.Status().Tick > tick+3 })
+		at, _ := bob.body(user)
+		return at.X < -3.4 && at.Z > 1.9
+	})
+	tab.Press("KeyE")
+	tab.WaitText("#line", "My hens")
+	tab.Press("KeyE")
+	tab.WaitText("#answers", "fetch them")
+	tab.Click("#answers button")
+	tab.WaitText("#task", "3 to go")
+
+	t.Log("the webhook's coins buy a hat")
+	v.pay("order-1", user, 50)
+	tab.WaitText("#coins", "50 coins")
+	tab.Click("#hats button")
+	tab.WaitText("#coins", "30 coins")
+
+	t.Log("names and chat stay text")
+	const markup = "<b>nice</b> hat <img src=x>"
+	bob.say(markup)
+	tab.WaitText("#messages li", "<i>bob</i>: "+markup)
+	bob.expectToHear(markup)
+	tab.Type("#words", "thanks\r")
+	bob.expectToHear("thanks")
+	tab.Click("#messages button")
+	tab.WaitText("#muted", "Unmute <i>bob</i>")
+
+	t.Log("the player's red coat is in the middle of the canvas")
+	tab.Wait(`((view) => view.getContext("2d").getImageData(view.width / 2, view.height / 2 - 4, 1, 1).data.join())(document.querySelector("#view")) === "217,85,63,255"`)
+	tab.Screenshot("village")
+
+	t.Log("a reload keeps the guest")
+	tab.Reload()
+	tab.WaitText("#coins", "30 coins")
+}

@@ -1,0 +1,11 @@
+// Command village is the village's server: the built-in plugins, and three of its own.
+package main
+
+import (
+	"github.com/gameserver/gameserver"
+	"github.com/gameserver/gameserver/examples/village/chat"
+	"github.com/gameserver/gameserver/examples/village/quest"
+	"github.com/gameserver/gameserver/examples/village/shop"
+)
+
+func main() { gameserver.Main(quest.Plugin, shop.Plugin, chat.Plugin) }

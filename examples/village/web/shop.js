@@ -1,0 +1,21 @@
+import { button, element, watch } from "./ui.js";
+
+/** @param {import("gameserver-client").World} world */
+export function showShop(world) {
+  const [prices, purses, hats] = ["shop.prices", "shop.purses", "shop.hats"].map((name) => world.table(name));
+  element("user").textContent = world.user;
+
+  watch([prices, purses, hats], () => {
+    const purse = purses.rows.get(world.user);
+    element("coins").textContent = `${purse?.coins ?? 0} coins`;
+
+    const cheapestFirst = [...prices.rows].sort(([, a], [, b]) => a.coins - b.coins);
+    const offers = cheapestFirst.map(([name, price]) => {
+      const cost = purse?.hats?.includes(name) ? "yours" : `${price.coins} coins`;
+      const offer = button(`${name} · ${cost}`, () => world.command("shop.buy", { name }));
+      offer.ariaPressed = String(hats.rows.get(world.user)?.name === name);
+      return offer;
+    });
+    element("hats").replaceChildren(...offers);
+  });
+}

@@ -1,0 +1,49 @@
+// What the panels share. Text only ever reaches the page through textContent.
+
+/** @param {string} id */
+export const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/**
+ * A guest's id is long, so this shows its end.
+ * @param {string} user
+ */
+export const nameOf = (user) => (user.startsWith("guest-") ? `Guest ${user.slice(-4)}` : user);
+
+let noticeTimer = 0;
+
+/**
+ * Tells the player for a moment why a command failed.
+ * @param {Error} error
+ */
+export function report(error) {
+  const notice = element("notice");
+  notice.textContent = error.message;
+  notice.hidden = false;
+  clearTimeout(noticeTimer);
+  noticeTimer = window.setTimeout(() => (notice.hidden = true), 3000);
+}
+
+/**
+ * @param {string} label
+ * @param {() => Promise<unknown>} action
+ */
+export function button(label, action) {
+  const made = document.createElement("button");
+  made.textContent = label;
+  made.onclick = () => action().catch(report);
+  return made;
+}
+
+/**
+ * Calls render now, and whenever one of the tables changes.
+ * @param {import("gameserver-client").Table[]} tables
+ * @param {() => void} render
+ */
+export function watch(tables, render) {
+  for (const table of tables) {
+    table.onAdd(render);
+    table.onChange(render);
+    table.onRemove(render);
+  }
+  render();
+}
