@@ -1,0 +1,28 @@
+# The two secrets here are public, so this file is for loopback only.
+listen: 127.0.0.1:7400
+web: web
+auth:
+  guests: true
+  # With a generated secret, a restart would lock the players out of their match.
+  jwt_secret: a-public-sample-secret-for-loopback-only
+
+kinds:
+  lobby:
+    retain: 0s
+    plugins:
+      - {name: lobby}
+  match:
+    create: admin # Players cannot start one; the lobby's transfer can.
+    reconnect_grace: 60s
+    idle_stop: never # A match ends itself, even with nobody there.
+    retain: 7d # For a match that nobody returns to after a restart.
+    plugins:
+      - {name: match, config: {turn_seconds: 15, result_seconds: 5}}
+      - {name: save, config: {auto: 0s}} # Saves the deal and the timer's moves at once.
+
+webhooks:
+  outbound:
+    - name: results
+      url: http://127.0.0.1:7410/results
+      secrets: [whsec_cHVibGljLXNhbXBsZS1mb3ItbG9vcGJhY2stb25seQ==]
+      events: [match.finished]
