@@ -3,9 +3,11 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -105,6 +107,19 @@ func (v village) join(user string) villager {
 
 func (p villager) body(key string) (motion.Point, bool) {
 	return client.NewTable[motion.Point](p.World, motion.Bodies).Get(key)
+}
+
+// anyHen gives the same hen for as long as it is the first in sight.
+func (p villager) anyHen() (id int64, hen objectsim.Object, seen bool) {
+	p.t.Helper()
+	hens := client.NewTable[objectsim.Object](p.World, "objectsim.objects").All()
+	if len(hens) == 0 {
+		return 0, hen, false
+	}
+	key := slices.Min(slices.Collect(maps.Keys(hens)))
+	id, err := strconv.ParseInt(key, 10, 64)
+	must(p.t, err)
+	return id, hens[key], true
 }
 
 func (p villager) hensLeft() int {
@@ -218,15 +233,13 @@ func (v village) chatAndMute(ann, bob villager) {
 func (v village) catchHensForMaud(ann villager) {
 	v.t.Log("Maud pays once for three hens")
 	v.talk(ann, "Three will do")
+	v.place("ann", 7, 4) // The whole meadow is in sight from here.
 	testkit.Eventually(v.t, "ann has three hens", func() bool {
-		for key, hen := range client.NewTable[objectsim.Object](ann.World, "objectsim.objects").All() {
-			id, err := strconv.ParseInt(key, 10, 64)
-			must(v.t, err)
+		if id, hen, seen := ann.anyHen(); seen {
 			v.place("ann", float64(hen.X), float64(hen.Y))
 			if err := ann.Call(servertest.Context(v.t), "quest.catch", quest.Hen{ID: id}, nil); err != nil {
 				v.t.Log("a hen got away:", err)
 			}
-			break
 		}
 		return ann.hensLeft() == 0
 	})
@@ -303,7 +316,17 @@ func TestVillagePage(t *testing.T) {
 	tab.Wait(`((view) => view.getContext("2d").getImageData(view.width / 2, view.height / 2 - 4, 1, 1).data.join())(document.querySelector("#view")) === "217,85,63,255"`)
 	tab.Screenshot("village")
 
-	t.Log("a reload keeps the guest")
+	t.Log("a reload keeps the guest and the conversation, after which the same key catches hens")
 	tab.Reload()
-	tab.WaitText("#coins", "30 coins")
+	tab.WaitText("#line", "Three will do")
+	tab.Press("KeyE")
+	tab.Wait(`document.querySelector("#talk").hidden`)
+	v.place(bob.user, 7, 4)
+	testkit.Eventually(t, "the guest has a hen", func() bool {
+		if _, hen, seen := bob.anyHen(); seen {
+			v.place(user, float64(hen.X), float64(hen.Y))
+		}
+		tab.Press("KeyE")
+		return !strings.Contains(tab.Text("#task"), "3 to go")
+	})
 }

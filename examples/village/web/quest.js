@@ -22,8 +22,8 @@ export function showQuest(world) {
 
 /** @param {{hens_left: number, paid: boolean} | undefined} progress */
 function describe(progress) {
-  if (!progress) return "Talk to Maud, by the meadow.";
-  if (progress.hens_left > 0) return `Catch hens: ${progress.hens_left} to go.`;
+  if (!progress) return "Talk to Maud (E).";
+  if (progress.hens_left > 0) return `Catch hens (E): ${progress.hens_left} to go.`;
   return progress.paid ? "Maud has paid you." : "Go back to Maud.";
 }
 
