@@ -15,7 +15,7 @@ kinds:
     create: admin # Players cannot start one; the lobby's transfer can.
     reconnect_grace: 60s
     idle_stop: never # A match ends itself, even with nobody there.
-    retain: 7d # For a match that nobody returns to after a restart.
+    retain: 7d # For a match that a stopping server saved, and nobody returned to.
     plugins:
       - {name: match, config: {turn_seconds: 15, result_seconds: 5}}
       - {name: save, config: {auto: 0s}} # Saves the deal and the timer's moves at once.
