@@ -291,6 +291,9 @@ func (d desk) controlsAWorld() {
 	d.press("main", "Resume")
 	d.tab.WaitText("h1", "running")
 
+	d.visit("/nodes")
+	d.tab.WaitText("main tbody", "this node")
+	d.tab.WaitText("main a", "arena/main")
 	d.visit("/plugins")
 	d.confirm("tbody tr:last-child", "Reload")
 	d.ok("GET /v1/plugins", "").has(`"reloads":1`)

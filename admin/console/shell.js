@@ -1,6 +1,6 @@
 // The frame around every view: navigation, the server's state, and routing.
 import { ask, toast, writeButton } from "./lib/actions.js";
-import { ApiError, get, send, session } from "./lib/api.js";
+import { get, send, session } from "./lib/api.js";
 import { h, patch } from "./lib/dom.js";
 import { EventLog } from "./lib/eventlog.js";
 import { count } from "./lib/format.js";
@@ -62,9 +62,6 @@ export function shell(signal, kinds) {
   addEventListener("hashchange", route, { signal });
   route();
   watchServer(signal, kinds, server, banner);
-  get("v1/nodes").catch((error) => {
-    if (error instanceof ApiError && error.status === 404) document.getElementById("nav-nodes")?.remove();
-  });
 
   return h("div", { class: "shell" },
     h("aside", {},

@@ -8,6 +8,9 @@ import { stringify } from "./json.js";
  */
 export const count = (n, noun) => `${n.toLocaleString()} ${noun}${n === 1 ? "" : "s"}`;
 
+/** Compares texts so that 9 comes before 10. */
+export const naturally = new Intl.Collator(undefined, { numeric: true }).compare;
+
 /** @param {number} ms */
 export const millis = (ms) => `${ms.toFixed(ms < 1 ? 3 : ms < 10 ? 2 : 1)} ms`;
 

@@ -34,7 +34,7 @@ export function nodes(page) {
  * @param {World[]} worlds
  */
 function owned(node, worlds) {
-  const shown = worlds.filter((w) => w.node === node.id).slice(0, worldsShown);
+  const shown = worlds.filter((w) => w.node === node.address).slice(0, worldsShown);
   const more = node.worlds - shown.length;
   return [shown.map((w, i) => [i > 0 && ", ", worldLink(w.kind, w.name)]), more > 0 && muted(` +${more} more`)];
 }

@@ -51,6 +51,7 @@ export function liveMap(page, subject) {
     const state = subject.info && shown.length > 0 && (await find(subject.path + url`/state?table=${shown.map((l) => l.table.name).join(",")}`));
     const side = plane.value === "side";
     const points = shown.flatMap((l) => pointsOf(l.table, state?.tables?.[l.table.name] ?? {}, l.colour, side, subject.members));
+    points.sort((a, b) => Number(a.member) - Number(b.member)); // players are drawn last
     plot.canvas.ariaLabel = `Map of ${count(points.length, "row")}. Arrow keys pan, plus and minus zoom, 0 fits.`;
     plot.show(points, side);
   });

@@ -2,7 +2,7 @@
 import { ask, jsonButton, toast, writeButton } from "../../lib/actions.js";
 import { find, send, url } from "../../lib/api.js";
 import { h, patch } from "../../lib/dom.js";
-import { brief } from "../../lib/format.js";
+import { brief, naturally } from "../../lib/format.js";
 import { stringify } from "../../lib/json.js";
 import { actions, badge, card, empty, field, filterBox, foreign, input, table, userLink } from "../../lib/widgets.js";
 import { ban } from "../bans.js";
@@ -33,6 +33,7 @@ export function players(page, subject) {
   }
   subject.onStartOrStop.push(page.poll(1000, async () => {
     members = (subject.info && (await find(`${subject.path}/players`)))?.players ?? [];
+    members.sort((a, b) => naturally(a.user, b.user));
     subject.members = new Set(members.map((p) => p.user));
     draw();
   }));

@@ -2,7 +2,7 @@
 import { jsonButton } from "../../lib/actions.js";
 import { find, url } from "../../lib/api.js";
 import { h, patch } from "../../lib/dom.js";
-import { brief, count } from "../../lib/format.js";
+import { brief, count, naturally } from "../../lib/format.js";
 import { stringify } from "../../lib/json.js";
 import { button, card, check, empty, filterBox, foreign, muted, pager, table } from "../../lib/widgets.js";
 
@@ -16,7 +16,6 @@ import { button, card, check, empty, filterBox, foreign, muted, pager, table } f
 const pageSize = 100;
 /** A table with more rows than this is read once, since each read costs the world a copy. */
 const maxLive = 5000;
-const collator = new Intl.Collator(undefined, { numeric: true });
 
 /**
  * @param {Page} page
@@ -100,7 +99,7 @@ function sort(rows, { field, sign }) {
   const ranks = new Map(rows.map((row) => [row, rank(row)]));
   return rows.sort((p, q) => {
     const [a, b] = [ranks.get(p), ranks.get(q)];
-    return sign * (typeof a === "string" || typeof b === "string" ? collator.compare(a, b) : Number(a > b) - Number(a < b));
+    return sign * (typeof a === "string" || typeof b === "string" ? naturally(a, b) : Number(a > b) - Number(a < b));
   });
 }
 
