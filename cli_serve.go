@@ -42,7 +42,11 @@ func serveCommand(plugins []framework.Plugin) *cobra.Command {
 }
 
 func (f serveFlags) serve(ctx context.Context, plugins []framework.Plugin, out io.Writer) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(ctx, signals...)
 	defer stop()
 	// A second signal then ends the process at once.
 	context.AfterFunc(ctx, stop)

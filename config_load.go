@@ -99,7 +99,7 @@ func (p PluginConfig) configJSON() (json.RawMessage, error) {
 // points at the plugin's entry.
 func (c Config) pluginError(kind, plugin string, path []string, message string) error {
 	at := yamlconf.Path{"kinds", kind, "plugins", plugin}
-	message = scrub(message, c.doc.Variables(at.Key("config")))
+	message = maskVariables(message, c.doc.Variables(at.Key("config")))
 	if len(path) > 0 {
 		at = at.Key("config").Key(path...)
 	}
@@ -108,9 +108,9 @@ func (c Config) pluginError(kind, plugin string, path []string, message string) 
 	return report.Err()
 }
 
-// scrub masks each secret in message, bare or quoted. One of under four bytes
+// maskVariables masks each secret in message, bare or quoted. One of under four bytes
 // is masked only in quotes, or it would blot out parts of words.
-func scrub(message string, secrets []string) string {
+func maskVariables(message string, secrets []string) string {
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	var pairs []string
 	for _, secret := range secrets {

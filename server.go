@@ -29,6 +29,7 @@ import (
 	"github.com/gameserver/gameserver/internal/fleet"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/recording"
+	"github.com/gameserver/gameserver/internal/scrub"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/store"
 )
@@ -132,10 +133,12 @@ func (c Config) logger(out io.Writer) *slog.Logger {
 	}
 	var level slog.Level
 	_ = level.UnmarshalText([]byte(c.Log.Level)) // the config was checked
+	// A plugin's error may quote its config.
+	options := &slog.HandlerOptions{Level: level, ReplaceAttr: scrub.New(c.secrets()).Attr}
 	if c.Log.Format == "json" {
-		return slog.New(slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level}))
+		return slog.New(slog.NewJSONHandler(out, options))
 	}
-	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level}))
+	return slog.New(slog.NewTextHandler(out, options))
 }
 
 func (c Config) openStore(ctx context.Context, log *slog.Logger) (store.Store, error) {

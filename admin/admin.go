@@ -9,6 +9,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-chi/chi/v5"
@@ -18,6 +19,7 @@ import (
 	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/fleet"
 	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/scrub"
 	"github.com/gameserver/gameserver/internal/webhook"
 )
 
@@ -40,7 +42,7 @@ type Options struct {
 // API is one server's admin API.
 type API struct {
 	options Options
-	secrets scrubber
+	secrets scrub.Scrubber
 	gate    *gate
 	bans    *bans
 	audit   *auditLog
@@ -58,7 +60,11 @@ type API struct {
 // New reads the bans. It comes before the host, which calls [API.CheckBan] and
 // [API.Publish]. Follow it with [API.Close].
 func New(ctx context.Context, options Options) (*API, error) {
-	a := &API{options: options, secrets: newScrubber(options), gate: newGate(options.Tokens), bans: newBans(options.Archive)}
+	secrets := slices.Clone(options.Secrets)
+	for _, token := range options.Tokens {
+		secrets = append(secrets, token.Secret)
+	}
+	a := &API{options: options, secrets: scrub.New(secrets), gate: newGate(options.Tokens), bans: newBans(options.Archive)}
 	if err := a.Refresh(ctx); err != nil {
 		return nil, err
 	}

@@ -58,7 +58,7 @@ func (a *API) describeWrite(r *http.Request, status int) auditEntry {
 	if query, _ := url.QueryUnescape(r.URL.RawQuery); query != "" {
 		path += "?" + query
 	}
-	path = a.secrets.scrub(path)
+	path = a.secrets.Text(path)
 	entry := auditEntry{
 		Token: who.name, Address: r.RemoteAddr, Method: r.Method, Status: status, Outcome: cmp.Or(who.refusal, "ok"),
 		Path: strings.ToValidUTF8(path[:min(len(path), maxAuditPath)], "\ufffd"),

@@ -139,7 +139,7 @@ func (a *API) frameTaken(s *stream, event host.Event) string {
 	s.queuedBytes.Add(-int64(len(event.Data)))
 	text := frame(event)
 	if event.Name == host.EventPluginFailed {
-		text = a.secrets.scrub(text)
+		text = a.secrets.Text(text)
 	}
 	if count := s.dropped.Swap(0); count > 0 {
 		text += frame(host.Event{Name: eventDropped, At: time.Now(), Data: fmt.Appendf(nil, `{"count":%d}`, count)})

@@ -50,7 +50,7 @@ func (a *API) listPlugins(ctx context.Context, _ *none) (pluginList, error) {
 func (a *API) pluginsHere(context.Context, none) ([]fleet.Status, error) {
 	statuses := a.options.Fleet.Statuses()
 	for i := range statuses {
-		statuses[i].LastError = a.secrets.scrub(statuses[i].LastError)
+		statuses[i].LastError = a.secrets.Text(statuses[i].LastError)
 	}
 	return statuses, nil
 }

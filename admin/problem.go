@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,7 +53,7 @@ func (p *problem) refusal() *step.Error { return &step.Error{Code: p.Code, Messa
 // problemFor is the one place where an error becomes an answer.
 func (a *API) problemFor(err error) *problem {
 	p := classify(err)
-	p.Detail = a.secrets.scrub(p.Detail)
+	p.Detail = a.secrets.Text(p.Detail)
 	return p
 }
 
@@ -135,28 +134,3 @@ func refuseMethod(routes chi.Routes) http.HandlerFunc {
 		newProblem(http.StatusMethodNotAllowed, step.CodeBadInput, "this route takes %s", w.Header().Get("Allow")).write(w)
 	}
 }
-
-// minSecretBytes keeps a value such as "1" from being masked in every message.
-const minSecretBytes = 6
-
-// A scrubber masks secrets in text.
-type scrubber struct{ replacer *strings.Replacer }
-
-func newScrubber(options Options) scrubber {
-	secrets := slices.Clone(options.Secrets)
-	for _, token := range options.Tokens {
-		secrets = append(secrets, token.Secret)
-	}
-	// The longest go first, since one may begin with another.
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var pairs []string
-	for _, secret := range secrets {
-		if len(secret) >= minSecretBytes {
-			quoted, _ := json.Marshal(secret) // a string always encodes
-			pairs = append(pairs, secret, "********", string(quoted[1:len(quoted)-1]), "********")
-		}
-	}
-	return scrubber{strings.NewReplacer(pairs...)}
-}
-
-func (s scrubber) scrub(text string) string { return s.replacer.Replace(text) }

@@ -17,7 +17,7 @@ import (
 func (a *API) profileRoutes() {
 	const path = "/v1/profiles/{group}/{user}"
 	route(a, operation{method: http.MethodGet, path: path, id: "get-profile", summary: "Show a player's profile"}, a.getProfile)
-	route(a, operation{method: http.MethodDelete, path: path, id: "delete-profile", summary: "Delete a profile and its mail"}, a.deleteProfile)
+	route(a, operation{method: http.MethodDelete, path: path, id: "delete-profile", summary: "Make the player leave, and delete their profile and mail"}, a.deleteProfile)
 	route(a, operation{method: http.MethodGet, path: path + "/export", id: "export-profile", summary: "Download a profile and its mail"}, a.exportProfile)
 	route(a, operation{method: http.MethodPost, path: path + "/import", id: "import-profile", summary: "Store an exported profile", maxBytes: maxImportBytes}, a.importProfile)
 }
@@ -101,7 +101,7 @@ func (a *API) deleteProfile(ctx context.Context, in *profileInput) (none, error)
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, a.options.Archive.DeleteProfile(ctx, id)
+	return none{}, a.host.DeleteProfile(ctx, id)
 }
 
 type importProfileInput struct {

@@ -14,9 +14,6 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-// maxSlots is the host's limit on a world's slots, which an import keeps too.
-const maxSlots = 1000
-
 func (a *API) saveRoutes() {
 	const path = "/saves/{slot}"
 	route(a, operation{method: http.MethodGet, path: "/v1/saves", id: "list-saved-worlds", summary: "List the worlds in the store, running or not"}, a.listSavedWorlds)
@@ -192,8 +189,8 @@ func (a *API) importSlot(ctx context.Context, id archive.WorldID, in *importSlot
 			return nil, err
 		case exists && !in.Overwrite:
 			return nil, fmt.Errorf("slot %q of world %s is %w", in.Slot, id, archive.ErrExists)
-		case !exists && len(slots) >= maxSlots:
-			return nil, step.Errorf(host.CodeNotSaved, "a world has at most %d slots", maxSlots)
+		case !exists && len(slots) >= host.MaxSlots:
+			return nil, step.Errorf(host.CodeNotSaved, "a world has at most %d slots", host.MaxSlots)
 		}
 		write := archive.SlotWrite{Slot: in.Slot, Replace: true, Header: save.Header, Tick: save.Tick, Rows: save.Rows}
 		return &archive.Commit{Saves: []archive.SlotWrite{write}}, nil

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver/internal/store"
-	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 const saves = mainWorld + "/saves"
@@ -119,10 +118,10 @@ func TestProfiles(t *testing.T) {
 	r.ok("GET "+profile, "").has(`"table":"bank.purses"`, `"value":{"coins":9}`)
 	r.ok("POST "+mainWorld+"/commands/bank.add?user=ann", `{"coins":1}`)
 	file := r.ok("GET "+profile+"/export", "").has(`"coins":10`).body
-	r.refused("DELETE "+profile, "", 409, "conflict").has("arena/main")
+	r.refused("POST "+profile+"/import?overwrite=true", file, 409, "conflict").has("arena/main")
 
-	ann.Leave()
-	testkit.Eventually(t, "the profile can be deleted", func() bool { return r.as(writeToken, "DELETE "+profile, "").status == 204 })
+	r.ok("DELETE "+profile, "")
+	<-ann.Done()
 	r.refused("GET "+profile, "", 404, "not_found")
 	r.ok("POST "+profile+"/import", file)
 	r.refused("POST "+profile+"/import", file, 409, "conflict")

@@ -121,9 +121,9 @@ func glance(ctx context.Context, worlds []*host.World, look func(ctx context.Con
 
 func (a *API) describe(ctx context.Context, w *host.World) (host.Info, error) {
 	info, err := w.Info(ctx)
-	info.Save.LastError, info.Plugins = a.secrets.scrub(info.Save.LastError), orEmpty(info.Plugins)
+	info.Save.LastError, info.Plugins = a.secrets.Text(info.Save.LastError), orEmpty(info.Plugins)
 	for i := range info.Plugins {
-		info.Plugins[i].Failure = a.secrets.scrub(info.Plugins[i].Failure)
+		info.Plugins[i].Failure = a.secrets.Text(info.Plugins[i].Failure)
 	}
 	return info, err
 }

@@ -132,7 +132,10 @@ func New(options Options) *Host {
 		h.peers = newPeers(h)
 	}
 	options.Metrics.MustRegister(h.metrics)
-	go h.keepHouse()
+	go h.repeat(hangTime/2, hangTime/2, h.reportHangs)
+	if slices.ContainsFunc(options.Kinds, func(k *Kind) bool { return k.Retain != Forever }) {
+		go h.repeat(hangTime/2, sweepInterval, h.deleteExpiredSaves)
+	}
 	return h
 }
 
@@ -245,24 +248,21 @@ const (
 	sweepInterval = 10 * time.Minute
 )
 
-// keepHouse reports hung plugins and deletes the saves that have expired.
-func (h *Host) keepHouse() {
-	ticker := h.clock.NewTicker(hangTime / 2)
-	defer ticker.Stop()
-	for sweepAt := h.clock.Now(); ; {
-		select {
-		case <-h.ctx.Done():
-			return
-		case <-ticker.Chan():
-		}
-		for _, w := range h.allWorlds() {
-			w.reportHang()
-		}
-		if now := h.clock.Now(); now.After(sweepAt) && slices.ContainsFunc(h.options.Kinds, func(k *Kind) bool { return k.Retain != Forever }) {
-			sweepAt = now.Add(sweepInterval)
-			if _, err := h.options.Archive.Sweep(h.ctx, now); err != nil && h.ctx.Err() == nil {
-				h.log.Warn("could not delete expired saves", "error", err)
-			}
-		}
+// repeat calls do after each interval, until the host has stopped.
+func (h *Host) repeat(first, interval time.Duration, do func()) {
+	for wait := first; h.pause(h.ctx, wait); wait = interval {
+		do()
+	}
+}
+
+func (h *Host) reportHangs() {
+	for _, w := range h.allWorlds() {
+		w.reportHang()
+	}
+}
+
+func (h *Host) deleteExpiredSaves() {
+	if _, err := h.options.Archive.Sweep(h.ctx, h.clock.Now()); err != nil && h.ctx.Err() == nil {
+		h.log.Warn("could not delete expired saves", "error", err)
 	}
 }

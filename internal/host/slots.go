@@ -10,9 +10,9 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-// maxSlots bounds a world's slots, and maxSlotOps the requests that wait to use one.
+// MaxSlots bounds a world's slots, and maxSlotOps the requests that wait to use one.
 const (
-	maxSlots   = 1000
+	MaxSlots   = 1000
 	maxSlotOps = 256
 )
 
@@ -128,8 +128,8 @@ func (w *World) saveSlot(slot string, done func(bool, error)) {
 // checkRoomFor may be called from any goroutine.
 func (w *World) checkRoomFor(ctx context.Context, slot string) error {
 	slots, err := w.host.options.Archive.Slots(ctx, w.ID)
-	if len(slots) >= maxSlots && !slices.ContainsFunc(slots, func(info archive.SlotInfo) bool { return info.Slot == slot }) {
-		return step.Errorf(CodeNotSaved, "a world has at most %d slots", maxSlots)
+	if len(slots) >= MaxSlots && !slices.ContainsFunc(slots, func(info archive.SlotInfo) bool { return info.Slot == slot }) {
+		return step.Errorf(CodeNotSaved, "a world has at most %d slots", MaxSlots)
 	}
 	return err
 }
