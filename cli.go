@@ -50,7 +50,7 @@ func rootCommand(plugins []framework.Plugin) *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(serveCommand(plugins), checkCommand(plugins), replayCommand(plugins), tokenCommand(), savesCommand(), webhookCommand(), dialogueplay.Command(), versionCommand())
-	root.AddCommand(loadCommand())
+	root.AddCommand(newCommand(plugins), loadCommand())
 	return root
 }
 

@@ -1,0 +1,320 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/gameserver/gameserver/internal/starter"
+	"github.com/gameserver/gameserver/internal/testkit"
+	"github.com/gameserver/gameserver/internal/testkit/browsertest"
+	"github.com/gameserver/gameserver/internal/testkit/servertest"
+	"github.com/gameserver/gameserver/transports/client"
+)
+
+const (
+	starterModule  = "github.com/gameserver/gameserver"
+	starterVersion = "v0.0.1-test"
+)
+
+// newcomer has installed gameserver from a git repository of the work tree, and
+// has a module cache of their own, which fills from the real one.
+type newcomer struct {
+	env        []string
+	gameserver string
+}
+
+func installAsNewcomer(t *testing.T) *newcomer {
+	testkit.Need(t, "git", "git")
+	if runtime.GOOS == "windows" {
+		t.Skip("the starters' commands are run by sh")
+	}
+	n, home := &newcomer{}, t.TempDir()
+	repository, bin := filepath.Join(home, "repository"), filepath.Join(home, "bin")
+	n.copyWorkTree(t, repository)
+	// Tidying needs the dependencies' test dependencies, which no build downloads.
+	// -diff changes no file, and whether it finds a difference does not matter.
+	_, _ = n.try(t, repository, "go mod tidy -diff")
+	n.env = []string{
+		"GOPRIVATE=" + starterModule, "GOSUMDB=off", "GOWORK=off", "no_proxy=*",
+		"GOPROXY=file://" + filepath.Join(strings.TrimSpace(n.sh(t, home, "go env GOMODCACHE")), "cache", "download"),
+		"GOMODCACHE=" + filepath.Join(home, "modules"),
+		// With -trimpath, the build cache serves a module cache in any folder.
+		"GOFLAGS=-modcacherw -trimpath -buildvcs=false -vet=off -ldflags=-s", "CGO_ENABLED=0",
+		"GOBIN=" + bin, "PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"),
+		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
+		"GIT_CONFIG_KEY_0=url.file://" + repository + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + starterModule,
+	}
+	n.sh(t, repository, "git init -q; git add -A; git -c user.name=test -c user.email=test@example.com commit -qm test; git tag "+starterVersion)
+	n.sh(t, home, "go install "+starterModule+"/cmd/gameserver@"+starterVersion)
+	n.gameserver = filepath.Join(bin, "gameserver")
+	return n
+}
+
+// copyWorkTree copies what git would commit. Reading it here also lets go test's
+// cache notice a change.
+func (n *newcomer) copyWorkTree(t *testing.T, to string) {
+	if _, err := n.try(t, "..", "git rev-parse --git-dir"); err != nil {
+		testkit.Missing(t, "this module as a git checkout")
+	}
+	for name := range strings.SplitSeq(strings.TrimRight(n.sh(t, "..", "git ls-files -z --cached --others --exclude-standard"), "\x00"), "\x00") {
+		content, err := os.ReadFile(filepath.Join("..", name))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		must(t, err)
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(to, name)), 0o750))
+		must(t, os.WriteFile(filepath.Join(to, name), content, 0o600))
+	}
+}
+
+func (n *newcomer) try(t *testing.T, dir, script string) (string, error) {
+	// A variable such as GIT_DIR, set when a git hook runs the tests, must not lead to the real repository.
+	command := exec.CommandContext(t.Context(), "sh", "-ec", "unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE\n"+script)
+	command.Dir = dir
+	command.Env = append(command.Environ(), n.env...)
+	output, err := command.CombinedOutput()
+	return string(output), err
+}
+
+func (n *newcomer) sh(t *testing.T, dir, script string) string {
+	t.Helper()
+	output, err := n.try(t, dir, script)
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, output)
+	}
+	return output
+}
+
+// serveStarter runs a program on the config in dir exactly as it is, but on free ports.
+func serveStarter(t *testing.T, program, dir string, env ...string) *servertest.Server {
+	t.Helper()
+	args := []string{"--config", filepath.Join(dir, "gameserver.yaml"), "--watch"}
+	return servertest.Start(t, servertest.Options{Program: program, Args: args, Env: env})
+}
+
+func joinAsGuest(t *testing.T, s *servertest.Server, kind string) *client.World {
+	t.Helper()
+	c := client.Client{URL: s.URL}
+	_, err := c.LoginGuest(servertest.Context(t))
+	must(t, err)
+	return s.Enter(c.World(kind, "main"))
+}
+
+func readStarterFile(t *testing.T, path ...string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(path...))
+	must(t, err)
+	return string(text)
+}
+
+func codeBlocks(markdown, language string) (blocks []string) {
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(markdown, -1) {
+		blocks = append(blocks, match[1])
+	}
+	return blocks
+}
+
+func TestStarters(t *testing.T) {
+	n := installAsNewcomer(t)
+
+	t.Run("the installed program serves the demo", func(t *testing.T) {
+		t.Chdir(t.TempDir())
+		s := servertest.Start(t, servertest.Options{Program: n.gameserver, Args: []string{"--config="}})
+		if page := s.Request("GET", "/", nil); page.Status != http.StatusOK || !strings.Contains(page.Body, "<canvas") {
+			t.Errorf("the page is %+v", page)
+		}
+		call[any](t, joinAsGuest(t, s, "demo"), "objectsim.register", nil)
+	})
+	t.Run("what is left to do is said", func(t *testing.T) {
+		for script, warns := range map[string]bool{"gameserver new game a --no-tidy": false, "PATH=$GOBIN gameserver new game a": true} {
+			output := n.sh(t, t.TempDir(), script)
+			if !strings.Contains(output, "folder:\n  go mod tidy\n") || strings.Contains(output, "go mod tidy failed") != warns {
+				t.Errorf("%s said:\n%s", script, output)
+			}
+		}
+	})
+	t.Run("the first plugin", func(t *testing.T) {
+		t.Parallel()
+		n.followFirstPlugin(t)
+	})
+	for _, form := range []starter.Form{starter.Game, starter.Plugin} {
+		for _, template := range starter.Templates() {
+			t.Run(fmt.Sprint(form, " ", template), func(t *testing.T) {
+				t.Parallel()
+				n.tryStarter(t, form, template)
+			})
+		}
+	}
+}
+
+func (n *newcomer) tryStarter(t *testing.T, form starter.Form, template string) {
+	home := t.TempDir()
+	dir := filepath.Join(home, "work", "My Game")
+	n.sh(t, home, fmt.Sprintf("gameserver new %s 'work/My Game' --template %s", form, template))
+	if mod := readStarterFile(t, dir, "go.mod"); !strings.Contains(mod, starterModule+" "+starterVersion+"\n") || strings.Contains(mod, "replace") {
+		t.Fatalf("go.mod is:\n%s", mod)
+	}
+	if output := n.sh(t, dir, "go test ./...; go build -o bin/ ."); !regexp.MustCompile(`ok\s+example.com/my-game/rules`).MatchString(output) {
+		t.Fatalf("no test ran:\n%s", output)
+	}
+	program := n.gameserver
+	if form == starter.Game {
+		program = filepath.Join(dir, "bin", "my-game")
+	}
+	s := serveStarter(t, program, dir)
+	player := joinAsGuest(t, s, "arena")
+	// readme runs the README's last command against this server.
+	readme := func(flags string) string {
+		blocks := codeBlocks(readStarterFile(t, dir, "README.md"), "sh")
+		return n.sh(t, dir, strings.Replace(strings.TrimSpace(blocks[len(blocks)-1]), "go run .", "bin/my-game", 1)+" "+flags)
+	}
+	if template == "webhooks" {
+		readme("--url " + s.URL + "/v1/webhooks/shop")
+	}
+	playStarter(t, template, player, func(user string) {
+		n.sh(t, dir, fmt.Sprintf(`gameserver webhook send --config gameserver.yaml shop --url %s/v1/webhooks/shop --body '{"user":%q,"coins":5}'`, s.URL, user))
+	})
+	if form == starter.Game {
+		t.Run("page", func(t *testing.T) { playStarterPage(t, template, s) })
+	}
+	if template == "webhooks" {
+		s.Term()
+		hearStarterCredit(t, program, dir)
+	} else if report := readme("--ramp 0 --duration 100ms --timeout 1m --url " + s.URL); !strings.Contains(report, "10 of 10 bots joined") {
+		t.Errorf("the README's bots gave:\n%s", report)
+	}
+}
+
+func playStarter(t *testing.T, template string, player *client.World, buy func(user string)) {
+	user := player.Status().User
+	await := func(table, field string, least float64) {
+		rows := client.NewTable[map[string]any](player, "my-game."+table)
+		testkit.Eventually(t, table+" has "+field, func() bool {
+			row, _ := rows.Get(user)
+			value, _ := row[field].(float64)
+			return value >= least
+		})
+	}
+	switch template {
+	case "echo":
+		if echo := call[map[string]any](t, player, "my-game.say", map[string]string{"text": "hi"}); echo["text"] != "hi" {
+			t.Errorf("the echo is %v", echo)
+		}
+	case "world-sync":
+		must(t, player.SetInput(client.Input{Held: []string{"moveForward"}}))
+		await("scores", "stars", 1)
+	case "game-sync":
+		// A disc may take many seconds to reach the goal, so the template's own test covers scoring.
+		discs := client.NewTable[struct{ Owner string }](player, "objectsim.objects")
+		testkit.Eventually(t, "the plugin gives the player a disc", func() bool {
+			disc, _ := discs.Get("1")
+			return disc.Owner == user
+		})
+	case "webhooks":
+		buy(user)
+		await("purses", "coins", 5)
+	default:
+		t.Fatalf("nothing plays %s", template)
+	}
+}
+
+func playStarterPage(t *testing.T, template string, s *servertest.Server) {
+	tab := browsertest.Start(t).Open(t, s.URL, `addEventListener("load", async () => {
+		await import("/main.js");
+		window.world = (await import("/session.js")).world;
+	})`)
+	tab.Wait("world")
+	tab.WaitText("#status", "connected")
+	switch template {
+	case "echo":
+		tab.Type("#text", "<b>hi</b>\r")
+		tab.WaitText("#messages li", "<b>hi</b>")
+	case "world-sync":
+		tab.KeyDown("ArrowUp")
+		tab.Wait(`world.table("motion.bodies").rows.get(world.user).z > 1`)
+	case "game-sync":
+		tab.Click("#add")
+		tab.Wait(`[...world.table("objectsim.objects").rows.values()].filter((disc) => disc.owner === world.user).length === 2`)
+	case "webhooks":
+		tab.WaitText("#order", browsertest.Eval[string](tab, "world.user"))
+	}
+	tab.Screenshot("starter-" + template)
+}
+
+// hearStarterCredit uncomments the outbound webhook, and has ann collect the README's order.
+func hearStarterCredit(t *testing.T, program, dir string) {
+	bodies := make(chan string, 1)
+	ledger := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		select {
+		case bodies <- string(body):
+		default:
+		}
+	}))
+	t.Cleanup(ledger.Close)
+	s := servertest.Start(t, servertest.Options{
+		Program: program, Dir: dir,
+		Config: strings.ReplaceAll(readStarterFile(t, dir, "gameserver.yaml"), "\n  # ", "\n  "),
+		Env:    []string{"LEDGER_URL=" + ledger.URL, "LEDGER_SECRET=whsec_" + strings.Repeat("A", 32)},
+	})
+	s.Join("arena", "main", "ann")
+	select {
+	case body := <-bodies:
+		if !strings.Contains(body, `"my-game.credited"`) || !strings.Contains(body, `{"user":"ann","coins":5}`) {
+			t.Errorf("the ledger got %s", body)
+		}
+	case <-servertest.Context(t).Done():
+		t.Error("the ledger got nothing")
+	}
+}
+
+// followFirstPlugin does as docs/first-plugin.md says, block by block.
+func (n *newcomer) followFirstPlugin(t *testing.T) {
+	testkit.Need(t, "curl", "curl")
+	page := readStarterFile(t, "..", "docs", "first-plugin.md")
+	commands, code, answers := codeBlocks(page, "sh"), codeBlocks(page, "go"), codeBlocks(page, "json")
+	if len(commands) != 4 || len(code) != 2 || len(answers) != 2 || commands[1] != "gameserver serve --config gameserver.yaml --watch\n" {
+		t.Fatal("the page's blocks are not those that this test follows")
+	}
+	home := t.TempDir()
+	dir := filepath.Join(home, "greeter")
+	n.sh(t, home, commands[0])
+	rules := readStarterFile(t, dir, "rules", "rules.go")
+	if !strings.Contains(rules, code[0]) {
+		t.Error("the page's excerpt is not in rules.go")
+	}
+
+	s := serveStarter(t, n.gameserver, dir)
+	s.AwaitLog("Admin token: ")
+	token := regexp.MustCompile(`Admin token: (\S+)`).FindStringSubmatch(s.Log())[1]
+	curl := func(want string) {
+		if got := n.sh(t, dir, fmt.Sprintf("TOKEN=%s ADMIN=%s\n%s", token, s.AdminURL, commands[2])); strings.TrimSpace(got) != strings.TrimSpace(want) {
+			t.Fatalf("curl gave %s, and the page says %s", got, want)
+		}
+	}
+	curl(answers[0])
+	player := joinAsGuest(t, s, "arena")
+
+	must(t, os.WriteFile(filepath.Join(dir, "rules", "shout_test.go"), []byte(code[1]), 0o600))
+	if output, _ := n.try(t, dir, "go test ./..."); !strings.Contains(output, "--- FAIL: TestAnExclamationIsShouted") {
+		t.Fatalf("before the change, the tests gave:\n%s", output)
+	}
+	diff := codeBlocks(page, "diff")[0]
+	before, after := regexp.MustCompile(`(?m)^\+.*\n|^[ -]`).ReplaceAllString(diff, ""), regexp.MustCompile(`(?m)^-.*\n|^[ +]`).ReplaceAllString(diff, "")
+	must(t, os.WriteFile(filepath.Join(dir, "rules", "rules.go"), []byte(strings.Replace(rules, before, after, 1)), 0o600))
+	n.sh(t, dir, commands[3])
+	s.AwaitLog("reloaded a plugin")
+	curl(answers[1])
+	call[any](t, player, "greeter.say", map[string]string{"text": "still here"})
+}

@@ -1,0 +1,144 @@
+// Package starter writes a new game or plugin module from embedded templates.
+//
+// Under templates, shared has the files of every module and game those of a
+// game only. Each other folder is one template: its rules, their test, its page's
+// script, and in parts.tmpl what it adds to the shared files.
+package starter
+
+import (
+	"bytes"
+	"crypto/rand"
+	"embed"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/gameserver/gameserver/internal/suggest"
+)
+
+//go:embed templates
+var templates embed.FS
+
+// Form is what a module builds.
+type Form string
+
+const (
+	// Game is a server with the plugin compiled in, and a web page.
+	Game Form = "game"
+	// Plugin is a program that a server runs as its child.
+	Plugin Form = "plugin"
+)
+
+// Templates lists the templates, the default first.
+func Templates() []string { return []string{"echo", "world-sync", "game-sync", "webhooks"} }
+
+// Options describes a module to write.
+type Options struct {
+	Form     Form
+	Template string
+	// Dir is the module's folder. The plugin is named after it.
+	Dir string
+	// Version is the gameserver to require. If it is empty, none is, and go mod
+	// tidy takes the latest.
+	Version string
+	// Taken lists plugin names to avoid.
+	Taken []string
+}
+
+// values is what the templates see.
+type values struct {
+	Name, Version, Secret string
+	Game                  bool
+}
+
+// Write writes a module and returns its plugin's name. If any of the files
+// exists, it writes none.
+func Write(o Options) (name string, err error) {
+	o.Template = strings.ToLower(o.Template)
+	if !slices.Contains(Templates(), o.Template) {
+		return "", fmt.Errorf("there is no template %q%s; choose from %s",
+			o.Template, suggest.Hint(o.Template, Templates()), strings.Join(Templates(), ", "))
+	}
+	if strings.TrimSpace(o.Dir) == "" {
+		return "", errors.New("the name is empty")
+	}
+	dir, err := filepath.Abs(o.Dir)
+	if err != nil {
+		return "", err
+	}
+	name = pluginName(filepath.Base(dir), o.Form, o.Taken)
+	files, err := render(o.Template, values{Name: name, Version: o.Version, Secret: newSecret(), Game: o.Form == Game})
+	if err != nil {
+		return "", err
+	}
+	return name, writeNew(dir, files)
+}
+
+func newSecret() string {
+	key := make([]byte, 32)
+	rand.Read(key)
+	return "whsec_" + base64.StdEncoding.EncodeToString(key)
+}
+
+// render returns the module's files by their paths.
+func render(chosen string, v values) (map[string][]byte, error) {
+	names := []string{".gitignore", "README.md", "gameserver.yaml", "go.mod", "main.go", "rules/rules.go", "rules/rules_test.go"}
+	if v.Game {
+		names = append(names, "web/index.html", "web/main.js", "web/session.js")
+	}
+	patterns := []string{"templates/shared/*", "templates/game/*", "templates/" + chosen + "/*"}
+	set, err := template.New("").Delims("<%", "%>").ParseFS(templates, patterns...)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{}
+	for _, name := range names {
+		var text bytes.Buffer
+		if err := set.ExecuteTemplate(&text, strings.TrimPrefix(path.Base(name), ".")+".tmpl", v); err != nil {
+			return nil, err
+		}
+		files[name] = text.Bytes()
+	}
+	return files, nil
+}
+
+func writeNew(dir string, files map[string][]byte) error {
+	names := slices.Sorted(maps.Keys(files))
+	var existing []string
+	for _, name := range names {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			existing = append(existing, name)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("cannot write a module in %s: %w", dir, err)
+		}
+	}
+	if len(existing) > 0 {
+		return fmt.Errorf("%s already has %s, so nothing was written", dir, strings.Join(existing, ", "))
+	}
+	for _, name := range names {
+		if err := create(filepath.Join(dir, name), files[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func create(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
+}
