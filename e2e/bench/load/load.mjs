@@ -71,7 +71,7 @@ async function join(number) {
 async function joinAll() {
   const total = workload.rooms * workload.perRoom;
   // A matchmaker fills each room exactly only if they come one at a time.
-  const batch = workload.rooms > 1 && protocol.matches ? 1 : 50;
+  const batch = workload.rooms > 1 && protocol.matches ? 1 : 25;
   const clients = [await join(0)];
   while (clients.length < total) {
     const next = Array.from({ length: Math.min(batch, total - clients.length) }, (_, i) => join(clients.length + i));

@@ -122,6 +122,16 @@ func isCloseFrame(p []byte) bool {
 	return len(p) >= 2 && p[0] == finalFrame|closeOpcode && int(p[1]) == len(p)-2
 }
 
+// appendMessage frames a payload of under 64 KiB as a server does.
+func appendMessage(dst []byte, opcode byte, payload []byte) []byte {
+	if len(payload) < length16 {
+		dst = append(dst, finalFrame|opcode, byte(len(payload)))
+	} else {
+		dst = binary.BigEndian.AppendUint16(append(dst, finalFrame|opcode, length16), uint16(len(payload)))
+	}
+	return append(dst, payload...)
+}
+
 // trySend sends a server's message if the kernel takes any of it at once. The
 // rest follows from another goroutine, ahead of every other write.
 func (s *socket) trySend(opcode byte, payload []byte) bool {
@@ -130,13 +140,7 @@ func (s *socket) trySend(opcode byte, payload []byte) bool {
 	}
 	buffer := gatherBuffers.Get().(*[]byte)
 	defer gatherBuffers.Put(buffer)
-	message := append((*buffer)[:0], finalFrame|opcode)
-	if len(payload) < length16 {
-		message = append(message, byte(len(payload)))
-	} else {
-		message = binary.BigEndian.AppendUint16(append(message, length16), uint16(len(payload)))
-	}
-	message = append(message, payload...)
+	message := appendMessage(*buffer, opcode, payload)
 	*buffer = message[:0]
 
 	sent := 0
