@@ -57,9 +57,11 @@ func (d durability) applyToCommand(command *step.Command) { command.Durable = bo
 // Handle declares, in Setup, the command "plugin.name". Its input and result
 // travel as JSON. It is atomic: if the handler returns an error, no table,
 // timer or random stream has changed and nothing is sent.
-func Handle[In, Out any](w *World, name string, handler func(c Call, in In) (Out, error), options ...CommandOption) {
+//
+// The name may be a [Command] constant, whose types the handler must then have.
+func Handle[In, Out any](w *World, name Command[In, Out], handler func(c Call, in In) (Out, error), options ...CommandOption) {
 	g := w.guest()
-	declared := step.Command{Name: g.Qualify(name), Input: inputSchema[In](g)}
+	declared := step.Command{Name: g.Qualify(string(name)), Input: inputSchema[In](g)}
 	for _, option := range options {
 		option.applyToCommand(&declared)
 	}
@@ -85,6 +87,11 @@ func Handle[In, Out any](w *World, name string, handler func(c Call, in In) (Out
 		}
 		return step.Result{Value: encode("the result of "+item.Name, out)}
 	}
+}
+
+// HandleAction is [Handle] for a command with nothing to give back. Its result is {}.
+func HandleAction[In any](w *World, name Command[In, struct{}], handler func(c Call, in In) error, options ...CommandOption) {
+	Handle(w, name, func(c Call, in In) (struct{}, error) { return struct{}{}, handler(c, in) }, options...)
 }
 
 // inputSchema describes In for operators, or gives nil if JSON Schema cannot.

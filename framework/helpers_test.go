@@ -19,7 +19,7 @@ func plugin(name string, setup func(w *framework.World)) framework.Plugin {
 
 // action declares a command with no input or result, which anyone but a webhook may call.
 func action(w *framework.World, name string, do func(framework.Call) error) {
-	framework.Handle(w, name, func(c framework.Call, _ none) (none, error) { return none{}, do(c) },
+	framework.HandleAction(w, framework.Command[none, struct{}](name), func(c framework.Call, _ none) error { return do(c) },
 		framework.ByPlayer, framework.ByAdmin, framework.ByPlugin)
 }
 

@@ -61,17 +61,24 @@ func (t *Table[T]) SetOwned(key, owner string, row T) { t.table.Set(key, owner, 
 // Update edits a row in place, and reports whether there was one. The pointer
 // is valid only until edit returns.
 func (t *Table[T]) Update(key string, edit func(row *T)) bool {
+	exists := t.Has(key)
+	if exists {
+		t.UpdateOwned(key, "", edit)
+	}
+	return exists
+}
+
+// UpdateOwned is [Table.Update] that starts from the zero row if there is none,
+// and makes a user the owner unless owner is empty.
+func (t *Table[T]) UpdateOwned(key, owner string, edit func(row *T)) {
 	row := t.spare
 	if t.spare = nil; row == nil {
 		row = new(T)
 	}
-	var ok bool
-	if *row, ok = t.Get(key); ok {
-		edit(row)
-		t.Set(key, *row)
-	}
+	*row, _ = t.Get(key)
+	edit(row)
+	t.SetOwned(key, owner, *row)
 	t.spare = row
-	return ok
 }
 
 // Delete removes a row with its owner and grants, and reports whether there was one.

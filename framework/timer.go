@@ -18,30 +18,49 @@ type Timer[P any] struct {
 type timerRow[P any] struct {
 	Due     time.Duration `json:"due"`
 	Payload P             `json:"payload"`
+	// Every is 0 for a countdown that fires once.
+	Every time.Duration `json:"every"`
 }
 
 // NewTimer declares a timer in Setup. Its name must differ from the plugin's
-// tables, and P is any type that a row's field may have.
+// tables, and P is any type that a row's field may have. With a nil hook it is
+// a cooldown, for [Timer.Remaining] to ask about.
 func NewTimer[P any](w *World, name string, fire func(key string, payload P)) *Timer[P] {
 	declared := step.Table{Name: name, Audience: step.Nobody, Keep: step.WithWorld, Role: step.Timers}
 	t := &Timer[P]{w, newTable[timerRow[P]](w, declared, nil)}
 	w.onNamed(step.Timer, t.table.Name, func(item *step.Item) {
 		// A command earlier in this step may have cancelled or restarted it.
-		if row, ok := t.table.Get(item.Key); ok && row.Due <= w.Time() {
+		row, ok := t.table.Get(item.Key)
+		if !ok || row.Due > w.Time() {
+			return
+		}
+		if row.Every == 0 {
 			t.table.Delete(item.Key)
-			if !item.Quiet {
-				fire(item.Key, row.Payload)
-			}
+		} else {
+			row.Due = max(later(row.Due, row.Every), later(w.Time(), 1))
+			t.table.Set(item.Key, "", row)
+		}
+		if !item.Quiet && fire != nil {
+			fire(item.Key, row.Payload)
 		}
 	})
 	return t
 }
 
+func later(from, delay time.Duration) time.Duration {
+	return from + min(max(delay, 1), math.MaxInt64-from)
+}
+
 // After fires once, in the first later tick by which delay has passed. It
 // replaces any countdown with the same key.
 func (t *Timer[P]) After(delay time.Duration, key string, payload P) {
-	now := t.world.Time()
-	t.table.Set(key, "", timerRow[P]{now + min(max(delay, 1), math.MaxInt64-now), payload})
+	t.table.Set(key, "", timerRow[P]{Due: later(t.world.Time(), delay), Payload: payload})
+}
+
+// Every is [Timer.After] again and again until cancelled, without drift, and
+// at most once a tick.
+func (t *Timer[P]) Every(interval time.Duration, key string, payload P) {
+	t.table.Set(key, "", timerRow[P]{Due: later(t.world.Time(), interval), Payload: payload, Every: max(interval, 1)})
 }
 
 // Cancel stops a countdown, and reports whether there was one.

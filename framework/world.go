@@ -81,6 +81,14 @@ func (w *World) OnStart(hook func()) { w.on(step.Start, hook) }
 // state: after a load, a crash or a reload. Rebuild caches here.
 func (w *World) OnRestore(hook func()) { w.on(step.Restore, hook) }
 
+// OnReady runs after whichever of OnStart and OnRestore does. Fill the tables
+// that are not saved here.
+func (w *World) OnReady(hook func()) {
+	g := w.guest()
+	g.Declare()
+	g.Ready = append(g.Ready, hook)
+}
+
 // OnTick runs once per tick, after that tick's inputs, commands, events and timers.
 func (w *World) OnTick(hook func(dt time.Duration)) {
 	dt := w.Dt()

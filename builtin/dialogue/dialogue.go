@@ -172,15 +172,15 @@ func setup(w *framework.World) error {
 	handleForPlayer(d, Park, d.park)
 	handleForPlayer(d, Resume, d.resume)
 	handleForPlayer(d, Configure, d.configure)
-	framework.Handle(w, string(Get), d.get, framework.ByAdmin, framework.ByPlugin)
-	framework.Handle(w, string(Set), d.set, framework.ByAdmin, framework.ByPlugin)
+	framework.Handle(w, Get, d.get, framework.ByAdmin, framework.ByPlugin)
+	framework.Handle(w, Set, d.set, framework.ByAdmin, framework.ByPlugin)
 	framework.Handle(w, "swap", d.swap, framework.ByAdmin, framework.Durable)
 	return nil
 }
 
 // handleForPlayer declares a command that works on its caller's own rows.
 func handleForPlayer[In, Out any](d *dialogue, command framework.Command[In, Out], handler func(*player, In) (Out, error)) {
-	framework.Handle(d.world, string(command), func(c framework.Call, in In) (out Out, err error) {
+	framework.Handle(d.world, command, func(c framework.Call, in In) (out Out, err error) {
 		p, err := d.caller(c)
 		if err != nil {
 			return out, err

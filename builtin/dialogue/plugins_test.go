@@ -27,7 +27,7 @@ func (g *game) plugin() framework.Plugin {
 }
 
 func forward[In, Out any](w *framework.World, name string, command framework.Command[In, Out]) {
-	framework.Handle(w, name, func(c framework.Call, in In) (Out, error) { return command.Forward(w, c, in) })
+	framework.Handle(w, framework.Command[In, Out](name), func(c framework.Call, in In) (Out, error) { return command.Forward(w, c, in) })
 }
 
 func restart(t *testing.T, w *worldtest.World, plugins ...framework.Plugin) {

@@ -112,14 +112,14 @@ const (
 )
 
 func (p *plugin) handleCommands() {
-	framework.Handle(p.world, string(Spawn), p.spawn, callers)
-	framework.Handle(p.world, string(Remove), p.remove, callers)
-	framework.Handle(p.world, string(Teleport), p.teleport, callers)
-	framework.Handle(p.world, string(Steer), p.steer, callers)
-	framework.Handle(p.world, string(Push), p.push, callers)
-	framework.Handle(p.world, string(Override), p.override, callers)
-	framework.Handle(p.world, string(Freeze), p.freeze, callers)
-	framework.Handle(p.world, string(SetSpeed), p.setSpeed, callers)
+	framework.Handle(p.world, Spawn, p.spawn, callers)
+	framework.Handle(p.world, Remove, p.remove, callers)
+	framework.Handle(p.world, Teleport, p.teleport, callers)
+	framework.Handle(p.world, Steer, p.steer, callers)
+	framework.Handle(p.world, Push, p.push, callers)
+	framework.Handle(p.world, Override, p.override, callers)
+	framework.Handle(p.world, Freeze, p.freeze, callers)
+	framework.Handle(p.world, SetSpeed, p.setSpeed, callers)
 }
 
 func checkInput(limits ...limit) error {

@@ -38,6 +38,9 @@ type counter struct {
 	Last int64 `json:"last"`
 }
 
+// Objects is the table of objects, for [framework.Read] with [Object].
+const Objects = "objectsim.objects"
+
 const counterKey = "counter"
 
 // state is the plugin in one world. All but its tables is a cache.
@@ -70,8 +73,8 @@ func setup(w *framework.World) error {
 	if c.Durable {
 		options = append(options, framework.Durable)
 	}
-	framework.Handle(w, string(Register), s.register, options...)
-	framework.Handle(w, string(Unregister), s.unregister, options...)
+	framework.Handle(w, Register, s.register, options...)
+	framework.Handle(w, Unregister, s.unregister, options...)
 	w.OnStart(s.restore)
 	w.OnRestore(s.restore)
 	w.OnLeave(func(p framework.Player) { s.leave(p.User) })

@@ -45,7 +45,7 @@ func relayChat(w *framework.World, c chatConfig) {
 	// A user's countdown is the time until they have their whole burst back. It
 	// outlasts their leaving, so that rejoining earns nothing.
 	refill := framework.NewTimer(w, "chat_refill", func(string, bool) {})
-	framework.Handle(w, string(Chat), func(call framework.Call, in Text) (Message, error) {
+	framework.Handle(w, Chat, func(call framework.Call, in Text) (Message, error) {
 		text := strings.TrimSpace(in.Text)
 		if text == "" {
 			return Message{}, framework.Errorf("bad_input", "the text is blank")

@@ -104,7 +104,7 @@ func relayPoses(w *framework.World) {
 	w.OnRestore(placeAll)
 	w.OnJoin(place)
 	w.OnLeave(func(p framework.Player) { poses.Delete(p.User) })
-	framework.Handle(w, string(SetPose), func(c framework.Call, in poseInput) (struct{}, error) {
+	framework.Handle(w, "pose", func(c framework.Call, in poseInput) (struct{}, error) {
 		for _, coordinate := range [...]*float64{in.X, in.Y, in.Z} {
 			if coordinate == nil || math.Abs(*coordinate) > maxCoordinate {
 				return struct{}{}, framework.Errorf("bad_input", "x, y and z must each be a number from %g to %g", -maxCoordinate, maxCoordinate)
@@ -121,7 +121,7 @@ func relayPoses(w *framework.World) {
 func relayWebhooks(w *framework.World) {
 	const key = "webhooks"
 	counters := framework.NewTable[Counter](w, "counters", framework.Everyone, framework.Saved)
-	framework.Handle(w, string(Webhook), func(c framework.Call, payload json.RawMessage) (Counter, error) {
+	framework.Handle(w, Webhook, func(c framework.Call, payload json.RawMessage) (Counter, error) {
 		counter, _ := counters.Get(key)
 		counter.Count++
 		counters.Set(key, counter)

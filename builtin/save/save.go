@@ -89,7 +89,7 @@ func setup(w *framework.World) error {
 	if c.PlayerCommands {
 		callers |= framework.ByPlayer
 	}
-	framework.Handle(w, string(Checkpoint), func(call framework.Call, _ struct{}) (struct{}, error) {
+	framework.Handle(w, Checkpoint, func(call framework.Call, _ struct{}) (struct{}, error) {
 		return framework.SaveSlot.Forward(w, call, framework.Slot{})
 	}, callers)
 	forward(w, Save, framework.SaveSlot, callers)
@@ -103,7 +103,7 @@ func setup(w *framework.World) error {
 }
 
 func forward[In, Out any](w *framework.World, from, to framework.Command[In, Out], callers framework.Caller) {
-	framework.Handle(w, string(from), func(call framework.Call, in In) (Out, error) {
+	framework.Handle(w, from, func(call framework.Call, in In) (Out, error) {
 		return to.Forward(w, call, in)
 	}, callers)
 }

@@ -74,14 +74,14 @@ type cameraRow struct {
 
 func (s *state) handleCommands() {
 	const callers = framework.ByPlugin | framework.ByAdmin
-	framework.Handle(s.world, string(SetCamera), func(c framework.Call, in Camera) (struct{}, error) {
+	framework.Handle(s.world, SetCamera, func(c framework.Call, in Camera) (struct{}, error) {
 		in.User = cmp.Or(in.User, c.User)
 		return struct{}{}, s.setCamera(in)
 	}, callers)
-	framework.Handle(s.world, string(RemoveCamera), func(c framework.Call, in CameraID) (struct{}, error) {
+	framework.Handle(s.world, RemoveCamera, func(c framework.Call, in CameraID) (struct{}, error) {
 		return struct{}{}, s.removeCamera(cmp.Or(in.User, c.User), in.ID)
 	}, callers)
-	framework.Handle(s.world, string(SetOverride), func(_ framework.Call, in Override) (struct{}, error) {
+	framework.Handle(s.world, SetOverride, func(_ framework.Call, in Override) (struct{}, error) {
 		return struct{}{}, s.setOverride(in)
 	}, callers)
 }

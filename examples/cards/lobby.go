@@ -36,12 +36,12 @@ var lobbyPlugin = framework.Plugin{Name: "lobby", Version: "1.0.0", Setup: func(
 	l := &lobby{w: w, queue: framework.NewTable[entry](w, "queue")}
 	l.transfer = framework.NewRequest(w, "transfer", framework.Transfer, l.transferred)
 
-	framework.Handle(w, "ready", l.ready)
-	framework.Handle(w, "cancel", func(c framework.Call, _ struct{}) (struct{}, error) {
+	framework.HandleAction(w, "ready", l.ready)
+	framework.HandleAction(w, "cancel", func(c framework.Call, _ struct{}) error {
 		if mine, _ := l.queue.Get(c.User); !mine.Paired {
 			l.queue.Delete(c.User)
 		}
-		return struct{}{}, nil
+		return nil
 	})
 
 	drop := func(p framework.Player) { l.queue.Delete(p.User) }
@@ -51,22 +51,22 @@ var lobbyPlugin = framework.Plugin{Name: "lobby", Version: "1.0.0", Setup: func(
 }}
 
 // ready pairs the caller with the player who is waiting, or makes them wait.
-func (l *lobby) ready(c framework.Call, in readyInput) (struct{}, error) {
+func (l *lobby) ready(c framework.Call, in readyInput) error {
 	name := strings.TrimSpace(in.Name)
 	if name == "" || utf8.RuneCountInString(name) > maxNameLength || strings.ContainsFunc(name, unicode.IsControl) {
-		return struct{}{}, framework.Errorf("bad_name", "a name is 1 to %d characters on one line", maxNameLength)
+		return framework.Errorf("bad_name", "a name is 1 to %d characters on one line", maxNameLength)
 	}
 	if l.queue.Has(c.User) {
-		return struct{}{}, nil
+		return nil
 	}
 	for user, other := range l.queue.All() {
 		if !other.Paired {
 			l.pair(pairing{[2]seat{{User: user, Name: other.Name}, {User: c.User, Name: name}}})
-			return struct{}{}, nil
+			return nil
 		}
 	}
 	l.queue.Set(c.User, entry{Name: name})
-	return struct{}{}, nil
+	return nil
 }
 
 // pair sends two players to a new world. Whichever transfer is first creates it.

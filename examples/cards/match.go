@@ -70,7 +70,7 @@ var matchPlugin = framework.Plugin{Name: "match", Version: "1.0.0", Setup: func(
 	w.OnAdmit(m.admit)
 	w.OnLeave(func(p framework.Player) { m.forfeit(p.User) })
 	w.OnTick(m.showStatus)
-	framework.Handle(w, "play", m.play, framework.Durable)
+	framework.HandleAction(w, "play", m.play, framework.Durable)
 
 	if err := w.Config(&m.config); err != nil {
 		return err
@@ -133,19 +133,19 @@ func (m *match) refillHands(b board) {
 }
 
 // play needs no idempotency key: a repeat finds the card gone.
-func (m *match) play(c framework.Call, in playInput) (struct{}, error) {
+func (m *match) play(c framework.Call, in playInput) error {
 	b, _ := m.board.Get(only)
 	hand, _ := m.hands.Get(c.User)
 	switch {
 	case b.over():
-		return struct{}{}, framework.Errorf("match_over", "the match is over")
+		return framework.Errorf("match_over", "the match is over")
 	case b.seatOf(c.User) != b.Turn:
-		return struct{}{}, framework.Errorf("not_your_turn", "it is not your turn")
+		return framework.Errorf("not_your_turn", "it is not your turn")
 	case !slices.Contains(hand.Cards, in.Card):
-		return struct{}{}, framework.Errorf("not_your_card", "you do not hold that card")
+		return framework.Errorf("not_your_card", "you do not hold that card")
 	}
 	m.move(b, in.Card)
-	return struct{}{}, nil
+	return nil
 }
 
 func (m *match) timeOut(string, struct{}) {

@@ -3,6 +3,7 @@ package worldtest
 import (
 	"encoding/json"
 
+	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/internal/step"
 )
 
@@ -40,6 +41,13 @@ func Call[Out any](by Party, command string, input any) (Out, error) {
 	w.engine.Invoke(item)
 	value, err := w.await()
 	return decode[Out](w, value), err
+}
+
+// Run is [Call] for a command that has a constant, whose types it checks.
+func Run[In, Out any](by Party, command framework.Command[In, Out], input In) (Out, error) {
+	w, _ := by.as()
+	w.t.Helper()
+	return Call[Out](by, string(command), input)
 }
 
 // Do runs a command, and fails the test if it gives an error.

@@ -2,6 +2,7 @@ package worldtest
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/internal/engine"
@@ -25,6 +26,27 @@ func (w *World) Requests() []Request {
 	return requests
 }
 
+// Published takes, from among the requests, the events of one name that plugins
+// have published for outbound webhooks.
+func Published[T any](w *World, event framework.Event[T]) (taken []T) {
+	w.t.Helper()
+	w.requests = slices.DeleteFunc(w.requests, func(request Request) bool {
+		if request.Command != step.HostPublish {
+			return false
+		}
+		published := decode[step.PublishRequest](w, request.Input)
+		if published.Name == string(event) {
+			taken = append(taken, decode[T](w, published.Data))
+		}
+		return published.Name == string(event)
+	})
+	return taken
+}
+
+// RefuseTransfers makes transfers fail with a code, such as "world_full", or
+// succeed again if it is empty.
+func (w *World) RefuseTransfers(code string) { w.transferRefusal = code }
+
 // Listing is the world's public listing. Its Info is a [json.RawMessage].
 func (w *World) Listing() framework.Listing {
 	listing := w.engine.Listing()
@@ -39,6 +61,10 @@ func (w *World) serve(request engine.Request) {
 	case step.HostKick:
 		w.remove(decode[step.KickRequest](w, request.Input).User)
 	case step.HostTransfer:
+		if w.transferRefusal != "" {
+			w.engine.Answer(request.Command, request.Origin, nil, step.Errorf(w.transferRefusal, "the test refuses transfers"))
+			return
+		}
 		move := decode[step.TransferRequest](w, request.Input)
 		w.remove(move.User)
 		value = w.encode(framework.Destination{Kind: move.Kind, Name: move.Name})

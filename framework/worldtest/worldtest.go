@@ -56,7 +56,9 @@ type World struct {
 	profiles map[string]map[[2]string]engine.StoredRow
 	mail     map[string][]step.Item
 	requests []Request
-	twins    recording.Twins
+	// transferRefusal is the code that transfers fail with, if any.
+	transferRefusal string
+	twins           recording.Twins
 }
 
 // New starts a world with default settings. The plugins run in the order given.

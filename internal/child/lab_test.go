@@ -148,5 +148,5 @@ func panicElsewhere(cause string) any {
 }
 
 func handle[In any](w *framework.World, name string, run func(In) any) {
-	framework.Handle(w, name, func(_ framework.Call, in In) (any, error) { return run(in), nil }, framework.ByAdmin)
+	framework.Handle(w, framework.Command[In, any](name), func(_ framework.Call, in In) (any, error) { return run(in), nil }, framework.ByAdmin)
 }

@@ -44,6 +44,9 @@ func (w *World) handleItem(item *step.Item) {
 		if !item.Quiet {
 			runAll(w.Plain[item.Kind])
 		}
+		if !item.Quiet && item.Kind != step.Tick {
+			runAll(w.Ready)
+		}
 		if item.Kind == step.Tick {
 			w.clearEdges()
 		}

@@ -39,6 +39,8 @@ type Hooks struct {
 	Named      map[Named][]func(*step.Item)
 	Jobs       map[string]func(context.Context, json.RawMessage) (json.RawMessage, error)
 	Migrations map[TableVersion]func(json.RawMessage) (json.RawMessage, error)
+	// Ready runs after the hooks for Start or Restore.
+	Ready []func()
 	// AfterReset runs once the tables are filled; AfterStep before the outbox is made.
 	AfterReset, AfterStep []func()
 }

@@ -44,8 +44,23 @@ type profileCut struct {
 	ledger  ledgerChanges
 }
 
-// minRetainOnRestart keeps a short retention from deleting live worlds during a deploy.
-const minRetainOnRestart = time.Hour
+// minRetainLive keeps a short retention from deleting a world that is only
+// between two saves, or two servers.
+const minRetainLive = time.Hour
+
+// expiry is when a write may be deleted if no other follows. Every write has
+// one, so that a world which was running at a crash is not kept for ever. Any
+// goroutine may call it.
+func (k *Kind) expiry(at time.Time, atRest bool) time.Time {
+	switch {
+	case k.Retain == Forever:
+		return time.Time{}
+	case atRest:
+		return at.Add(k.Retain)
+	default:
+		return at.Add(max(k.Retain, minRetainLive))
+	}
+}
 
 func (w *World) cut() *cut {
 	s := &w.saver
@@ -57,12 +72,7 @@ func (w *World) cut() *cut {
 		c.slots, c.commit.Activate = append(c.slots, s.leftSlot), s.slot
 	}
 	s.mail, s.outgoing, s.leftSlot, s.extra, s.waiters = nil, nil, nil, nil, nil
-	if retain := w.kind.Retain; c.last && retain != Forever {
-		if w.stopping == stopServer {
-			retain = max(retain, minRetainOnRestart)
-		}
-		c.commit.Expires = c.at.Add(retain)
-	}
+	c.commit.Expires = w.kind.expiry(c.at, c.last && w.stopping != stopServer)
 	s.cleared = s.cleared && !w.engine.Unsaved()
 	switch {
 	case c.last && (w.stopping == stopEnded || w.stopping == stopIdle && w.kind.Retain == 0):

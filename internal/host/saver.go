@@ -111,6 +111,9 @@ func (w *World) tendSaves() {
 	}
 	auto := w.engine.Plan.Save.Auto
 	due := auto > 0 && !s.dirtySince.IsZero() && w.now().Sub(s.dirtySince) >= auto
+	if w.kind.Retain != Forever && !s.savedAt.IsZero() && w.now().Sub(s.savedAt) >= minRetainLive/2 {
+		due = true // to put off its expiry
+	}
 	if s.inFlight != nil || s.finished || !s.wanted && !due || s.forgotten && !w.readyToRewrite() {
 		return
 	}

@@ -136,6 +136,7 @@ func (w *World) checkRoomFor(ctx context.Context, slot string) error {
 
 // commitSlots may be called from any goroutine.
 func (w *World) commitSlots(stored *archive.World, commit *archive.Commit) error {
+	commit.Expires = w.kind.expiry(commit.At, false)
 	err := w.commit(stored, commit, true)
 	if errors.Is(err, archive.ErrRefused) {
 		return step.Errorf(CodeNotSaved, "%v", err)

@@ -105,6 +105,18 @@ func TestSavesLastAsLongAsRetainSays(t *testing.T) {
 	}
 }
 
+func TestRetainCoversAWorldThatCrashedButNotOneThatRuns(t *testing.T) {
+	play(t, func(t *testing.T, s *server) {
+		s.join("crashed", "ann").earn(1, "")
+		s = s.crash()
+		s.join("quiet", "bob").earn(1, "")
+		pass(minRetainLive + 2*sweepInterval)
+		worlds, err := s.Host.options.Archive.Worlds(t.Context())
+		s.ok(err)
+		equal(t, "stored worlds", fmt.Sprint(worlds), "[arena/quiet]")
+	}, func(s *server) { s.kind.Retain, s.kind.TickRate = 0, 1 })
+}
+
 func TestMaxWorldsRefusesOneMore(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		s.join("one", "ann")

@@ -69,23 +69,22 @@ func setup(w *framework.World) error {
 		earshot: config.Earshot,
 		bodies:  framework.Read[motion.Point](w, motion.Bodies),
 		mutes:   framework.NewTable[Mutes](w, "mutes", framework.Profile, framework.OwnerOnly),
-		// Nothing happens when a pause ends: say only asks whether one is running.
-		pauses: framework.NewTimer(w, "pauses", func(string, struct{}) {}),
+		pauses:  framework.NewTimer[struct{}](w, "pauses", nil),
 	}
-	framework.Handle(w, "say", ch.say)
+	framework.HandleAction(w, "say", ch.say)
 	framework.Handle(w, "mute", ch.mute)
 	framework.Handle(w, "unmute", ch.unmute)
 	return nil
 }
 
 // say does not tell the speaker who heard, which would give a mute away.
-func (ch chat) say(c framework.Call, words Words) (struct{}, error) {
+func (ch chat) say(c framework.Call, words Words) error {
 	text := strings.TrimSpace(words.Text)
 	if text == "" || utf8.RuneCountInString(text) > maxLength {
-		return struct{}{}, framework.Errorf("bad_input", "say 1 to %d characters", maxLength)
+		return framework.Errorf("bad_input", "say 1 to %d characters", maxLength)
 	}
 	if _, pausing := ch.pauses.Remaining(c.User); pausing {
-		return struct{}{}, framework.Errorf("rate_limited", "take a breath first")
+		return framework.Errorf("rate_limited", "take a breath first")
 	}
 	ch.pauses.After(pause, c.User, struct{}{})
 
@@ -96,7 +95,7 @@ func (ch chat) say(c framework.Call, words Words) (struct{}, error) {
 		}
 	}
 	Said.Send(ch.w, Message{From: c.User, Text: text}, listeners...)
-	return struct{}{}, nil
+	return nil
 }
 
 func (ch chat) hears(listener, speaker string) bool {

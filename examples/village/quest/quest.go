@@ -48,12 +48,12 @@ func setup(w *framework.World) error {
 		w:        w,
 		progress: framework.NewTable[Progress](w, "progress", framework.Profile, framework.OwnerOnly),
 		bodies:   framework.Read[motion.Point](w, motion.Bodies),
-		hens:     framework.Read[objectsim.Object](w, "objectsim.objects"),
+		hens:     framework.Read[objectsim.Object](w, objectsim.Objects),
 	}
 	q.takeHen = framework.NewRequest(w, "take_hen", objectsim.Unregister, q.caught)
 	w.OnStart(q.populate)
 	framework.Handle(w, "talk", q.talk)
-	framework.Handle(w, "catch", q.catch)
+	framework.HandleAction(w, "catch", q.catch)
 	dialogue.Signaled.On(w, q.signaled)
 	return nil
 }
@@ -108,16 +108,16 @@ func (q *quest) signaled(e dialogue.GameEvent) {
 	}
 }
 
-func (q *quest) catch(c framework.Call, in Hen) (struct{}, error) {
+func (q *quest) catch(c framework.Call, in Hen) error {
 	if progress, _ := q.progress.Get(c.User); progress.HensLeft == 0 {
-		return struct{}{}, framework.Errorf("not_asked", "Maud has not asked you for a hen")
+		return framework.Errorf("not_asked", "Maud has not asked you for a hen")
 	}
 	hen, ok := q.hens.Get(strconv.FormatInt(in.ID, 10))
 	if !ok || !q.reaches(c.User, float64(hen.X), float64(hen.Y)) {
-		return struct{}{}, framework.Errorf("too_far", "the hen is out of reach")
+		return framework.Errorf("too_far", "the hen is out of reach")
 	}
 	q.takeHen.Send(objectsim.Target{ID: &in.ID}, c.User)
-	return struct{}{}, nil
+	return nil
 }
 
 // caught counts a hen once objectsim has removed it, so that of two players who

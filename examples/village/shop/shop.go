@@ -71,16 +71,13 @@ func setup(w *framework.World) error {
 		purses: framework.NewTable[Purse](w, "purses", framework.Profile, framework.OwnerOnly),
 		hats:   framework.NewTable[Hat](w, "hats", framework.Profile, framework.Shown),
 	}
-	// Prices are not saved, so a world that starts from a save needs them too.
-	listPrices := func() {
+	w.OnReady(func() {
 		for _, name := range names {
 			s.prices.Set(name, Coins{config.Prices[name]})
 		}
-	}
-	w.OnStart(listPrices)
-	w.OnRestore(listPrices)
+	})
 	framework.Handle(w, "paid", s.paid, framework.ByWebhook)
-	framework.Handle(w, "credit", s.credit, framework.ByPlugin)
+	framework.HandleAction(w, Credit, s.credit, framework.ByPlugin)
 	framework.Handle(w, "buy", s.buy, framework.Durable)
 	return nil
 }
@@ -97,11 +94,9 @@ func (s shop) paid(_ framework.Call, order Order) (Order, error) {
 	return order, nil
 }
 
-func (s shop) credit(c framework.Call, in Coins) (struct{}, error) {
-	purse, _ := s.purses.Get(c.User)
-	purse.Coins += in.Coins
-	s.purses.SetOwned(c.User, c.User, purse)
-	return struct{}{}, nil
+func (s shop) credit(c framework.Call, in Coins) error {
+	s.purses.UpdateOwned(c.User, c.User, func(purse *Purse) { purse.Coins += in.Coins })
+	return nil
 }
 
 // buy puts a hat on, and charges for it the first time.

@@ -39,14 +39,16 @@ func setup(w *framework.World) error {
 	}
 
 	sky := framework.NewTable[Sky](w, "sky", framework.Saved)
-	var dawn *framework.Timer[int]
-	begin := func(day int) {
-		sky.Set(today, Sky{Day: day, Kind: forecast(day)})
-		dawn.After(time.Duration(config.Day), "next", day+1)
-	}
-	dawn = framework.NewTimer(w, "dawn", func(_ string, day int) { begin(day) })
+	begin := func(day int) { sky.Set(today, Sky{Day: day, Kind: forecast(day)}) }
+	dawn := framework.NewTimer(w, "dawn", func(string, struct{}) {
+		yesterday, _ := sky.Get(today)
+		begin(yesterday.Day + 1)
+	})
 
-	w.OnStart(func() { begin(1) })
+	w.OnStart(func() {
+		begin(1)
+		dawn.Every(time.Duration(config.Day), "next", struct{}{})
+	})
 	// A reload keeps the row and the timer. This shows a new forecast at once.
 	w.OnRestore(func() {
 		sky.Update(today, func(s *Sky) { s.Kind = forecast(s.Day) })
