@@ -2,10 +2,7 @@ package gameserver
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 
@@ -27,31 +24,13 @@ func (s *Server) joinCluster(ctx context.Context) (*cluster.Node, error) {
 	if !ok {
 		return nil, errors.New("a cluster needs store.redis")
 	}
-	peerTLS, err := s.config.TLS.forPeers()
-	if err != nil {
+	options := cluster.Options{Redis: redis, Lease: s.config.Cluster.Lease, Logger: s.log}
+	if own, err := s.config.TLS.load(); err != nil {
 		return nil, err
+	} else if own != nil {
+		options.Certificate = own.Certificates[0].Certificate[0]
 	}
-	return cluster.Join(ctx, cluster.Options{Redis: redis, Lease: s.config.Cluster.Lease, TLS: peerTLS, Logger: s.log})
-}
-
-// forPeers trusts the system's roots and this node's own chain. It gives nil if TLS is off.
-func (c TLSConfig) forPeers() (*tls.Config, error) {
-	own, err := c.load()
-	if own == nil {
-		return nil, err
-	}
-	roots, err := x509.SystemCertPool()
-	if err != nil {
-		return nil, fmt.Errorf("load the system's certificates: %w", err)
-	}
-	for _, der := range own.Certificates[0].Certificate {
-		certificate, err := x509.ParseCertificate(der)
-		if err != nil {
-			return nil, fmt.Errorf("read the TLS certificate %s: %w", c.Cert, err)
-		}
-		roots.AddCert(certificate)
-	}
-	return &tls.Config{RootCAs: roots}, nil
+	return cluster.Join(ctx, options)
 }
 
 // advertise tells the cluster where this node is. bound is nil before it listens.

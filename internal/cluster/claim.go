@@ -15,6 +15,8 @@ var (
 	ErrUnsure = errors.New("this node is out of touch with the cluster")
 	// ErrFull means that the kind has all the worlds that it may.
 	ErrFull = errors.New("too many worlds")
+	// ErrTaken means that a world passed from this node while its lease had lapsed.
+	ErrTaken = errors.New("another node has had the world")
 )
 
 // ElsewhereError says which node to take a request to.
@@ -33,7 +35,7 @@ type Claim struct {
 }
 
 // Claim makes this node a world's owner, and returns the lease to open it
-// under. The error may be an [*ElsewhereError], [ErrFull] or [ErrUnsure].
+// under. The error may be an [*ElsewhereError], [ErrFull], [ErrTaken] or [ErrUnsure].
 func (n *Node) Claim(ctx context.Context, id archive.WorldID, c Claim) (store.Guard, error) {
 	lease := n.Lease()
 	var lighter Peer
@@ -41,7 +43,7 @@ func (n *Node) Claim(ctx context.Context, id archive.WorldID, c Claim) (store.Gu
 		lighter = n.Lightest()
 	}
 	place := c.Place && lighter.ID != n.id
-	mine, err := n.findOwner(ctx, id, lease, !place && (c.Again || !n.patient()), c.MaxWorlds)
+	mine, err := n.findOwner(ctx, id, lease, bid{c, n.turns.Add(1), !place && (c.Again || !n.patient())})
 	switch {
 	case err != nil || mine:
 		return lease, err
@@ -57,22 +59,34 @@ func (n *Node) patient() bool { return time.Now().Before(n.term.Load().patientUn
 // Locate gives an [*ElsewhereError] if another node owns the world, and nil if
 // this node or none does.
 func (n *Node) Locate(ctx context.Context, id archive.WorldID) error {
-	mine, err := n.findOwner(ctx, id, n.Lease(), false, 0)
+	mine, err := n.findOwner(ctx, id, n.Lease(), bid{})
 	if err == nil && !mine && n.patient() {
 		return ErrUnsure
 	}
 	return err
 }
 
-func (n *Node) findOwner(ctx context.Context, id archive.WorldID, lease store.Guard, take bool, limit int) (mine bool, err error) {
+// A bid is one attempt at a claim. The zero value only looks.
+type bid struct {
+	Claim
+	turn int64
+	// take is whether to have the world if nobody does.
+	take bool
+}
+
+func (n *Node) findOwner(ctx context.Context, id archive.WorldID, lease store.Guard, b bid) (mine bool, err error) {
 	if lease.Token == "" {
 		return false, ErrUnsure
 	}
 	ctx, cancel := context.WithTimeout(ctx, n.options.Lease)
 	defer cancel()
 	reply, err := n.options.Redis.Run(ctx, n.claim, []string{ownersKey + id.Kind, store.FenceKey(lease.Fence)},
-		store.FenceKey(leaseFence), n.id, lease.Token, id.Name, take, limit)
+		store.FenceKey(leaseFence), takenKey, n.id, lease.Token, id.Name, b.turn, b.take, b.Again, b.MaxWorlds)
 	if err != nil {
+		if b.turn != 0 && !b.Again {
+			// Only the reply may have been lost.
+			n.unreleased.Store(id, n.turns.Add(1))
+		}
 		return false, errors.Join(ErrUnsure, err)
 	}
 	n.mu.Lock()
@@ -90,24 +104,13 @@ func (n *Node) findOwner(ctx context.Context, id archive.WorldID, lease store.Gu
 		return false, &ElsewhereError{owner}
 	case "full":
 		return false, ErrFull
+	case "taken":
+		return false, ErrTaken
 	case "free":
 		return false, nil
 	default:
 		n.renewSoon()
 		return false, ErrUnsure
-	}
-}
-
-// Release gives up a world. If Redis is out of reach the claim stays, and only
-// means that the world will next start here.
-func (n *Node) Release(id archive.WorldID) {
-	if n.Lease().Token == "" {
-		return
-	}
-	ctx, cancel := context.WithTimeout(n.ctx, n.options.Lease)
-	defer cancel()
-	if _, err := n.options.Redis.Run(ctx, n.release, []string{ownersKey + id.Kind}, n.id, id.Name); err != nil && n.ctx.Err() == nil {
-		n.options.Logger.Warn("could not release a world", "world", id.String(), "error", err)
 	}
 }
 

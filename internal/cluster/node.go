@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/tls"
 	_ "embed"
 	"encoding/json"
 	"fmt"
@@ -39,7 +38,8 @@ var (
 // The keys in Redis, beside the store's.
 const (
 	nodesKey   = "gameserver:nodes"   // a set of node ids
-	ownersKey  = "gameserver:owners:" // for each kind, a hash of world to node id
+	ownersKey  = "gameserver:owners:" // for each kind, a hash of world to its claim
+	takenKey   = "gameserver:taken:"  // for each node, a set of the worlds that it lost with a lease
 	leaseFence = "node:"              // for each node, a fence that expires
 )
 
@@ -48,9 +48,9 @@ type Options struct {
 	Redis *store.Redis
 	// Lease is how long Redis may be out of reach before the node's worlds pause.
 	Lease time.Duration
-	// TLS, if set, is for reaching the other nodes.
-	TLS    *tls.Config
-	Logger *slog.Logger
+	// Certificate is the one that this node's listener shows, in DER, if it has TLS.
+	Certificate []byte
+	Logger      *slog.Logger
 }
 
 // Peer is a node as the others know it.
@@ -69,15 +69,16 @@ type Peer struct {
 type record struct {
 	Peer
 	Secret string `json:"secret"`
+	// Fingerprint is that of the node's certificate, if it has TLS.
+	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
 // Node is this server's place in the cluster. It is safe for concurrent use.
 type Node struct {
 	options               Options
 	renew, claim, release *redis.Script
-	// id and secret never change.
-	id, secret string
-	transport  *http.Transport
+	// These never change.
+	id, secret, fingerprint string
 	// beat asks for a renewal now.
 	beat    chan struct{}
 	ctx     context.Context
@@ -85,6 +86,10 @@ type Node struct {
 	running sync.WaitGroup
 	term    atomic.Pointer[term]
 	ops     sync.Map
+	// turns orders this node's claims and releases, however late Redis gets them.
+	turns atomic.Int64
+	// unreleased has the turn, by [archive.WorldID], of each release to repeat.
+	unreleased sync.Map
 
 	mu   sync.Mutex
 	self Peer
@@ -99,6 +104,7 @@ type Node struct {
 
 type peer struct {
 	record
+	transport *http.Transport
 	// placed counts the worlds sent there since the record was read.
 	placed int
 	// ctx ends when the peer's lease has.
@@ -117,20 +123,26 @@ type term struct {
 
 // Join takes a lease, and keeps it until [Node.Leave].
 func Join(ctx context.Context, options Options) (*Node, error) {
-	n := &Node{
-		options: options, id: strings.ToLower(rand.Text()[:12]), secret: rand.Text(), nextToken: rand.Text(),
-		renew: redis.NewScript(renewSource), claim: redis.NewScript(claimSource), release: redis.NewScript(releaseSource),
-		transport: newTransport(options.TLS), beat: make(chan struct{}, 1), peers: map[string]*peer{},
-	}
-	n.self = Peer{ID: n.id, StartedAt: time.Now()}
-	n.term.Store(&term{})
-	n.ctx, n.cancel = context.WithCancel(context.Background())
+	n := newNode(options)
 	if err := n.renewLease(ctx); err != nil {
 		n.cancel()
 		return nil, fmt.Errorf("join the cluster: %w", err)
 	}
 	n.running.Go(n.keepLease)
+	n.running.Go(n.keepReleasing)
 	return n, nil
+}
+
+func newNode(options Options) *Node {
+	n := &Node{
+		options: options, id: strings.ToLower(rand.Text()[:12]), secret: rand.Text(), nextToken: rand.Text(),
+		renew: redis.NewScript(renewSource), claim: redis.NewScript(claimSource), release: redis.NewScript(releaseSource),
+		fingerprint: fingerprint(options.Certificate), beat: make(chan struct{}, 1), peers: map[string]*peer{},
+	}
+	n.self = Peer{ID: n.id, StartedAt: time.Now()}
+	n.term.Store(&term{})
+	n.ctx, n.cancel = context.WithCancel(context.Background())
+	return n
 }
 
 // Advertise tells the others where to reach this node, and how to learn its load.
@@ -165,7 +177,6 @@ func (n *Node) Leave() {
 	if err := n.options.Redis.Commit(ctx, &store.Batch{Release: []string{leaseFence + n.id}}); err != nil {
 		n.options.Logger.Warn("could not give up the lease; it will run out", "error", err)
 	}
-	n.transport.CloseIdleConnections()
 }
 
 // Lease is the lease now, or zero if it may have run out. When it differs from
@@ -206,7 +217,7 @@ func (n *Node) keepLease() {
 
 // renewLease also reads the other nodes' records. One call runs at a time.
 func (n *Node) renewLease(ctx context.Context) error {
-	own, err := json.Marshal(record{n.Self(), n.secret})
+	own, err := json.Marshal(record{n.Self(), n.secret, n.fingerprint})
 	if err != nil {
 		return err
 	}
@@ -265,8 +276,9 @@ func (n *Node) remember(text string) (Peer, error) {
 	}
 	p := n.peers[r.ID]
 	if p == nil {
-		p = new(peer)
+		p = &peer{transport: newTransport(r.Fingerprint, n.options.Logger)}
 		p.ctx, p.cancel = context.WithCancel(n.ctx)
+		context.AfterFunc(p.ctx, p.transport.CloseIdleConnections)
 		n.peers[r.ID] = p
 	}
 	p.record, p.placed = r, 0

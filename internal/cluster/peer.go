@@ -2,12 +2,15 @@ package cluster
 
 import (
 	"context"
+	"crypto/sha256"
 	"crypto/subtle"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/gameserver/gameserver/transports"
@@ -26,17 +29,43 @@ const (
 // reach, or is not the one to ask. The request can safely be made again.
 var ErrUndelivered = errors.New("the node that has the world is out of reach")
 
-func newTransport(tlsConfig *tls.Config) *http.Transport {
-	dialer := &net.Dialer{Timeout: dialTimeout}
-	return &http.Transport{
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := dialer.DialContext(ctx, network, address)
+// fingerprint is empty for no certificate.
+func fingerprint(certificate []byte) string {
+	if certificate == nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(certificate))
+}
+
+// newTransport reaches one node. A certificate for players seldom names a
+// node's private address, so the node is known by its very certificate.
+func newTransport(wantFingerprint string, log *slog.Logger) *http.Transport {
+	plain := &net.Dialer{Timeout: dialTimeout}
+	secure := &tls.Dialer{NetDialer: plain, Config: &tls.Config{
+		InsecureSkipVerify: true, //nolint:gosec // VerifyConnection is stricter
+		VerifyConnection: func(state tls.ConnectionState) error {
+			if fingerprint(state.PeerCertificates[0].Raw) != wantFingerprint {
+				return errors.New("its certificate is not the one that the node published")
+			}
+			return nil
+		},
+	}}
+	type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
+	var warning sync.Once
+	undelivered := func(dial dialFunc) dialFunc {
+		return func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := dial(ctx, network, address)
 			if err != nil {
+				warning.Do(func() {
+					log.Warn("cannot reach a node; if it is running, check its cluster.advertise", "node", address, "error", err)
+				})
 				return nil, fmt.Errorf("%w: %w", ErrUndelivered, err)
 			}
 			return conn, nil
-		},
-		TLSClientConfig: tlsConfig, TLSHandshakeTimeout: dialTimeout,
+		}
+	}
+	return &http.Transport{
+		DialContext: undelivered(plain.DialContext), DialTLSContext: undelivered(secure.DialContext),
 		MaxIdleConnsPerHost: 256, IdleConnTimeout: time.Minute, DisableCompression: true,
 	}
 }
@@ -58,10 +87,10 @@ func (n *Node) linkTo(id string) (link, error) {
 		return link{}, ErrUndelivered
 	}
 	scheme := "http://"
-	if n.options.TLS != nil {
+	if p.Fingerprint != "" {
 		scheme = "https://"
 	}
-	return link{n.transport, p.record, scheme + p.Address + PeerPath, p.ctx}, nil
+	return link{p.transport, p.record, scheme + p.Address + PeerPath, p.ctx}, nil
 }
 
 // RoundTrip implements [http.RoundTripper].

@@ -101,6 +101,11 @@ func (w *World) suspend(now time.Time) {
 		w.log.Warn("the world is paused until this node has a lease again")
 		w.sendEvent(step.Message{Name: pauseEvent, Data: mustJSON(map[string]any{"paused": true, "reason": "outage"})})
 	}
+	w.reclaim()
+}
+
+// reclaim claims the world again, if the node has a newer lease than the world's.
+func (w *World) reclaim() {
 	if w.reclaiming || w.leased() || w.host.peers.Lease().Token == "" {
 		return
 	}
@@ -115,7 +120,7 @@ func (w *World) reclaimed(err error) {
 	w.reclaiming = false
 	switch {
 	case w.saver.finished:
-	case isElsewhere(err):
+	case isElsewhere(err) || errors.Is(err, cluster.ErrTaken):
 		w.giveUp(err)
 	case err == nil:
 		lease := w.lease.Load()

@@ -1,0 +1,167 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/store"
+	"github.com/gameserver/gameserver/internal/testkit/redistest"
+)
+
+// A rig is nodes on a real Redis that renew their leases only when told to.
+type rig struct {
+	*testing.T
+	redis *redistest.Server
+}
+
+func newRig(t *testing.T) rig { return rig{t, redistest.Start(t, "appendonly no")} }
+
+func (r rig) is(what string, got, want error) {
+	r.Helper()
+	if !errors.Is(got, want) {
+		r.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func (r rig) node(certificate []byte) *Node {
+	log := slog.New(slog.DiscardHandler)
+	redis, err := store.OpenRedis(r.Context(), r.redis.URL(), log)
+	r.is("opening Redis", err, nil)
+	n := newNode(Options{Redis: redis, Lease: time.Hour, Certificate: certificate, Logger: log})
+	r.Cleanup(func() {
+		n.cancel()
+		redis.Close()
+	})
+	r.renew(n)
+	return n
+}
+
+func (r rig) renew(n *Node) {
+	r.Helper()
+	r.is("renewing", n.renewLease(r.Context()), nil)
+}
+
+func (r rig) lapse(n *Node) { r.redis.Do("DEL", store.FenceKey(leaseFence+n.id)) }
+
+func arena(name string) archive.WorldID { return archive.WorldID{Kind: "arena", Name: name} }
+
+func (r rig) claim(n *Node, name string, c Claim) error {
+	_, err := n.Claim(r.Context(), arena(name), c)
+	return err
+}
+
+func (r rig) findsOwner(asker *Node, name string, owner *Node) {
+	r.Helper()
+	err := r.claim(asker, name, Claim{})
+	if elsewhere, ok := errors.AsType[*ElsewhereError](err); !ok || elsewhere.Node.ID != owner.id {
+		r.Fatalf("claiming %s: got %v, want node %s", name, err, owner.id)
+	}
+}
+
+func TestAWorldHasOneOwnerWhileItsLeaseLasts(t *testing.T) {
+	r := newRig(t)
+	a, b := r.node(nil), r.node(nil)
+	for range 2 {
+		r.is("the first node", r.claim(a, "main", Claim{MaxWorlds: 1}), nil)
+	}
+	b.Release(arena("main"))
+	r.findsOwner(b, "main", a)
+	r.is("a world too many", r.claim(b, "other", Claim{MaxWorlds: 1}), ErrFull)
+	r.lapse(a)
+	r.is("with a lapsed lease", r.claim(a, "main", Claim{}), ErrUnsure)
+	r.is("the heir", r.claim(b, "main", Claim{MaxWorlds: 1}), nil)
+	r.renew(a)
+	r.findsOwner(a, "main", b)
+}
+
+func TestANodeThatWakesGetsBackOnlyWhatNobodyHasHad(t *testing.T) {
+	r := newRig(t)
+	a, b := r.node(nil), r.node(nil)
+	r.is("claiming", errors.Join(r.claim(a, "taken", Claim{}), r.claim(a, "untouched", Claim{})), nil)
+	r.lapse(a)
+	r.is("the heir", r.claim(b, "taken", Claim{}), nil)
+	b.Release(arena("taken"))
+	r.renew(a)
+	r.is("the world that ran elsewhere", r.claim(a, "taken", Claim{Again: true}), ErrTaken)
+	r.is("the other", r.claim(a, "untouched", Claim{Again: true}), nil)
+
+	a.term.Load().patientUntil = time.Time{}
+	r.is("starting it afresh", r.claim(a, "taken", Claim{}), nil)
+	r.redis.Do("FLUSHALL")
+	r.renew(a)
+	r.is("after Redis lost all", r.claim(a, "taken", Claim{Again: true}), nil)
+}
+
+func TestANewTermBeginsOnlyWhenRedisHasLostSomething(t *testing.T) {
+	r := newRig(t)
+	a := r.node(nil)
+	r.is("claiming", r.claim(a, "main", Claim{}), nil)
+	for _, c := range []struct {
+		after   string
+		happen  func()
+		newTerm bool
+	}{
+		{"nothing", func() {}, false},
+		{"a lapse", func() { r.lapse(a) }, true},
+		{"nothing more", func() {}, false},
+		{"a lost claim", func() { r.redis.Do("HSET", store.FenceKey(leaseFence+a.id), "claims", 0) }, true},
+	} {
+		before, term, next := a.Lease(), a.term.Load(), a.nextToken
+		c.happen()
+		r.renew(a)
+		first := a.Lease()
+		// As if the reply had been lost.
+		a.term.Store(term)
+		a.nextToken = next
+		if r.renew(a); (first != before) != c.newTerm || a.Lease() != first {
+			t.Fatalf("after %s, lease %v became %v, and on a repeat %v", c.after, before, first, a.Lease())
+		}
+	}
+	r.is("a new world, while other owners may be on their way back", r.claim(a, "new", Claim{}), ErrUnsure)
+}
+
+func TestAReleaseOutlastsAnOutageButSparesANewerClaim(t *testing.T) {
+	r := newRig(t)
+	a, b := r.node(nil), r.node(nil)
+	r.is("claiming", errors.Join(r.claim(a, "stopped", Claim{}), r.claim(a, "restarted", Claim{})), nil)
+	a.term.Load().validUntil = time.Time{}
+	a.Release(arena("stopped"))
+	a.Release(arena("restarted"))
+	r.renew(a)
+	r.is("restarting", r.claim(a, "restarted", Claim{}), nil)
+	r.is("before the repeat", r.claim(b, "new", Claim{MaxWorlds: 2}), ErrFull)
+	a.repeatReleases()
+	r.is("after it", r.claim(b, "new", Claim{MaxWorlds: 2}), nil)
+	r.findsOwner(b, "restarted", a)
+}
+
+func TestANodeIsKnownByTheCertificateThatItPublished(t *testing.T) {
+	r := newRig(t)
+	echo := func(_ context.Context, in string) (string, error) { return in, nil }
+	routes := http.NewServeMux()
+	listener := httptest.NewTLSServer(routes)
+	defer listener.Close()
+	// The certificate is signed by nobody, and does not have this name.
+	address := strings.Replace(listener.Listener.Addr().String(), "127.0.0.1", "localhost", 1)
+	genuine, replaced, caller := r.node(listener.Certificate().Raw), r.node([]byte("another")), r.node(nil)
+	NewOp(genuine, "echo", echo)
+	routes.Handle("POST "+PeerPath+"/ops/{op}", genuine.Authenticate(http.HandlerFunc(genuine.ServeOp)))
+	for _, n := range []*Node{genuine, replaced, caller} {
+		n.Advertise(address, nil)
+		r.renew(n)
+	}
+	op := NewOp(caller, "echo", echo)
+	if got, err := op.Call(t.Context(), genuine.Self(), "hello"); got != "hello" {
+		t.Fatalf("got %q, %v", got, err)
+	}
+	if _, err := op.Call(t.Context(), replaced.Self(), "hello"); !errors.Is(err, ErrUndelivered) || !strings.Contains(err.Error(), "certificate") {
+		t.Fatalf("with the wrong certificate: %v", err)
+	}
+}

@@ -1,0 +1,48 @@
+package cluster
+
+import (
+	"context"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/archive"
+)
+
+// Release gives up a world. If Redis is out of reach, that happens once it is
+// back: until then the claim counts towards the kind's limit.
+func (n *Node) Release(id archive.WorldID) {
+	if turn := n.turns.Add(1); !n.tryRelease(id, turn) {
+		n.unreleased.Store(id, turn)
+	}
+}
+
+func (n *Node) tryRelease(id archive.WorldID, turn int64) bool {
+	if n.Lease().Token == "" {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(n.ctx, n.options.Lease)
+	defer cancel()
+	_, err := n.options.Redis.Run(ctx, n.release, []string{ownersKey + id.Kind}, n.id, id.Name, turn)
+	return err == nil
+}
+
+func (n *Node) keepReleasing() {
+	ticker := time.NewTicker(n.interval())
+	defer ticker.Stop()
+	for {
+		select {
+		case <-n.ctx.Done():
+			return
+		case <-ticker.C:
+			n.repeatReleases()
+		}
+	}
+}
+
+func (n *Node) repeatReleases() {
+	for id, turn := range n.unreleased.Range {
+		if !n.tryRelease(id.(archive.WorldID), turn.(int64)) { //nolint:forcetypeassert,errcheck // see the field
+			return
+		}
+		n.unreleased.CompareAndDelete(id, turn)
+	}
+}
