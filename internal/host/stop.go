@@ -102,7 +102,12 @@ func (w *World) finishStop() {
 	w.mailbox.runWaiting(true)
 	// Clients will look for the world the moment that they are told.
 	w.releaseClaim()
-	defer w.handOver()
+	if w.paused || w.engine.Plan.Save.SkipWorld {
+		// A client that got there first would start it without its pause or its parameters.
+		w.handOver()
+	} else {
+		defer w.handOver()
+	}
 	s := &w.saver
 	if s.inFlight != nil {
 		s.waiters = append(s.inFlight.waiters, s.waiters...)
