@@ -38,10 +38,11 @@ type slotCut struct {
 type profileCut struct {
 	seat *seat
 	// whole is set if records has every row.
-	whole   bool
-	write   archive.ProfileWrite
-	records []engine.Record
-	ledger  ledgerChanges
+	whole bool
+	write archive.ProfileWrite
+	// records is what to write: changes, unless the cut is widened.
+	records, changes []engine.Record
+	ledger           ledgerChanges
 }
 
 // minRetainLive keeps a short retention from deleting a world that is only
@@ -115,7 +116,7 @@ func (c *cut) addProfile(e *engine.Engine, st *seat, evenIfUnchanged bool) {
 		write:   archive.ProfileWrite{Hold: st.hold, Delivered: st.delivered, Release: c.last || st.state == releasing},
 		records: append(st.unwritten, changes...), ledger: st.ledger.takeUnwritten(),
 	}
-	st.unwritten, st.delivered = nil, nil
+	p.changes, st.unwritten, st.delivered = p.records, nil, nil
 	if p.write.Release {
 		st.hold = nil
 	}

@@ -39,7 +39,18 @@ func storeForgot(err error) bool {
 
 const rewritePause = 250 * time.Millisecond
 
-func (w *World) readyToRewrite() bool { return w.leased() && !w.now().Before(w.saver.rewriteAt) }
+// prepareRewrite reports whether the world may be written again now.
+func (w *World) prepareRewrite() bool {
+	if w.now().Before(w.saver.rewriteAt) {
+		return false
+	}
+	if w.stopping != "" && !w.leased() {
+		// It no longer ticks, so nothing else will claim it.
+		w.saver.rewriteAt = w.now().Add(rewritePause)
+		w.reclaim()
+	}
+	return w.leased()
+}
 
 // putBack returns to the saver what a refused cut took from it.
 func (w *World) putBack(c *cut, cause error) {
@@ -59,9 +70,8 @@ func (w *World) putBack(c *cut, cause error) {
 	for _, p := range c.profiles {
 		st := p.seat
 		st.hold, st.delivered = p.write.Hold, slices.Concat(p.write.Delivered, st.delivered)
-		if p.write.Release {
-			st.unwritten = slices.Concat(p.records, st.unwritten)
-		}
+		// The user may have left by the next cut, and their rows with them.
+		st.unwritten = slices.Concat(p.changes, st.unwritten)
 	}
 }
 
@@ -75,7 +85,7 @@ func (w *World) widen(c *cut) {
 	}
 	for i := range c.profiles {
 		p := &c.profiles[i]
-		p.records, p.ledger = append(p.records, rows[p.seat.user]...), maps.Clone(p.seat.ledger.entries)
+		p.records, p.ledger = slices.Concat(p.changes, rows[p.seat.user]), maps.Clone(p.seat.ledger.entries)
 		// The rows of a user who has left are no longer in the engine.
 		p.whole = p.seat.state != releasing
 	}

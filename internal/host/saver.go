@@ -114,7 +114,7 @@ func (w *World) tendSaves() {
 	if w.kind.Retain != Forever && !s.savedAt.IsZero() && w.now().Sub(s.savedAt) >= minRetainLive/2 {
 		due = true // to put off its expiry
 	}
-	if s.inFlight != nil || s.finished || !s.wanted && !due || s.forgotten && !w.readyToRewrite() {
+	if s.inFlight != nil || s.finished || !s.wanted && !due || s.forgotten && !w.prepareRewrite() {
 		return
 	}
 	c := w.cut()

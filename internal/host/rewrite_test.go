@@ -1,0 +1,80 @@
+package host
+
+import (
+	"context"
+	"log/slog"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/store"
+	"github.com/gameserver/gameserver/internal/testkit"
+	"github.com/gameserver/gameserver/internal/testkit/redistest"
+)
+
+// loseStore has the store come back empty.
+func (s *server) loseStore() {
+	synctest.Wait()
+	s.disk = store.NewMemory()
+	s.faulty.Store = s.disk
+	s.faulty.Heal()
+}
+
+func TestAWorldWritesItselfAgainToAStoreThatForgot(t *testing.T) {
+	play(t, func(t *testing.T, s *server) {
+		ann, bob := s.join("main", "ann"), s.join("main", "bob")
+		s.set("main", "a", 1)
+		first := ann.earn(5, "first")
+		s.loseStore()
+		bob.earn(7, "")
+
+		s = s.crash()
+		ann = s.join("main", "ann")
+		equal(t, "a repeat", ann.earn(5, "first"), first)
+		equal(t, "the cell and the purses", []int{s.cell("main", "a"), ann.coins(), s.join("main", "bob").coins()}, []int{1, 5, 7})
+	}, autosave)
+}
+
+func TestARefusedWriteIsKeptForAPlayerWhoLeftMeanwhile(t *testing.T) {
+	play(t, func(t *testing.T, s *server) {
+		ann := s.join("main", "ann")
+		ann.earn(1, "")
+		s.faulty.Hang()
+		ann.ask("game.earn", `{"n":4}`, "key")
+		pass(2 * period)
+		ann.leave()
+		pass(2 * period)
+		s.loseStore()
+		pass(time.Second)
+		equal(t, "coins", s.crash().join("other", "ann").coins(), 5)
+	}, autosave)
+}
+
+func TestAWorldThatIsStoppingWhenRedisIsEmptiedStillStops(t *testing.T) {
+	redis, log := redistest.Start(t, "appendonly no"), slog.New(slog.DiscardHandler)
+	disk, err := store.OpenRedis(t.Context(), redis.URL(), log)
+	equal(t, "opening Redis", err, nil)
+	t.Cleanup(func() { disk.Close() })
+	node, err := cluster.Join(t.Context(), cluster.Options{Redis: disk, Lease: time.Hour, Logger: log})
+	equal(t, "joining", err, nil)
+	t.Cleanup(node.Leave)
+	s := newServer(t, disk, manual)
+	s.Host.options.Cluster = node
+	s.peers = newPeers(s.Host)
+
+	w, lease := s.world("main"), node.Lease()
+	s.call("main", Command{Name: "game.count", Input: []byte("{}")})
+	s.faulty.Hang()
+	s.ok(w.change(t.Context(), func() error {
+		w.beginStop(stopIdle)
+		return nil
+	}))
+	redis.Do("FLUSHALL")
+	testkit.Eventually(t, "the node has a new lease", func() bool { return node.Lease() != lease })
+	s.faulty.Heal()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	s.ok(w.awaitStop(ctx))
+	equal(t, "the stored count", s.storedCell("default", "count"), 1)
+}
