@@ -42,9 +42,7 @@ func installAsNewcomer(t *testing.T) *newcomer {
 	n, home := &newcomer{}, t.TempDir()
 	repository, bin := filepath.Join(home, "repository"), filepath.Join(home, "bin")
 	n.copyWorkTree(t, repository)
-	// Tidying needs the dependencies' test dependencies, which no build downloads.
-	// -diff changes no file, and whether it finds a difference does not matter.
-	_, _ = n.try(t, repository, "go mod tidy -diff")
+	n.sh(t, repository, "go mod download")
 	n.env = []string{
 		"GOPRIVATE=" + starterModule, "GOSUMDB=off", "GOWORK=off", "no_proxy=*",
 		"GOPROXY=file://" + filepath.Join(strings.TrimSpace(n.sh(t, home, "go env GOMODCACHE")), "cache", "download"),
@@ -58,7 +56,17 @@ func installAsNewcomer(t *testing.T) *newcomer {
 	n.sh(t, repository, "git init -q; git add -A; git -c user.name=test -c user.email=test@example.com commit -qm test; git tag "+starterVersion)
 	n.sh(t, home, "go install "+starterModule+"/cmd/gameserver@"+starterVersion)
 	n.gameserver = filepath.Join(bin, "gameserver")
+	fillModuleCache(t, n.gameserver, repository)
 	return n
+}
+
+// fillModuleCache gives the real cache what only tidying needs: the dependencies
+// of the dependencies' tests. The replacement keeps this module out of it.
+func fillModuleCache(t *testing.T, gameserver, repository string) {
+	usual := &newcomer{env: []string{"GOWORK=off", "GAMESERVER=" + gameserver, "REPLACE=" + starterModule + "=" + repository}}
+	for _, form := range []string{"game", "plugin"} {
+		usual.sh(t, t.TempDir(), `"$GAMESERVER" new `+form+` a --no-tidy; cd a; go mod edit -replace "$REPLACE"; go mod tidy`)
+	}
 }
 
 // copyWorkTree copies what git would commit. Reading it here also lets go test's
@@ -161,7 +169,7 @@ func TestStarters(t *testing.T) {
 func (n *newcomer) tryStarter(t *testing.T, form starter.Form, template string) {
 	home := t.TempDir()
 	dir := filepath.Join(home, "work", "My Game")
-	n.sh(t, home, fmt.Sprintf("gameserver new %s 'work/My Game' --template %s", form, template))
+	t.Log(n.sh(t, home, fmt.Sprintf("gameserver new %s 'work/My Game' --template %s", form, template)))
 	if mod := readStarterFile(t, dir, "go.mod"); !strings.Contains(mod, starterModule+" "+starterVersion+"\n") || strings.Contains(mod, "replace") {
 		t.Fatalf("go.mod is:\n%s", mod)
 	}
