@@ -43,7 +43,7 @@ func TestMotionSnippet(t *testing.T) {
 			motion.Steer.Send(w, motion.Course{Key: "npc:guard", X: 1})
 		})
 		bodies := framework.Read[motion.Body](w, motion.Bodies)
-		w.OnTick(func() { guard, _ = bodies.Get("npc:guard") })
+		w.OnTick(func(time.Duration) { guard, _ = bodies.Get("npc:guard") })
 	})).Advance(time.Second)
 	if guard.X < 1 || guard.Z != 4 {
 		t.Errorf("the guard is at %+v", guard)

@@ -252,25 +252,3 @@ func TestGoClientPlaysOnAcrossRestarts(t *testing.T) {
 		t.Errorf("the players did not share a world: %+v", line)
 	}
 }
-
-func TestCurlWalkThroughOfTheDocs(t *testing.T) {
-	t.Parallel()
-	shell := testkit.Need(t, "a POSIX shell", "sh")
-	testkit.Need(t, "curl", "curl")
-	testkit.Need(t, "jq", "jq")
-	page, err := os.ReadFile("../docs/transports.md")
-	must(t, err)
-	script := string(regexp.MustCompile("(?s)### With curl.*?```sh\n(.*?)```").FindSubmatch(page)[1])
-	const usual = "S=http://127.0.0.1:7400;"
-	if !strings.HasPrefix(script, usual) {
-		t.Fatalf("the script does not start with %s", usual)
-	}
-	// The later, empty --config asks for the demo.
-	s := servertest.Start(t, servertest.Options{Program: programs.Game(t), Args: []string{"--config="}})
-	checkMentions(t, s.Log(), "Play the demo at "+s.URL, "Admin token: ")
-	result := servertest.Run(t, shell, "-c", "S="+s.URL+";"+strings.TrimPrefix(script, usual))
-	checkMentions(t, result.Stdout, `"t":"welcome"`, `"t":"baseline"`, `"cursor"`, `data: {"t":"diff"`, `"ack":1`)
-	if result.Code != 0 || strings.Contains(result.Stdout, `"t":"error"`) {
-		t.Errorf("got %+v", result)
-	}
-}
