@@ -123,16 +123,14 @@ func TestWebhookSnippet(t *testing.T) {
 
 		purses := framework.NewTable[Purse](w, "purses", framework.Profile, framework.OwnerOnly)
 
-		framework.Handle(w, "paid", func(_ framework.Call, order Order) (struct{}, error) {
+		framework.HandleAction(w, "paid", func(_ framework.Call, order Order) error {
 			credit.Mail(w, order.User, order)
-			return struct{}{}, nil
+			return nil
 		}, framework.ByWebhook)
 
-		framework.Handle(w, "credit", func(c framework.Call, order Order) (struct{}, error) {
-			purse, _ := purses.Get(c.User)
-			purse.Coins += order.Coins
-			purses.SetOwned(c.User, c.User, purse)
-			return struct{}{}, nil
+		framework.HandleAction(w, credit, func(c framework.Call, order Order) error {
+			purses.UpdateOwned(c.User, c.User, func(purse *Purse) { purse.Coins += order.Coins })
+			return nil
 		}, framework.ByPlugin)
 	})
 
