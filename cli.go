@@ -49,8 +49,10 @@ func rootCommand(plugins []framework.Plugin) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(plugins), checkCommand(plugins), replayCommand(plugins), tokenCommand(), savesCommand(), webhookCommand(), dialogueplay.Command(), versionCommand())
-	root.AddCommand(newCommand(plugins), loadCommand())
+	root.AddCommand(
+		serveCommand(plugins), checkCommand(plugins), replayCommand(plugins), newCommand(plugins),
+		tokenCommand(), savesCommand(), webhookCommand(), loadCommand(), dialogueplay.Command(), versionCommand(),
+	)
 	return root
 }
 

@@ -32,7 +32,7 @@ func ExampleNew() {
 	ctx := context.Background()
 	saves, err := os.MkdirTemp("", "saves")
 	check(err)
-	defer os.RemoveAll(saves)
+	defer os.RemoveAll(saves) //nolint:errcheck // it is temporary
 
 	server, err := gameserver.New(gameserver.Config{
 		Store: gameserver.StoreConfig{Dir: saves},

@@ -80,7 +80,7 @@ var readers = map[string]func(s *shell, sh, yaml []string){
 		s.server.Admin("PUT", "/v1/worlds/arena/main/saves/default", nil, nil)
 		s.play()
 		s.write("other.yaml", arena+"store: {dir: other}")
-		s.run(sh[0], "arena/main", `"default.previous"`)
+		s.run(sh[0], "arena/main", `"rows": []`) // as the earlier save was
 		s.run("gameserver saves list --config other.yaml", "arena/main")
 	},
 }

@@ -147,7 +147,7 @@ func TestOnlyListedOriginsGetIn(t *testing.T) {
 	for origin, allowed := range map[string]bool{s.URL: true, "https://play.example.com": true, "https://example.org": false, "null": false} {
 		guest := s.Request("POST", "/v1/auth/guest", nil, "Origin", origin)
 		connection := s.Request("POST", "/v1/worlds/town/a/connections", join, "Origin", origin)
-		request, err := http.NewRequestWithContext(servertest.Context(t), "GET", s.URL+"/v1/worlds/town/a/ws", nil)
+		request, err := http.NewRequestWithContext(servertest.Context(t), http.MethodGet, s.URL+"/v1/worlds/town/a/ws", nil)
 		must(t, err)
 		request.Header.Set("Origin", origin)
 		for i := 0; i < len(upgrade); i += 2 {

@@ -47,12 +47,11 @@ func installAsNewcomer(t *testing.T) *newcomer {
 		"GOPRIVATE=" + starterModule, "GOSUMDB=off", "GOWORK=off", "no_proxy=*",
 		"GOPROXY=file://" + filepath.Join(strings.TrimSpace(n.sh(t, home, "go env GOMODCACHE")), "cache", "download"),
 		"GOMODCACHE=" + filepath.Join(home, "modules"),
-		// With -trimpath, the build cache serves a module cache in any folder.
-		"GOFLAGS=-modcacherw -trimpath -buildvcs=false -vet=off -ldflags=-s", "CGO_ENABLED=0",
 		"GOBIN=" + bin, "PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
 		"GIT_CONFIG_KEY_0=url.file://" + repository + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + starterModule,
 	}
+	n.env = append(n.env, servertest.BuildEnv()...)
 	n.sh(t, repository, "git init -q; git add -A; git -c user.name=test -c user.email=test@example.com commit -qm test; git tag "+starterVersion)
 	n.sh(t, home, "go install "+starterModule+"/cmd/gameserver@"+starterVersion)
 	n.gameserver = filepath.Join(bin, "gameserver")
@@ -169,7 +168,7 @@ func TestStarters(t *testing.T) {
 func (n *newcomer) tryStarter(t *testing.T, form starter.Form, template string) {
 	home := t.TempDir()
 	dir := filepath.Join(home, "work", "My Game")
-	t.Log(n.sh(t, home, fmt.Sprintf("gameserver new %s 'work/My Game' --template %s", form, template)))
+	n.sh(t, home, fmt.Sprintf("gameserver new %s 'work/My Game' --template %s", form, template))
 	if mod := readStarterFile(t, dir, "go.mod"); !strings.Contains(mod, starterModule+" "+starterVersion+"\n") || strings.Contains(mod, "replace") {
 		t.Fatalf("go.mod is:\n%s", mod)
 	}

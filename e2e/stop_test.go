@@ -94,15 +94,15 @@ func hangingProxy(t *testing.T, redis, marker string, armed *atomic.Bool) (addre
 			return
 		}
 		defer to.Close()
-		go io.Copy(from, to)
+		go func() { _, _ = io.Copy(from, to) }()
 		buffer := make([]byte, 64<<10)
 		for err == nil {
 			var n int
 			if n, err = from.Read(buffer); armed.Load() && bytes.Contains(buffer[:n], []byte(marker)) {
-				io.Copy(io.Discard, from)
+				_, _ = io.Copy(io.Discard, from)
 				return
 			}
-			to.Write(buffer[:n])
+			_, _ = to.Write(buffer[:n])
 		}
 	}
 	go func() {

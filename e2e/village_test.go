@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -79,10 +78,7 @@ func (v village) makeItSnow() {
 	edited, overlay := filepath.Join(v.Dir, "weather.go"), filepath.Join(v.Dir, "overlay.json")
 	must(v.t, os.WriteFile(edited, []byte(editedVillageFile(v.t, "weather/weather.go", `return "sun"`, `return "snow"`)), 0o600))
 	must(v.t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, source, edited), 0o600))
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-overlay", overlay, "-o", filepath.Join(v.Dir, "bin"), villageSource+"/cmd/weather")
-	if output, err := build.CombinedOutput(); err != nil {
-		v.t.Fatalf("rebuild the weather: %v\n%s", err, output)
-	}
+	servertest.GoBuild(v.t, "-overlay", overlay, "-o", filepath.Join(v.Dir, "bin"), villageSource+"/cmd/weather")
 }
 
 type villager struct {

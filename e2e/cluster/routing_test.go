@@ -217,7 +217,7 @@ func bansHold(t *testing.T, r *rig) {
 
 func eventsAndReloads(t *testing.T, r *rig) {
 	watcher := r.other(r.owner("town/main"))
-	request, err := http.NewRequestWithContext(servertest.Context(t), "GET", watcher.AdminURL+"/v1/events?world=main", nil)
+	request, err := http.NewRequestWithContext(servertest.Context(t), http.MethodGet, watcher.AdminURL+"/v1/events?world=main", nil)
 	must(t, err)
 	request.Header.Set("Authorization", "Bearer "+servertest.AdminToken)
 	stream, err := http.DefaultClient.Do(request)

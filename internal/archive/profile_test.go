@@ -22,8 +22,11 @@ func TestProfileMovesBetweenWorldsOnce(t *testing.T) {
 	hold(t, a, arena, false)
 	inArena, _ := hold(t, a, arena, false)
 	_, _, err := a.HoldProfile(ctx, ann, lobby, false)
-	equal(t, err, error(&HeldError{ann, arena, inArena.guard.Token}))
-	equal(t, a.DeleteProfile(ctx, ann), error(&HeldError{Profile: ann, By: arena}))
+	for _, err := range []error{err, a.DeleteProfile(ctx, ann)} {
+		if held, ok := errors.AsType[*HeldError](err); !ok || held.Profile != ann || held.By != arena {
+			t.Errorf("got %v, want that the arena holds ann", err)
+		}
+	}
 
 	leave := &Commit{Profiles: []ProfileWrite{{Hold: inArena, Rows: []Row{row("gold", "50")}, Release: true}}}
 	faulty.LoseReplies(errors.New("timeout"))

@@ -40,7 +40,7 @@ func (n *Node) keepReleasing() {
 
 func (n *Node) repeatReleases() {
 	for id, turn := range n.unreleased.Range {
-		if !n.tryRelease(id.(archive.WorldID), turn.(int64)) { //nolint:forcetypeassert,errcheck // see the field
+		if !n.tryRelease(id.(archive.WorldID), turn.(int64)) {
 			return
 		}
 		n.unreleased.CompareAndDelete(id, turn)

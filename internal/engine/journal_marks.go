@@ -176,12 +176,14 @@ func (h *hasher) number(n uint64) *hasher {
 }
 
 func (h *hasher) bytes(data []byte) *hasher {
-	h.buffer = append(h.number(uint64(len(data))).buffer, data...)
+	h.number(uint64(len(data)))
+	h.buffer = append(h.buffer, data...)
 	return h
 }
 
 func (h *hasher) text(text string) *hasher {
-	h.buffer = append(h.number(uint64(len(text))).buffer, text...)
+	h.number(uint64(len(text)))
+	h.buffer = append(h.buffer, text...)
 	return h
 }
 

@@ -96,7 +96,7 @@ func Start(ctx context.Context, kinds []*host.Kind, specs []Spec, log *slog.Logg
 }
 
 func linkErrors(k *host.Kind, err error) (errs []*Error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // the list itself is wanted
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, part := range joined.Unwrap() {
 			errs = append(errs, linkErrors(k, part)...)
 		}

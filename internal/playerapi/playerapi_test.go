@@ -112,7 +112,7 @@ func TestRateLimitSparesHealthChecks(t *testing.T) {
 func TestPreflightPassesOnlyListedOrigins(t *testing.T) {
 	p := newPlayer(t, gameserver.LimitsConfig{})
 	for origin, want := range map[string]string{"https://play.example.com": "authorization", "https://example.org": ""} {
-		request, response := httptest.NewRequest("OPTIONS", "/v1/match/arena", nil), httptest.NewRecorder()
+		request, response := httptest.NewRequest(http.MethodOptions, "/v1/match/arena", nil), httptest.NewRecorder()
 		request.Header = http.Header{"Origin": {origin}, "Access-Control-Request-Method": {"POST"}, "Access-Control-Request-Headers": {"authorization"}}
 		p.handler.ServeHTTP(response, request)
 		if got := response.Header().Get("Access-Control-Allow-Headers"); got != want {

@@ -151,7 +151,7 @@ func selected(space map[string][]byte, r Range) (want []Entry) {
 func testClaims(t *testing.T, s Store) {
 	ctx, holder := t.Context(), "a \"b\"\n\xff"
 	ok(t, s.Claim(ctx, Claim{Guard: Guard{"f", "1"}, Holder: holder}))
-	equal(t, fencedBy(s.Claim(ctx, Claim{Guard: Guard{"f", "2"}, Holder: "other"})), &FencedError{Fence: "f", Holder: holder})
+	equal(t, fencedBy(s.Claim(ctx, Claim{Guard: Guard{"f", "2"}, Holder: "other"})), &FencedError{Fence: "f", Holder: holder, Token: "1"})
 	ok(t, s.Claim(ctx, Claim{Guard: Guard{"f", "3"}, Holder: holder}))
 	equal(t, fencedBy(s.Commit(ctx, &Batch{Guards: []Guard{{"f", "1"}}})), &FencedError{Fence: "f", Holder: holder})
 	ok(t, s.Commit(ctx, &Batch{Guards: []Guard{claim(t, s, "f", "4")}, Release: []string{"f"}}))

@@ -113,8 +113,8 @@ type FencedError struct {
 	Fence  string
 	Holder string
 	Token  string // set only by a Claim
-	Free   bool // nobody holds it: it was released, or the store lost its data
-	Behind bool // the token is right, but the store lost batches that it had acknowledged
+	Free   bool   // nobody holds it: it was released, or the store lost its data
+	Behind bool   // the token is right, but the store lost batches that it had acknowledged
 }
 
 func (e *FencedError) Error() string {

@@ -19,7 +19,7 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-// Path, followed by its name, is where an inbound endpoint is served.
+// Path is where inbound endpoints are served, each under its name.
 const Path = "/v1/webhooks/"
 
 const (

@@ -43,7 +43,7 @@ func (p *Programs) Build(t testing.TB, pkg string, variables ...string) string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.dir == "" {
-		dir, err := os.MkdirTemp("", "servertest")
+		dir, err := os.MkdirTemp("", "servertest") //nolint:usetesting // it outlives the test
 		must(t, err)
 		p.dir, p.built = dir, map[string]string{}
 		must(t, visitSources())
@@ -56,11 +56,25 @@ func (p *Programs) Build(t testing.TB, pkg string, variables ...string) string {
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	if output, err := exec.Command("go", "build", "-buildvcs=false", flags, "-o", path, module+"/"+pkg).CombinedOutput(); err != nil {
-		t.Fatalf("build %s: %v\n%s", pkg, err, output)
-	}
+	GoBuild(t, flags, "-o", path, module+"/"+pkg)
 	p.built[pkg+flags] = path
 	return path
+}
+
+// BuildEnv is the environment of every build that a test starts, so that the
+// dependencies are compiled once. With -trimpath that holds even for another module cache.
+func BuildEnv() []string {
+	return []string{"CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false -modcacherw -vet=off -ldflags=-s"}
+}
+
+// GoBuild runs go build in [BuildEnv].
+func GoBuild(t testing.TB, args ...string) {
+	t.Helper()
+	build := exec.Command("go", append([]string{"build"}, args...)...)
+	build.Env = append(build.Environ(), BuildEnv()...)
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", build, err, output)
+	}
 }
 
 // Remove deletes all that was built.

@@ -148,7 +148,7 @@ func (s *Server) launch() {
 	s.logStart = len(s.Log())
 	log, err := os.OpenFile(s.logFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	must(s.t, err)
-	defer log.Close()
+	defer func() { must(s.t, log.Close()) }()
 	args := []string{
 		"serve", "--config", s.ConfigFile,
 		"--listen", cmp.Or(address(s.URL), s.options.Listen, anyPort), "--admin-listen", cmp.Or(address(s.AdminURL), anyPort),
