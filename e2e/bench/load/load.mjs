@@ -28,7 +28,7 @@ import WebSocket from "ws";
  */
 
 /** One client in this many decodes, which shows that the state arrives intact. */
-const DECODE_EVERY = 50;
+const DECODE_EVERY = 25;
 
 class Tally {
   frames = 0;
@@ -71,9 +71,12 @@ async function join(number) {
 async function joinAll() {
   const total = workload.rooms * workload.perRoom;
   // A matchmaker fills each room exactly only if they come one at a time.
-  const batch = workload.rooms > 1 && protocol.matches ? 1 : 25;
-  const clients = [await join(0)];
+  const others = workload.rooms > 1 && protocol.matches ? 1 : DECODE_EVERY - 1;
+  /** @type {Client[]} */
+  const clients = [];
   while (clients.length < total) {
+    // A client that decodes joins alone, and so spawns at the same place on every server.
+    const batch = clients.length % DECODE_EVERY === 0 ? 1 : others;
     const next = Array.from({ length: Math.min(batch, total - clients.length) }, (_, i) => join(clients.length + i));
     clients.push(...(await Promise.all(next)));
   }
