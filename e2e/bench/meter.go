@@ -56,7 +56,7 @@ func (f family) usage() (u usage, err error) {
 // toggleProfile starts or stops gameserver's CPU profiles.
 func (f family) toggleProfile() (err error) {
 	for _, p := range f {
-		err = errors.Join(err, syscall.Kill(p.PID, syscall.SIGHUP))
+		err = errors.Join(err, syscall.Kill(p.PID, syscall.SIGUSR1))
 	}
 	return err
 }

@@ -1,3 +1,5 @@
+//go:build linux
+
 // Command server is gameserver with the benchmark's three games compiled in.
 package main
 
@@ -17,10 +19,10 @@ func main() {
 	gameserver.Main(rooms, crowd, objects)
 }
 
-// profileBetweenSignals writes PID.prof, a CPU profile from one SIGHUP to the next.
+// profileBetweenSignals writes PID.prof, a CPU profile from one SIGUSR1 to the next.
 func profileBetweenSignals() {
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGHUP)
+	signal.Notify(signals, syscall.SIGUSR1)
 	<-signals
 	file, err := os.Create(fmt.Sprintf("%d.prof", os.Getpid()))
 	if err == nil {
