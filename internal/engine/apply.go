@@ -46,7 +46,7 @@ func (s *slot) apply(in *inbox, out *step.Outbox) {
 
 func (s *slot) write(w *step.Write) {
 	e, t := s.engine, s.own[w.Table]
-	row := e.Table(t).Get(w.Key)
+	row := e.Table(t).Next(w.Key)
 	switch {
 	case w.Delete:
 		if row != nil {

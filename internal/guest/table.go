@@ -40,7 +40,7 @@ type Table[T any] struct {
 	dropped       int
 	dirty         []*entry[T]
 	undo          []undo[T]
-	// recent is the entry last read, which is usually the next one written.
+	// recent is the entry last used.
 	recent *entry[T]
 	// scratch and buffer spare each write an allocation.
 	scratch T
@@ -53,6 +53,8 @@ type entry[T any] struct {
 	dirty bool
 	// held is whether the host has the row; dropped that it left entries.
 	held, dropped bool
+	// next is the entry that was last looked up after this one.
+	next *entry[T]
 }
 
 type content[T any] struct {
@@ -100,9 +102,17 @@ func NewReader[T any](w *World, name string, codec *schema.Codec[T]) *Table[T] {
 // Len is the number of rows.
 func (t *Table[T]) Len() int { return t.live }
 
+// lookUp spares a hash lookup when a row is read and then written, and when
+// rows come in the same order in each tick, as most do.
 func (t *Table[T]) lookUp(key string) *entry[T] {
-	if e := t.recent; e == nil || e.dropped || e.key != key {
+	switch last := t.recent; {
+	case last == nil || last.dropped:
 		t.recent = t.entries[key]
+	case last.key != key:
+		if next := last.next; next == nil || next.dropped || next.key != key {
+			last.next = t.entries[key]
+		}
+		t.recent = last.next
 	}
 	return t.recent
 }
@@ -236,7 +246,7 @@ func (t *Table[T]) add(key string) *entry[T] {
 
 func (t *Table[T]) drop(e *entry[T]) {
 	delete(t.entries, e.key)
-	e.dropped = true
+	e.dropped, e.next = true, nil
 	// A table that is never looped over must still let go of its dead.
 	if t.dropped++; t.dropped > 64+len(t.entries) {
 		t.inOrder()

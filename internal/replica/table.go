@@ -52,6 +52,8 @@ type Row struct {
 	// whole is 1 + its index in [Set.wholes] during a commit, or 0.
 	whole  int32
 	sights []sightRef
+	// next is the row that [Table.Next] last found after this one.
+	next *Row
 }
 
 // Table is one table of a [Set].
@@ -70,6 +72,8 @@ type Table struct {
 	byID    []*Row
 	freeIDs []uint32
 	changed []*Row
+	// recent is the row that [Table.Next] last found.
+	recent *Row
 	// moved holds the sights that may have begun or ended since the last commit.
 	moved []*sight
 }
@@ -83,6 +87,21 @@ func (t *Table) Get(key string) *Row {
 		return row
 	}
 	return nil
+}
+
+// Next is [Table.Get] for keys that tend to come in the same order in each tick.
+// It then needs no hash lookup, which in a large table is a cache miss.
+func (t *Table) Next(key string) *Row {
+	last := t.recent
+	if last == nil || !last.live {
+		t.recent = t.Get(key)
+		return t.recent
+	}
+	if next := last.next; next == nil || !next.live || next.Key != key {
+		last.next = t.Get(key)
+	}
+	t.recent = last.next
+	return t.recent
 }
 
 // All yields the rows, in no order that a caller may rely on.
@@ -162,6 +181,7 @@ func (t *Table) settle() {
 			delete(t.rows, row.Key)
 			t.byID[row.id-1] = nil
 			t.freeIDs = append(t.freeIDs, row.id)
+			row.Data, row.before, row.next = nil, nil, nil // another row's next may keep it
 		}
 	}
 }
