@@ -60,6 +60,8 @@ type Answer struct {
 	Err    *step.Error
 	// Ran is false if the plugin never gave a result, so that trying again is safe.
 	Ran bool
+	// Rest is the call that the command was forwarded to, if that has not run.
+	Rest *step.Item
 }
 
 // Request is a call to the host, to be met with [Engine.Answer].

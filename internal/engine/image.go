@@ -50,7 +50,7 @@ type PluginState struct {
 func (e *Engine) Header() Header {
 	h := e.liveHeader()
 	h.DropItems(func(item *step.Item) bool {
-		return item.Kind == step.Admit || item.Kind == step.JobDone || item.Origin != nil && item.Origin.Mail != "" && item.Origin.Hops == 0
+		return item.Kind == step.Admit || item.Kind == step.JobDone || item.Origin != nil && item.Origin.Mail != ""
 	})
 	for _, s := range e.slots {
 		state := h.Plugins[s.Name]

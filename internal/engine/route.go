@@ -11,10 +11,10 @@ import (
 	"github.com/gameserver/gameserver/internal/suggest"
 )
 
-const (
-	maxForwards     = 8
-	maxListingBytes = 4 << 10
-)
+// MaxForwards is how many times one command may be forwarded.
+const MaxForwards = 8
+
+const maxListingBytes = 4 << 10
 
 // Admit asks the plugins whether a user may join. One [Answer] with the ticket
 // follows. It reports false, and asks nothing, if no plugin has a say.
@@ -90,7 +90,11 @@ func (e *Engine) invokeHost(item step.Item) {
 
 // call routes a command from a plugin.
 func (e *Engine) call(from *Plugin, call *step.Call, origin *step.Origin) {
-	e.Invoke(step.Item{Name: call.Command, Data: call.Input, User: call.User, Caller: step.ByPlugin, Sender: from.Name, Origin: origin})
+	e.Invoke(callItem(from, call, origin))
+}
+
+func callItem(from *Plugin, call *step.Call, origin *step.Origin) step.Item {
+	return step.Item{Name: call.Command, Data: call.Input, User: call.User, Caller: step.ByPlugin, Sender: from.Name, Origin: origin}
 }
 
 // resolve passes on a plugin's result for an [step.Invoke] or [step.Admit] item.
@@ -100,14 +104,28 @@ func (e *Engine) resolve(from *Plugin, item *step.Item, result *step.Result) {
 		e.resolveAdmission(item.Origin, result.Err)
 	case result.Forward == nil:
 		e.Answer(item.Name, item.Origin, result.Value, result.Err)
-	case item.Origin.Hops >= maxForwards:
-		e.Answer(item.Name, item.Origin, nil, step.Errorf(step.CodePluginFailed, "the command was forwarded more than %d times", maxForwards))
+	case item.Origin.Hops >= MaxForwards:
+		e.Answer(item.Name, item.Origin, nil, step.Errorf(step.CodePluginFailed, "the command was forwarded more than %d times", MaxForwards))
+	case item.Origin.Mail != "":
+		e.forwardMail(from, item, result.Forward)
 	default:
 		// A save may be reading the old origin.
 		origin := *item.Origin
 		origin.Hops++
 		e.call(from, result.Forward, &origin)
 	}
+}
+
+// forwardMail ends a letter with its handler, whose effect the next save holds.
+// A forward to a plugin for the same user is left to the host to mail.
+func (e *Engine) forwardMail(from *Plugin, item *step.Item, forward *step.Call) {
+	answer := Answer{Origin: item.Origin, Ran: true}
+	if forward.User == item.User && e.Plan.Commands[forward.Command] != nil {
+		answer.Rest = new(callItem(from, forward, &step.Origin{Hops: item.Origin.Hops + 1}))
+	} else {
+		e.call(from, forward, &step.Origin{Plugin: from.Name, Hops: item.Origin.Hops + 1})
+	}
+	e.deliver(item.Name, answer)
 }
 
 func (e *Engine) resolveAdmission(origin *step.Origin, err *step.Error) {
@@ -126,8 +144,16 @@ func (e *Engine) refuse(item *step.Item, err *step.Error) {
 		e.resolveAdmission(item.Origin, err)
 		return
 	}
+	e.deliver(item.Name, Refuse(*item, err))
+}
+
+// Refuse is the answer to a command that will not be handled.
+func Refuse(item step.Item, err *step.Error) Answer {
+	if item.Origin.Hops == 0 || item.Origin.Mail != "" {
+		return Answer{Origin: item.Origin, Err: err}
+	}
 	// Whatever forwarded the command has had its effect.
-	e.deliver(item.Name, Answer{Origin: item.Origin, Err: err, Ran: item.Origin.Hops > 0})
+	return Answer{Origin: item.Origin, Err: err, Ran: true, Rest: &item}
 }
 
 // Answer gives a command's result to whoever waits for it.
@@ -157,17 +183,16 @@ func (e *Engine) FinishJob(table, key string, value json.RawMessage, err *step.E
 	}
 }
 
-// Waiting lists the origins of the commands from outside that are not yet answered.
-func (e *Engine) Waiting() []*step.Origin {
-	var origins []*step.Origin
+// Waiting lists the commands from outside that are not yet answered.
+func (e *Engine) Waiting() (items []step.Item) {
 	for _, s := range e.slots {
 		for _, in := range s.inboxes() {
 			for _, item := range in.Items {
 				if item.Origin != nil && item.Origin.Plugin == "" {
-					origins = append(origins, item.Origin)
+					items = append(items, item)
 				}
 			}
 		}
 	}
-	return origins
+	return items
 }

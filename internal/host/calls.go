@@ -42,6 +42,8 @@ type calls struct {
 	waiting map[uint64][]*call
 	// running has the ticket of each keyed command that is not yet answered.
 	running map[keyID]uint64
+	// requests are those of plugins that the host has yet to answer.
+	requests []engine.Request
 }
 
 func (c *calls) newTicket() uint64 {
@@ -65,8 +67,8 @@ type refusedError struct{ refusal *step.Error }
 func (r refusedError) Error() string { return r.refusal.Error() }
 func (r refusedError) Unwrap() error { return r.refusal }
 
-// Call runs a command. An error means that it did not run, unless its code is
-// [CodeOutcomeUnknown] or it is the context's.
+// Call runs a command. An error means that it did not run, or that the call it
+// forwarded to did not, unless its code is [CodeOutcomeUnknown] or it is the context's.
 func (w *World) Call(ctx context.Context, command Command) (Result, error) {
 	if err := command.check(); err != nil {
 		return Result{}, err
@@ -98,14 +100,18 @@ func (w *World) invoke(c *call) {
 		return
 	}
 	origin := &step.Origin{Ticket: w.calls.newTicket()}
+	item := step.Item{Name: c.Name, Data: c.Input, User: c.User, Caller: c.Caller, Sender: c.Sender, Key: c.Key, Origin: origin}
 	if c.Key != "" {
 		if origin.Receipt = c.receipt(); w.repeat(c, origin.Receipt) {
 			return
 		}
+		if begun := w.ledgerOf(origin.Receipt).entries[idOf(origin.Receipt)]; begun != nil {
+			item = begun.Rest.item(origin)
+		}
 		w.calls.running[idOf(origin.Receipt)] = origin.Ticket
 	}
 	w.calls.waiting[origin.Ticket] = []*call{c}
-	w.engine.Invoke(step.Item{Name: c.Name, Data: c.Input, User: c.User, Caller: c.Caller, Sender: c.Sender, Key: c.Key, Origin: origin})
+	w.engine.Invoke(item)
 }
 
 // vet refuses a call that cannot run, and settles whether it is durable.
@@ -163,11 +169,12 @@ func (w *World) repeat(c *call, r *step.Receipt) bool {
 	}
 	l.expire(w.now())
 	switch first, ticket := l.entries[id], w.calls.running[id]; {
-	case first != nil:
+	case first != nil && (first.Rest == nil || first.Command != c.Name):
+		c.Durable = c.Durable || first.durable
 		w.conclude(c, first.Command, engine.Answer{Value: first.Value, Err: first.Err, Ran: true})
 	case ticket != 0:
 		w.calls.waiting[ticket] = append(w.calls.waiting[ticket], c)
-	case l.counts[id.owner()] >= limit:
+	case first == nil && l.counts[id.owner()] >= limit:
 		c.reply(nil, step.Errorf(CodeTooManyKeys, "a caller may use %d idempotency keys in seven days", limit))
 	default:
 		return false
@@ -185,9 +192,13 @@ func (w *World) answer(a engine.Answer) {
 	if r := a.Origin.Receipt; r != nil {
 		command = r.Command
 		delete(w.calls.running, idOf(r))
-		// An input that was never understood may be corrected and sent again.
-		if a.Ran && (a.Err == nil || a.Err.Code != step.CodeBadInput) {
-			w.ledgerOf(r).record(&entry{*r, a.Value, a.Err, w.now().Add(keyLifetime)})
+		switch {
+		case a.Rest != nil:
+			w.recordForward(*a.Rest)
+			a.Ran = false
+		// An input that no handler understood may be corrected and sent again.
+		case a.Ran && (a.Err == nil || a.Err.Code != step.CodeBadInput || a.Origin.Hops > 0):
+			w.ledgerOf(r).record(&entry{Receipt: *r, Value: a.Value, Err: a.Err, Expires: w.now().Add(keyLifetime), durable: a.Origin.Durable})
 		}
 	}
 	waiting := w.calls.waiting[a.Origin.Ticket]
@@ -235,14 +246,11 @@ func (w *World) conclude(c *call, command string, a engine.Answer) {
 // adoptWaiting gives tickets to the commands that a save had in its queues, so
 // that a repeat of one waits for it.
 func (w *World) adoptWaiting() {
-	for _, origin := range w.engine.Waiting() {
-		origin.Ticket = w.calls.newTicket()
-		switch r := origin.Receipt; {
-		case r == nil:
-		case origin.Mail == "":
+	for _, item := range w.engine.Waiting() {
+		origin, command := item.Origin, w.engine.Plan.Commands[item.Name]
+		origin.Ticket, origin.Durable = w.calls.newTicket(), command != nil && command.Durable
+		if r := origin.Receipt; r != nil {
 			w.calls.running[idOf(r)] = origin.Ticket
-		case w.seats[r.Scope] != nil:
-			w.seats[r.Scope].markOpened(origin.Mail)
 		}
 	}
 }

@@ -65,6 +65,7 @@ func (k *Kind) expiry(at time.Time, atRest bool) time.Time {
 
 func (w *World) cut() *cut {
 	s := &w.saver
+	w.recordForwards()
 	c := &cut{
 		at: w.now(), last: w.stopping != "" && s.extra == nil, ledger: w.ledger.takeUnwritten(), extra: s.extra, waiters: s.waiters,
 		commit: archive.Commit{Mail: s.mail, Outgoing: s.outgoing},
@@ -98,6 +99,7 @@ func (w *World) cut() *cut {
 func (w *World) cutSlot() *slotCut {
 	s, plan := &w.saver, w.engine.Plan
 	c := &slotCut{write: archive.SlotWrite{Slot: s.slot, Tick: w.engine.Tick()}, header: w.engine.Header(), records: w.engine.TakeChanges()}
+	w.addInterruptions(&c.header)
 	if s.whole {
 		s.whole, c.records = false, w.engine.Rows((*engine.Table).InWorldSave)
 		c.write.Replace, c.write.KeepFrom = true, s.keepFrom

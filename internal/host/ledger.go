@@ -49,6 +49,11 @@ type entry struct {
 	Value   json.RawMessage `json:"value,omitempty"`
 	Err     *step.Error     `json:"error,omitempty"`
 	Expires time.Time       `json:"expires"`
+	// Rest takes the place of a result if the handler has run and the call that
+	// it forwarded to has not. A repeat then makes only that call.
+	Rest *pluginCall `json:"rest,omitempty"`
+	// durable makes a repeat wait for the store, as the first use did.
+	durable bool
 }
 
 // loadLedger reads the ledger's rows from among others.
@@ -84,11 +89,24 @@ func (l *ledger) note(id keyID, e *entry) {
 	l.unwritten[id] = e
 }
 
+// record keeps an entry, unless its key has one that is as far on.
 func (l *ledger) record(e *entry) {
-	if id := idOf(&e.Receipt); l.entries[id] == nil {
+	id := idOf(&e.Receipt)
+	switch old := l.entries[id]; {
+	case old == nil:
 		l.insert(e)
-		l.note(id, e)
+	case old.Rest != nil && (e.Rest == nil || e.Rest.Hops > old.Rest.Hops):
+		e.Expires, l.entries[id] = old.Expires, e
+	default:
+		return
 	}
+	l.note(id, e)
+}
+
+// hasRun reports whether a keyed command has been handled, at the hop where it waits.
+func (l *ledger) hasRun(origin *step.Origin) bool {
+	e := l.entries[idOf(origin.Receipt)]
+	return e != nil && (e.Rest == nil || e.Rest.Hops > origin.Hops)
 }
 
 // maxExpiries bounds the work of one call, however long the world was stopped.

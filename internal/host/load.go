@@ -91,6 +91,7 @@ func (w *World) install(slot string, activate bool, image engine.Image, found bo
 func (w *World) engineFor(image engine.Image) (*engine.Engine, []engine.Output, error) {
 	// The commands that waited in that save were answered long ago.
 	image.DropItems(func(item *step.Item) bool { return item.Kind == step.Invoke && item.Origin.Plugin == "" })
+	w.dropInterruptions(&image.Header)
 	image.Leaving = nil
 	for _, st := range w.seated {
 		if st.state == leaving && !slices.ContainsFunc(image.Members, func(m step.Member) bool { return m.User == st.user }) {
@@ -135,8 +136,8 @@ func (w *World) abandonEngine() {
 	for _, st := range w.seated {
 		w.settleJoin(st.user)
 	}
-	for _, origin := range w.engine.Waiting() {
-		w.answer(engine.Answer{Origin: origin, Err: step.Errorf(CodeUnavailable, "a save was loaded before the request ran")})
+	for _, item := range w.engine.Waiting() {
+		w.answer(engine.Refuse(item, step.Errorf(CodeUnavailable, "a save was loaded before the request ran")))
 	}
 }
 

@@ -13,15 +13,8 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-// A letter is the stored form of mail. It leaves the mailbox in the same write
-// that stores its effect, which is what makes it happen exactly once.
-type letter struct {
-	Command string          `json:"command"`
-	Input   json.RawMessage `json:"input"`
-	Sender  string          `json:"sender"`
-}
-
-// mailState is how far a seat has got with its user's mailbox.
+// mailState is how far a seat has got with its user's mailbox. A letter leaves
+// that in the same write that stores its effect, so it happens exactly once.
 type mailState struct {
 	// inbox has been read from the store and not yet given to the engine.
 	inbox []archive.Message
@@ -38,13 +31,19 @@ func (w *World) sendMail(sender string, request step.MailRequest) error {
 	if err := auth.CheckUser(request.User); err != nil {
 		return step.Errorf(step.CodeBadInput, "%v", err)
 	}
-	body, err := json.Marshal(letter{request.Command, request.Input, sender})
+	return w.postLetter(pluginCall{Command: request.Command, Input: request.Input, Sender: sender, User: request.User})
+}
+
+func (w *World) postLetter(letter pluginCall) error {
+	to := w.profileID(letter.User)
+	letter.User = "" // an import may give the mailbox to another
+	body, err := json.Marshal(letter)
 	if err != nil {
 		return err
 	}
 	w.saver.mailAt = max(w.saver.mailAt+1, w.now().UnixNano())
 	id := fmt.Sprintf("%016x-%s", w.saver.mailAt, rand.Text()[:12])
-	w.saver.mail = append(w.saver.mail, archive.Mail{To: w.profileID(request.User), Message: archive.Message{ID: id, Body: body}})
+	w.saver.mail = append(w.saver.mail, archive.Mail{To: to, Message: archive.Message{ID: id, Body: body}})
 	w.afterSave(nil, force)
 	return nil
 }
@@ -110,7 +109,7 @@ func (m *mailState) markOpened(id string) {
 
 func (w *World) deliverMail(st *seat) {
 	for _, message := range st.inbox {
-		var l letter
+		var l pluginCall
 		if err := json.Unmarshal(message.Body, &l); err != nil {
 			w.log.Error("left unreadable mail in its mailbox", "user", st.user, "id", message.ID, "error", err)
 			continue
@@ -120,25 +119,37 @@ func (w *World) deliverMail(st *seat) {
 			continue
 		}
 		st.markOpened(message.ID)
-		origin := &step.Origin{Mail: message.ID, Receipt: &step.Receipt{Scope: st.user, Command: l.Command}}
-		w.engine.Invoke(step.Item{Name: l.Command, Data: l.Input, User: st.user, Caller: step.ByPlugin, Sender: l.Sender, Origin: origin})
+		l.User = st.user
+		w.engine.Invoke(l.item(&step.Origin{Mail: message.ID, Receipt: &step.Receipt{Scope: st.user, Command: l.Command}}))
 	}
 	st.inbox = nil
 }
 
+// answerMail spends a letter that was handled or refused for good. A failed
+// handler has changed nothing, so any other is safe to deliver again.
 func (w *World) answerMail(a engine.Answer) {
-	user := a.Origin.Receipt.Scope
-	st := w.seats[user]
+	user, failure := a.Origin.Receipt.Scope, ""
 	if a.Err != nil {
-		w.log.Warn("mail failed", "user", user, "command", a.Origin.Receipt.Command, "kept", !a.Ran, "error", a.Err)
+		failure = a.Err.Code
 	}
-	switch {
-	case st == nil || st.hold == nil:
-	case a.Ran:
-		st.delivered = append(st.delivered, a.Origin.Mail)
-		w.afterSave(nil, force)
-	case a.Err.Code != step.CodeForbidden:
+	// These may pass only with a new version of the plugin.
+	awaitsNextVisit := failure == step.CodeBadInput || failure == step.CodeForbidden && !a.Ran
+	mayPass := failure == step.CodeOverloaded || failure == step.CodePluginFailed || failure == CodeUnavailable
+	// A handler that forwards once too often fails, yet keeps its changes.
+	kept := !a.Ran || awaitsNextVisit || mayPass && a.Origin.Hops < engine.MaxForwards
+	if a.Err != nil {
+		w.log.Warn("mail failed", "user", user, "id", a.Origin.Mail, "command", a.Origin.Receipt.Command, "kept", kept, "error", a.Err)
+	}
+	switch st := w.seats[user]; {
+	case st == nil || st.hold == nil || awaitsNextVisit:
+	case kept:
 		delete(st.opened, a.Origin.Mail)
 		st.retryMail(w.now())
+	default:
+		st.delivered = append(st.delivered, a.Origin.Mail)
+		if a.Rest != nil {
+			_ = w.postLetter(callOf(*a.Rest)) // the engine checked its input
+		}
+		w.afterSave(nil, force)
 	}
 }

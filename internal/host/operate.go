@@ -10,7 +10,10 @@ import (
 
 // Kick makes a user leave, and reports whether they were there.
 func (w *World) Kick(ctx context.Context, user string, reason *step.Error) (bool, error) {
-	return look(ctx, w, func() (bool, error) { return w.kick(user, reason), nil })
+	return look(ctx, w, func() (bool, error) {
+		w.finishCommands()
+		return w.kick(user, reason), nil
+	})
 }
 
 // KickEverywhere makes a user leave every world that they are in.

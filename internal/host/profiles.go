@@ -177,6 +177,7 @@ func (h *Host) evictHere(ctx context.Context, e eviction) (wasThere bool, err er
 	gone, err := (<-chan struct{})(nil), w.awaitStart(ctx)
 	if err == nil {
 		gone, err = look(ctx, w, func() (<-chan struct{}, error) {
+			w.finishCommands()
 			st := w.seats[user]
 			if st == nil {
 				return nil, nil

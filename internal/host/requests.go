@@ -17,8 +17,14 @@ import (
 // A responder answers one of a plugin's requests, once.
 type responder func(value any, err error)
 
+// isStored reports whether a request's effect is part of the next save.
+func isStored(r engine.Request) bool {
+	return r.Command == step.HostMail || r.Command == step.HostPublish || r.Command == step.HostEnd
+}
+
 // serve handles a plugin's request to the host.
 func (w *World) serve(r engine.Request) {
+	w.calls.requests = append(w.calls.requests, r)
 	respond := func(value any, err error) { w.respond(r, value, err) }
 	found := func(found bool, err error) { respond(map[string]bool{"found": found}, err) }
 	done := func(_ bool, err error) { respond(struct{}{}, err) }
@@ -34,7 +40,7 @@ func (w *World) serve(r engine.Request) {
 	case step.HostTransfer:
 		withInput(r, respond, func(in step.TransferRequest) { w.transfer(in, respond) })
 	case step.HostEnd:
-		w.ending = true
+		w.ending, w.saver.wanted = true, true
 		w.post(func() { w.beginStop(stopEnded) }, now)
 		done(true, nil)
 	case step.HostMail:
@@ -68,11 +74,14 @@ func withInput[In any](r engine.Request, respond responder, handle func(In)) {
 }
 
 func (w *World) respond(r engine.Request, value any, err error) {
+	w.calls.requests = slices.DeleteFunc(w.calls.requests, func(other engine.Request) bool { return other.Origin == r.Origin })
 	answer := engine.Answer{Origin: r.Origin, Ran: true}
 	if err != nil {
 		answer.Err = Refusal(err)
-		// What may work another time is not to be remembered under a key.
-		answer.Ran = !worthRetrying(answer.Err.Code) && answer.Err.Code != CodeOutcomeUnknown
+		// What may work another time is left for a repeat of the command to ask again.
+		if worthRetrying(answer.Err.Code) || answer.Err.Code == CodeOutcomeUnknown {
+			answer.Ran, answer.Rest = false, new(requestItem(r))
+		}
 	} else {
 		answer.Value = mustJSON(value)
 	}
@@ -113,6 +122,7 @@ func (w *World) transfer(move step.TransferRequest, respond responder) {
 		to, err := w.host.reserveFor(ctx, w.ID, move)
 		return func() {
 			// The player's own command may be what waits, so it is answered first.
+			w.finishCommands()
 			respond(map[string]string{"kind": to.Kind, "name": to.Name}, err)
 			if err == nil && st.inEngine() {
 				w.sendOn(st, to)

@@ -114,6 +114,9 @@ func (w *World) tendSaves() {
 	if w.kind.Retain != Forever && !s.savedAt.IsZero() && w.now().Sub(s.savedAt) >= minRetainLive/2 {
 		due = true // to put off its expiry
 	}
+	if w.ending && w.stopping == "" {
+		return // a save without the end would be half of what asked for it
+	}
 	if s.inFlight != nil || s.finished || !s.wanted && !due || s.forgotten && !w.prepareRewrite() {
 		return
 	}

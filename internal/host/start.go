@@ -196,7 +196,7 @@ func (w *World) retakeProfiles(ctx context.Context, header *engine.Header, plan 
 		}
 		// A command that was repeated in another world has had its effect.
 		f, held := profiles[item.User]
-		return !held || item.Origin.Receipt != nil && f.ledger.entries[idOf(item.Origin.Receipt)] != nil
+		return !held || item.Origin.Receipt != nil && f.ledger.hasRun(item.Origin)
 	})
 	return profiles, nil
 }

@@ -40,6 +40,14 @@ func (w *World) advance(timePasses bool) {
 	w.absorb(&out)
 }
 
+// finishCommands runs what waits for the next tick, so that a player who is
+// about to be removed gets their results. It must not be called within a step.
+func (w *World) finishCommands() {
+	if len(w.calls.waiting) > 0 && w.stopping == "" && w.tenured() && !w.engine.Idle() {
+		w.advance(false)
+	}
+}
+
 // absorb acts on a step's output. State goes out first, so that no event or
 // result is ahead of it.
 func (w *World) absorb(out *engine.Output) {
@@ -51,11 +59,20 @@ func (w *World) absorb(out *engine.Output) {
 	for _, message := range out.Messages {
 		w.sendEvent(message)
 	}
+	// A durable command must wait for what it has given the store, but be
+	// answered before a kick that it has asked for.
+	for _, request := range out.Requests {
+		if isStored(request) {
+			w.serve(request)
+		}
+	}
 	for _, answer := range out.Answers {
 		w.answer(answer)
 	}
 	for _, request := range out.Requests {
-		w.serve(request)
+		if !isStored(request) {
+			w.serve(request)
+		}
 	}
 	for _, departure := range out.Left {
 		w.depart(departure)
