@@ -37,15 +37,20 @@ func measurePause(b *testing.B, stop func(*servertest.Server)) {
 		})
 		players = append(players, world)
 	}
+	// A client whose connection lasted under a second waits before it makes another.
+	awaitSteady := func() {
+		tick := players[0].Status().Tick
+		testkit.Eventually(b, "the world has run for 1.5 s", func() bool { return players[0].Status().Tick > tick+30 })
+	}
+	awaitSteady()
 	var pauses []time.Duration
 	for b.Loop() {
 		owner, epoch := r.owner("town/main"), players[0].Status().Epoch
 		stop(owner)
 		for _, p := range players {
 			awaitNewEpoch(b, p, epoch)
-			tick := p.Status().Tick
-			testkit.Eventually(b, "the world ticks", func() bool { return p.Status().Tick > tick })
 		}
+		awaitSteady()
 		owner.Restart()
 		r.ready()
 		mu.Lock()

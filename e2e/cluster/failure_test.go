@@ -132,6 +132,7 @@ func TestAFrozenOwnerWritesNothingWhenItWakes(t *testing.T) {
 	owner := r.owner("town/main")
 	heir := r.other(owner)
 	stuck, relayed := owner.Join("town", "main", "stuck"), heir.Join("town", "main", "relayed")
+	leaver := owner.Join("town", "main", "leaver")
 	r.deposit(stuck, "before", 1)
 	testkit.Eventually(t, "the joins are sent", func() bool { return stats.count("player.joined", "relayed") > 0 })
 
@@ -139,6 +140,7 @@ func TestAFrozenOwnerWritesNothingWhenItWakes(t *testing.T) {
 	owner.Signal(syscall.SIGSTOP)
 	// These wait in the frozen node's socket, to be read the moment that it wakes.
 	stale := make(chan error)
+	go leaver.Leave()
 	go func() { stale <- stuck.Call(t.Context(), "bank.deposit", bank.Order{Entry: "stale", Coins: 100}, nil) }()
 	awaitNewEpoch(t, relayed, epoch)
 	r.deposit(relayed, "after", 1)
@@ -150,7 +152,7 @@ func TestAFrozenOwnerWritesNothingWhenItWakes(t *testing.T) {
 	awaitNewEpoch(t, stuck, epoch)
 	r.deposit(heir.Join("town", "main", "marker"), "marker", 1)
 	testkit.Eventually(t, "a later webhook is sent", func() bool { return stats.count("player.joined", "marker") > 0 })
-	equal(t, "leaves announced", stats.count("player.left", "stuck")+stats.count("player.left", "relayed"), 0)
+	equal(t, "leaves announced", stats.count("player.left", "leaver")+stats.count("player.left", "stuck"), 0)
 
 	// What counts is the store, so the world is loaded from it once more.
 	epoch = stuck.Status().Epoch

@@ -86,7 +86,10 @@ func (r *rig) ready() *rig {
 	return r
 }
 
-func address(node *servertest.Server) string { return strings.TrimPrefix(node.URL, "http://") }
+func address(node *servertest.Server) string {
+	_, address, _ := strings.Cut(node.URL, "://")
+	return address
+}
 
 // client reaches the nodes through the balancer.
 func (r *rig) client(user string) *client.Client {
