@@ -2,6 +2,7 @@ package host
 
 import (
 	"errors"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -192,6 +193,20 @@ func TestMailOutlastsAFailureThatMayPass(t *testing.T) {
 			})
 		})))
 	}
+}
+
+func TestMailThatKeepsFailingIsTriedLessOftenAndHoldsUpNoOther(t *testing.T) {
+	m := new(mall)
+	m.depotIsBroken.Store(true)
+	play(t, func(t *testing.T, s *server) {
+		ann := s.join("main", "ann")
+		s.do("main", func(g *game) { ship.Mail(g.World, "ann", amount{}) })
+		pass(3 * time.Minute)
+		s.do("main", func(g *game) { earn.Mail(g.World, "ann", amount{5}) })
+		pass(3 * period)
+		equal(t, "coins", ann.coins(), 5)
+		equal(t, "tries, after 0, 5, 15, 35, 75 and 135 s", strings.Count(s.logs.String(), "mail failed"), 6)
+	}, m.plugins())
 }
 
 func TestARequestThatWasUnderWayAtTheSaveGetsOneReply(t *testing.T) {

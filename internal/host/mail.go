@@ -18,13 +18,16 @@ import (
 type mailState struct {
 	// inbox has been read from the store and not yet given to the engine.
 	inbox []archive.Message
-	// opened has the ids given to the engine during this visit, and delivered
-	// those that the next save deletes.
-	opened    map[string]bool
-	delivered []string
+	// opened has the ids given to the engine during this visit, spent those that
+	// have run, and delivered those of them that the next save deletes.
+	opened           map[string]bool
+	spent, delivered []string
 	// mailDue is set when the mailbox may have more.
 	mailDue, fetchingMail bool
-	mailRetryAt           time.Time
+	// failed stay opened until mailRetryAt, which is mailPause after a failure, or zero.
+	failed      []string
+	mailRetryAt time.Time
+	mailPause   time.Duration
 }
 
 func (w *World) sendMail(sender string, request step.MailRequest) error {
@@ -96,9 +99,31 @@ func (w *World) fetchMail(st *seat) {
 	})
 }
 
-const mailRetryTime = 5 * time.Second
+// The pause doubles, as a letter that crashes a child stalls all of its worlds.
+const (
+	mailRetryTime    = 5 * time.Second
+	maxMailRetryTime = time.Minute
+)
 
-func (m *mailState) retryMail(now time.Time) { m.mailDue, m.mailRetryAt = true, now.Add(mailRetryTime) }
+func (m *mailState) retryMail(now time.Time) {
+	if m.mailRetryAt.IsZero() {
+		m.mailPause = min(max(2*m.mailPause, mailRetryTime), maxMailRetryTime)
+		m.mailRetryAt = now.Add(m.mailPause)
+	}
+}
+
+// tendMail reads a member's mailbox if it may have more, or a retry is due.
+func (w *World) tendMail(st *seat, now time.Time) {
+	if !st.mailRetryAt.IsZero() && !now.Before(st.mailRetryAt) {
+		for _, id := range st.failed {
+			delete(st.opened, id)
+		}
+		st.failed, st.mailRetryAt, st.mailDue = nil, time.Time{}, true
+	}
+	if st.mailDue && !st.fetchingMail {
+		w.fetchMail(st)
+	}
+}
 
 func (m *mailState) markOpened(id string) {
 	if m.opened == nil {
@@ -143,10 +168,10 @@ func (w *World) answerMail(a engine.Answer) {
 	switch st := w.seats[user]; {
 	case st == nil || st.hold == nil || awaitsNextVisit:
 	case kept:
-		delete(st.opened, a.Origin.Mail)
+		st.failed = append(st.failed, a.Origin.Mail)
 		st.retryMail(w.now())
 	default:
-		st.delivered = append(st.delivered, a.Origin.Mail)
+		st.spent, st.delivered = append(st.spent, a.Origin.Mail), append(st.delivered, a.Origin.Mail)
 		if a.Rest != nil {
 			_ = w.postLetter(callOf(*a.Rest)) // the engine checked its input
 		}

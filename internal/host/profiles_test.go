@@ -1,11 +1,13 @@
 package host
 
 import (
+	"context"
 	"fmt"
 	"testing"
 	"time"
 
 	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/store"
 	"github.com/gameserver/gameserver/internal/wire"
 )
 
@@ -78,6 +80,27 @@ func TestAProfileIsTakenFromAHolderThatCrashed(t *testing.T) {
 		equal(t, "coins", ann.coins(), 50)
 		equal(t, "the old world's members", s.members("one"), map[string]int{})
 		equal(t, "a durable command", ann.earn(1, ""), `{"n":51}`)
+	})
+}
+
+// distant is a store whose claims take a second.
+type distant struct{ store.Store }
+
+func (d distant) Claim(ctx context.Context, c store.Claim) error {
+	time.Sleep(time.Second)
+	return d.Store.Claim(ctx, c)
+}
+
+func TestARestoredWorldTakesItsProfilesTogether(t *testing.T) {
+	play(t, func(t *testing.T, s *server) {
+		for i := range 8 {
+			s.join("main", fmt.Sprint("p", i)).earn(i, "")
+		}
+		s.disk = distant{s.disk}
+		s, began := s.restart(), time.Now()
+		s.world("main")
+		equal(t, "the world's claim, then all the profiles'", time.Since(began), 2*time.Second)
+		equal(t, "purses", len(s.tables("main")["game.purses"]), 8)
 	})
 }
 

@@ -86,6 +86,8 @@ func (w *World) widen(c *cut) {
 	for i := range c.profiles {
 		p := &c.profiles[i]
 		p.records, p.ledger = slices.Concat(p.changes, rows[p.seat.user]), maps.Clone(p.seat.ledger.entries)
+		// The store may have back the letters whose effects these rows hold.
+		p.write.Delivered = slices.Clone(p.seat.spent)
 		// The rows of a user who has left are no longer in the engine.
 		p.whole = p.seat.state != releasing
 	}

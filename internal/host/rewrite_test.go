@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"log/slog"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -34,6 +35,45 @@ func TestAWorldWritesItselfAgainToAStoreThatForgot(t *testing.T) {
 		equal(t, "a repeat", ann.earn(5, "first"), first)
 		equal(t, "the cell and the purses", []int{s.cell("main", "a"), ann.coins(), s.join("main", "bob").coins()}, []int{1, 5, 7})
 	}, autosave)
+}
+
+// replicated is a store with a replica that can fall behind.
+type replicated struct {
+	store.Store
+	replica store.Store
+	cutOff  atomic.Bool
+}
+
+func (r *replicated) Claim(ctx context.Context, c store.Claim) error {
+	if !r.cutOff.Load() {
+		_ = r.replica.Claim(ctx, c) // the master gives the same error
+	}
+	return r.Store.Claim(ctx, c)
+}
+
+func (r *replicated) Commit(ctx context.Context, b *store.Batch) error {
+	if !r.cutOff.Load() {
+		_ = r.replica.Commit(ctx, b)
+	}
+	return r.Store.Commit(ctx, b)
+}
+
+func TestMailThatAReplicaStillHasDoesNotRunAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		disk := &replicated{Store: store.NewMemory(), replica: store.NewMemory()}
+		s := newServer(t, disk)
+		ann := s.join("main", "ann")
+		s.faulty.HangOn("arena/main")
+		s.do("post", func(g *game) { earn.Mail(g.World, "ann", amount{5}) })
+		pass(time.Second)
+		disk.cutOff.Store(true)
+		s.faulty.Heal()
+		pass(time.Second)
+
+		s.disk, s.faulty.Store = disk.replica, disk.replica
+		equal(t, "after the failover", ann.earn(1, ""), `{"n":6}`)
+		equal(t, "on the next visit", s.crash().join("other", "ann").coins(), 6)
+	})
 }
 
 func TestARefusedWriteIsKeptForAPlayerWhoLeftMeanwhile(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -281,6 +282,19 @@ func TestOlderSavesMigrateAndNothingElseLoads(t *testing.T) {
 		mentions(t, err, "arena/main", "version 2, newer")
 		equal(t, "stored", s.stored("default")["vault.gold bar"], `{"cents":300}`)
 	}, with(vault(nil)), manual)
+}
+
+func TestAFieldComesOrGoesWithNoMigration(t *testing.T) {
+	type before struct{ Kept, Removed int }
+	type after struct{ Kept, Added int }
+	play(t, func(t *testing.T, s *server) {
+		s.world("main")
+		s = s.restart(with(plugin("p", func(w *framework.World) { framework.NewTable[after](w, "rows", framework.Saved) })))
+		equal(t, "the row", strings.ToLower(string(s.tables("main")["p.rows"]["a"])), `{"kept":1,"added":0}`)
+	}, with(plugin("p", func(w *framework.World) {
+		rows := framework.NewTable[before](w, "rows", framework.Saved)
+		w.OnStart(func() { rows.Set("a", before{1, 2}) })
+	})))
 }
 
 func TestDataOfAPluginNoLongerConfiguredIsKept(t *testing.T) {

@@ -227,8 +227,8 @@ func (w *World) tendSeats(now time.Time) {
 		case !st.inEngine():
 		case len(st.sessions) == 0 && !now.Before(st.graceUntil):
 			w.unseat(st, nil)
-		case st.mailDue && !st.fetchingMail && !now.Before(st.mailRetryAt):
-			w.fetchMail(st)
+		default:
+			w.tendMail(st, now)
 		}
 	}
 }

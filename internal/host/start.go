@@ -9,7 +9,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/cluster"
@@ -159,6 +162,9 @@ func restoreError(ctx context.Context, what string, err error) error {
 	return &LoadError{what, err}
 }
 
+// maxRetakes is how many profiles a starting world asks the store for at once.
+const maxRetakes = 16
+
 // retakeProfiles holds the profiles of the users in a save, except those who
 // have gone on to another world or whose profile cannot be loaded. It drops the
 // waiting commands of those.
@@ -171,24 +177,22 @@ func (w *World) retakeProfiles(ctx context.Context, header *engine.Header, plan 
 	for _, m := range header.Members {
 		users = append(users, m.User)
 	}
+	var mu sync.Mutex
+	retaking, ctx := errgroup.WithContext(ctx)
+	retaking.SetLimit(maxRetakes)
 	for _, user := range users {
-		hold, rows, err := w.leasedArchive().HoldProfile(ctx, w.profileID(user), w.ID, false)
-		if _, elsewhere := errors.AsType[*archive.HeldError](err); elsewhere {
-			continue
-		}
-		var f fetched
-		if err != nil {
-			err = loadError("profile "+w.profileID(user).String(), err)
-		} else {
-			f, err = w.unpackProfile(ctx, hold, rows, plan)
-		}
-		if _, bad := errors.AsType[*LoadError](err); bad {
-			w.log.Error("could not load a profile", "user", user, "error", err)
-		} else if err != nil {
-			return profiles, err
-		} else {
-			profiles[user] = f
-		}
+		retaking.Go(func() error {
+			f, err := w.retakeProfile(ctx, user, plan)
+			if err == nil && f.hold != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				profiles[user] = f
+			}
+			return err
+		})
+	}
+	if err := retaking.Wait(); err != nil {
+		return profiles, err
 	}
 	header.DropItems(func(item *step.Item) bool {
 		if item.Kind != step.Invoke || item.Origin.Plugin != "" || item.User == "" {
@@ -199,6 +203,27 @@ func (w *World) retakeProfiles(ctx context.Context, header *engine.Header, plan 
 		return !held || item.Origin.Receipt != nil && f.ledger.hasRun(item.Origin)
 	})
 	return profiles, nil
+}
+
+// retakeProfile gives no hold, and no error, for a profile that the world must
+// do without. Any goroutine may call it.
+func (w *World) retakeProfile(ctx context.Context, user string, plan *engine.Plan) (f fetched, err error) {
+	if err := ctx.Err(); err != nil {
+		return f, err
+	}
+	hold, rows, err := w.leasedArchive().HoldProfile(ctx, w.profileID(user), w.ID, false)
+	if _, elsewhere := errors.AsType[*archive.HeldError](err); elsewhere {
+		return fetched{}, nil
+	} else if err != nil {
+		err = loadError("profile "+w.profileID(user).String(), err)
+	} else {
+		f, err = w.unpackProfile(ctx, hold, rows, plan)
+	}
+	if _, bad := errors.AsType[*LoadError](err); bad {
+		w.log.Error("could not load a profile", "user", user, "error", err)
+		return fetched{}, nil
+	}
+	return f, err
 }
 
 // reseat gives a save's members their seats, in reconnect grace, and builds the plugins.
