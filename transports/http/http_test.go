@@ -179,6 +179,22 @@ func TestTheLastFramesOutliveTheConnection(t *testing.T) {
 	})
 }
 
+func TestAfterALeaveEveryRequestIsGone(t *testing.T) {
+	onFakeClock(t, func(r rig) {
+		path, conn := r.open()
+		post := func(frame string) {
+			posting := r.start("POST", path, "["+frame+"]")
+			fake.Expect(r, conn, frame)
+			r.expect(<-posting, 204, "")
+		}
+		post(`{"t":"command","id":1,"name":"guild.leave"}`)
+		r.poll(path, 0, 200, welcome)
+		post(`{"t":"leave"}`)
+		r.poll(path, 0, 410, "gone")
+		r.expect(r.do("POST", path, "[]"), 410, "gone")
+	})
+}
+
 func TestAnUnreadConnectionIsBoundedAndExpires(t *testing.T) {
 	onFakeClock(t, func(r rig) {
 		path, conn := r.open()

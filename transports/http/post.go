@@ -95,8 +95,21 @@ func (t *transport) receive(w http.ResponseWriter, r *http.Request, c *conn) {
 			gone(w)
 			return
 		}
+		if isLeave(frame) {
+			// The client knows why it ends, so no last frames are kept for it.
+			c.abandon()
+			t.forget(c.id)
+		}
 	}
 	w.WriteHeader(http.StatusNoContent)
+}
+
+func isLeave(frame []byte) bool {
+	if !bytes.Contains(frame, []byte(wire.Leave)) {
+		return false // most frames are spared a second parse
+	}
+	parsed, err := wire.ParseClient(frame, false)
+	return err == nil && parsed.Type == wire.Leave
 }
 
 // pass waits for the server to read in, and reports whether it did.
