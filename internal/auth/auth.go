@@ -5,6 +5,7 @@ package auth
 import (
 	"bytes"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -63,8 +64,14 @@ func (t *Tokens) Verify(token string) (user string, err error) {
 	if len(t.secret) == 0 {
 		return "", errNoSecret
 	}
+	if token == "" {
+		return "", errors.New("token is missing")
+	}
 	var c claims
-	if _, err := t.parser.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) { return t.secret, nil }); err != nil {
+	_, err = t.parser.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) { return t.secret, nil })
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasSuffix(mismatch.Field, "sub") {
+		return "", errors.New("token has a bad sub: the user id must be a string")
+	} else if err != nil {
 		return "", err // the library's errors begin "token is ..." and name the cause
 	}
 	if err := CheckUser(c.Subject); err != nil {

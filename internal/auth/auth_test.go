@@ -61,7 +61,7 @@ func TestTokensMadeElsewhere(t *testing.T) {
 		"not yet valid":       {hs256, key, jwt.MapClaims{"sub": "u", "nbf": in(time.Hour)}, "not valid yet"},
 		"expired":             {hs256, key, jwt.MapClaims{"sub": "u", "exp": in(-time.Second)}, "expired"},
 		"no sub":              {hs256, key, jwt.MapClaims{}, "sub"},
-		"numeric sub":         {hs256, key, jwt.MapClaims{"sub": 7}, "sub"},
+		"numeric sub":         {hs256, key, jwt.MapClaims{"sub": 7}, "the user id must be a string"},
 		"another secret":      {hs256, []byte("other"), jwt.MapClaims{"sub": "u"}, "signature is invalid"},
 		"HS512":               {jwt.SigningMethodHS512, key, jwt.MapClaims{"sub": "u"}, "HS512"},
 		"none":                {jwt.SigningMethodNone, jwt.UnsafeAllowNoneSignatureType, jwt.MapClaims{"sub": "u"}, "none"},
@@ -74,6 +74,12 @@ func TestTokensMadeElsewhere(t *testing.T) {
 		if c.refusal == "" && user != "u" || c.refusal != "" && (err == nil || !strings.Contains(err.Error(), c.refusal)) {
 			t.Errorf("%s: Verify = %q, %v", name, user, err)
 		}
+	}
+}
+
+func TestNoTokenIsCalledMissing(t *testing.T) {
+	if _, err := New([]byte(secret)).Verify(""); err == nil || err.Error() != "token is missing" {
+		t.Errorf("got %v", err)
 	}
 }
 
