@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/demo"
 	"github.com/gameserver/gameserver/internal/recording"
 	"github.com/gameserver/gameserver/internal/suggest"
 )
@@ -23,15 +24,15 @@ const replayPatience = time.Minute
 
 func replayCommand(plugins []framework.Plugin) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "replay --config FILE RECORDING",
+		Use:   "replay [--config FILE] RECORDING",
 		Short: "Run a recording again, and confirm it or name the first difference",
 		Args:  cobra.ExactArgs(1),
 	}
-	path := requiredConfigFlag(cmd)
+	path := cmd.Flags().String("config", "", "the config `file` that the server ran (default the demo)")
 	tick := cmd.Flags().Uint64("state", 0, "stop after this `tick` and print the tables as JSON")
 	segment := cmd.Flags().Uint16("segment", 0, "play only the segment with this `number`, from 1")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		config, err := LoadConfig(*path)
+		config, plugins, err := replayedGame(*path, plugins)
 		if err != nil {
 			return err
 		}
@@ -60,6 +61,16 @@ func replayCommand(plugins []framework.Plugin) *cobra.Command {
 	return cmd
 }
 
+// replayedGame is what serve runs with the same --config.
+func replayedGame(path string, plugins []framework.Plugin) (Config, []framework.Plugin, error) {
+	if path != "" {
+		config, err := LoadConfig(path)
+		return config, plugins, err
+	}
+	config, err := demoConfig()
+	return config, slices.Concat(plugins, demo.Plugins()), err
+}
+
 // replay starts the plugins of the recording's kind, and nothing else of a server.
 func (c Config) replay(ctx context.Context, file io.Reader, options recording.Options, plugins []framework.Plugin, stderr io.Writer) (report recording.Report, err error) {
 	reader, err := recording.NewReader(file)
@@ -71,7 +82,9 @@ func (c Config) replay(ctx context.Context, file io.Reader, options recording.Op
 	}
 	name := reader.Start.Kind
 	kind, ok := c.Kinds[name]
-	if !ok {
+	if !ok && c.demo != nil {
+		return report, fmt.Errorf("it is of a world of kind %.64q, not of the demo: give its game's --config", name)
+	} else if !ok {
 		return report, fmt.Errorf("it is of a world of kind %.64q, which the config does not have%s", name, suggest.Hint(name[:min(len(name), 64)], slices.Sorted(maps.Keys(c.Kinds))))
 	}
 	kind.StepDeadline = replayPatience

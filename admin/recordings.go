@@ -24,6 +24,7 @@ func (a *API) recordingRoutes() {
 		ifRunning(a, controlRecording((*host.World).StopRecording)))
 	worldRoute(a, operation{method: http.MethodGet, path: "/recordings", id: "list-recordings", summary: "List a world's recordings, oldest first"}, a.listRecordings)
 	worldRoute(a, operation{method: http.MethodGet, path: "/recordings/{id}", id: "get-recording", summary: "Download a recording"}, a.downloadRecording)
+	worldRoute(a, operation{method: http.MethodDelete, path: "/recordings/{id}", id: "delete-recording", summary: "Delete a finished recording"}, a.deleteRecording)
 }
 
 type recordingID struct {
@@ -49,13 +50,19 @@ type recordingPage struct {
 	Next       string          `json:"next,omitempty"`
 }
 
-func (a *API) listRecordings(ctx context.Context, id archive.WorldID, in *pageQuery) (page recordingPage, err error) {
-	var active string
+// activeRecording gives the id of the recording that is being made, or "" if
+// there is none or the world is too stuck to say.
+func (a *API) activeRecording(ctx context.Context, id archive.WorldID) (active string) {
 	if w, err := a.host.Running(id); err == nil {
 		ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
 		defer cancel()
-		active, _ = w.Recording(ctx) // a world that is stuck has recordings worth listing
+		active, _ = w.Recording(ctx)
 	}
+	return active
+}
+
+func (a *API) listRecordings(ctx context.Context, id archive.WorldID, in *pageQuery) (page recordingPage, err error) {
+	active := a.activeRecording(ctx, id)
 	files, err := a.host.Recordings().List(id.Kind, id.Name)
 	for _, file := range slices.DeleteFunc(files, func(file fs.FileInfo) bool { return file.Name() <= in.After }) {
 		page.Recordings = append(page.Recordings, recordingInfo{file.Name(), file.Size(), file.ModTime().UTC(), file.Name() == active})
@@ -68,12 +75,24 @@ type recordingInput struct {
 	ID string `path:"id" maxLength:"255"`
 }
 
+func (in *recordingInput) explain(id archive.WorldID, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return step.Errorf(host.CodeNotFound, "world %s has no recording %q", id, in.ID)
+	}
+	return err
+}
+
+func (a *API) deleteRecording(ctx context.Context, id archive.WorldID, in *recordingInput) (none, error) {
+	if in.ID == a.activeRecording(ctx, id) {
+		return none{}, conflict("recording %q is still being made; end it first", in.ID)
+	}
+	return none{}, in.explain(id, a.host.Recordings().Delete(id.Kind, id.Name, in.ID))
+}
+
 func (a *API) downloadRecording(_ context.Context, id archive.WorldID, in *recordingInput) (func(huma.Context), error) {
 	file, err := a.host.Recordings().Open(id.Kind, id.Name, in.ID)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, step.Errorf(host.CodeNotFound, "world %s has no recording %q", id, in.ID)
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, in.explain(id, err)
 	}
 	return func(c huma.Context) {
 		defer file.Close() //nolint:errcheck // only read

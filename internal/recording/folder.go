@@ -65,3 +65,11 @@ func (f Folder) Open(kind, name, id string) (*os.File, error) {
 	}
 	return os.OpenInRoot(f.Dir, id)
 }
+
+// Delete deletes one of a world's recordings. For any other id the error is [fs.ErrNotExist].
+func (f Folder) Delete(kind, name, id string) error {
+	if !belongs(id, kind, name) {
+		return fs.ErrNotExist
+	}
+	return os.Remove(filepath.Join(f.Dir, id))
+}
