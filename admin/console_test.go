@@ -106,8 +106,15 @@ func (d desk) signIn(token string) {
 	d.tab.WaitText("#server", "ready")
 }
 
+// picture takes a screenshot named after the view on show.
+func (d desk) picture() {
+	d.t.Helper()
+	d.tab.Screenshot(browsertest.Eval[string](d.tab, `("console" + location.hash).split("?")[0].replace(/\W+/g, "-").slice(0, 40)`))
+}
+
 func (d desk) visit(path string) {
 	d.t.Helper()
+	d.picture()
 	d.tab.Run(fmt.Sprintf(`new Promise((done) => { addEventListener("hashchange", () => done(), {once: true}); location.hash = %q; })`, path))
 }
 
