@@ -99,6 +99,23 @@ func TestARollingDeployLosesNothing(t *testing.T) {
 	equal(t, "the paused world", info.Paused, true)
 }
 
+func TestADrainPassesOverANodeThatHasJustDied(t *testing.T) {
+	r := startRig(t, longLease, kinds)
+	r.nodes[0].Admin("PUT", "/v1/worlds/arena/a", nil, nil)
+	owner := r.owner("arena/a")
+	// Its lease outlasts the test, and with no worlds it stays the lightest node.
+	dead, heir := r.other(owner), r.other(r.other(owner))
+	heir.Join("town", "ballast", "ann")
+	equal(t, "the ballast's node", address(r.owner("town/ballast")), address(heir))
+	testkit.Eventually(t, "the owner knows the heir's load", func() bool {
+		response, _ := owner.TryAdmin("GET", "/v1/nodes", nil)
+		return strings.Contains(response.Body, `"players":1`)
+	})
+	dead.Kill()
+	owner.Term()
+	equal(t, "the new owner", address(r.owner("arena/a")), address(heir))
+}
+
 // A subscriber keeps the outbound webhooks that it is sent.
 type subscriber struct {
 	mu     sync.Mutex

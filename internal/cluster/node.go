@@ -79,8 +79,9 @@ type Node struct {
 	renew, claim, release *redis.Script
 	// These never change.
 	id, secret, fingerprint string
-	// beat asks for a renewal now.
+	// beat asks for a renewal now, and refresh for one that closes the channel sent.
 	beat    chan struct{}
+	refresh chan chan struct{}
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
@@ -137,7 +138,7 @@ func newNode(options Options) *Node {
 	n := &Node{
 		options: options, id: strings.ToLower(rand.Text()[:12]), secret: rand.Text(), nextToken: rand.Text(),
 		renew: redis.NewScript(renewSource), claim: redis.NewScript(claimSource), release: redis.NewScript(releaseSource),
-		fingerprint: fingerprint(options.Certificate), beat: make(chan struct{}, 1), peers: map[string]*peer{},
+		fingerprint: fingerprint(options.Certificate), beat: make(chan struct{}, 1), refresh: make(chan chan struct{}), peers: map[string]*peer{},
 	}
 	n.self = Peer{ID: n.id, StartedAt: time.Now()}
 	n.term.Store(&term{})
@@ -150,8 +151,21 @@ func (n *Node) Advertise(address string, load func() (worlds, players int)) {
 	n.announce(func() { n.self.Address, n.load = address, load })
 }
 
-// Drain tells the others to send this node no new worlds.
-func (n *Node) Drain() { n.announce(func() { n.self.Draining = true }) }
+// Drain tells the others to send this node no new worlds. It waits, for one
+// interval at most, to learn which of them are there to take those that it has.
+func (n *Node) Drain() {
+	n.announce(func() { n.self.Draining = true })
+	renewed, late := make(chan struct{}), time.After(n.interval())
+	select {
+	case n.refresh <- renewed:
+	case <-late:
+		return
+	}
+	select {
+	case <-renewed:
+	case <-late:
+	}
+}
 
 func (n *Node) announce(change func()) {
 	n.mu.Lock()
@@ -197,15 +211,19 @@ func (n *Node) keepLease() {
 	ticker := time.NewTicker(n.interval())
 	defer ticker.Stop()
 	for failing := false; ; {
+		var renewed chan struct{}
 		select {
 		case <-n.ctx.Done():
 			return
 		case <-ticker.C:
 		case <-n.beat:
+		case renewed = <-n.refresh:
 		}
 		ctx, cancel := context.WithTimeout(n.ctx, n.options.Lease/3)
 		err := n.renewLease(ctx)
-		cancel()
+		if cancel(); renewed != nil {
+			close(renewed)
+		}
 		if err != nil && !failing && n.ctx.Err() == nil {
 			n.options.Logger.Warn("cannot renew the lease", "error", err)
 		} else if err == nil && failing {

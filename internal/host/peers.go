@@ -123,12 +123,18 @@ func (w *World) handOver() {
 	if p == nil || w.stopping != stopServer {
 		return
 	}
-	if heir := p.Place(p.Lightest()); !heir.Draining {
-		ctx, cancel := context.WithTimeout(w.host.ctx, askTimeout)
-		defer cancel()
-		if _, err := p.adopt.Call(ctx, heir, handover{w.ID, w.engine.Params(), w.paused}); err != nil {
-			w.log.Debug("could not hand the world over", "node", heir.Address, "error", err)
+	ctx, cancel := context.WithTimeout(w.host.ctx, askTimeout)
+	defer cancel()
+	// The lightest may have stopped since it was last heard of.
+	for _, heir := range append([]cluster.Peer{p.Place(p.Lightest())}, p.Nodes()...) {
+		if heir.Draining {
+			continue
 		}
+		_, err := p.adopt.Call(ctx, heir, handover{w.ID, w.engine.Params(), w.paused})
+		if !isPeerTrouble(err) {
+			return
+		}
+		w.log.Warn("could not hand the world over", "node", heir.Address, "error", err)
 	}
 }
 
