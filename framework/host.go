@@ -65,7 +65,7 @@ type SavePolicy struct {
 }
 
 // SetSavePolicy declares the kind's policy, in Setup. Only one plugin may:
-// usually it is the built-in save plugin, which wraps the commands below.
+// usually it is the built-in save plugin.
 func (w *World) SetSavePolicy(policy SavePolicy) {
 	w.guest().Declare().Save = (*step.SavePolicy)(&policy)
 }
