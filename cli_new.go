@@ -35,6 +35,7 @@ func starterCommand(form starter.Form, short string, plugins []framework.Plugin)
 	}
 	cmd := &cobra.Command{Use: string(form) + " NAME", Short: short, Args: cobra.ExactArgs(1)}
 	cmd.Flags().StringVar(&options.Template, "template", starter.Templates()[0], "the `template`: "+strings.Join(starter.Templates(), ", "))
+	cmd.Flags().StringVar(&options.Checkout, "replace", "", "build against the checkout of gameserver in this `folder`, in place of a download")
 	noTidy := cmd.Flags().Bool("no-tidy", false, "do not run go mod tidy, which downloads the dependencies")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options.Dir = args[0]
@@ -44,7 +45,7 @@ func starterCommand(form starter.Form, short string, plugins []framework.Plugin)
 		}
 		out := cmd.OutOrStdout()
 		fmt.Fprintf(out, "Wrote the %s %s in %s\n", form, name, options.Dir)
-		if options.Version == "" {
+		if options.Version == "" && options.Checkout == "" {
 			fmt.Fprintln(out, "This gameserver is a development build, so go mod tidy takes the latest release in its place.")
 		}
 		steps := []string{"go test ./...", "go build -o bin/ .", "gameserver serve --config gameserver.yaml --watch"}
@@ -69,7 +70,8 @@ func tidy(cmd *cobra.Command, dir string) bool {
 	if err != nil {
 		fmt.Fprintf(cmd.ErrOrStderr(), `warning: go mod tidy failed: %v
 The files are written, but will not build until it succeeds. It needs Go 1.26 and a way to download modules.
-To use a checkout of gameserver, first run: go mod edit -replace github.com/gameserver/gameserver=PATH
+To use a checkout of gameserver instead, as --replace does, first run this there:
+  go mod edit -replace github.com/gameserver/gameserver=PATH
 `, err)
 	}
 	return err == nil

@@ -17,6 +17,9 @@ import (
 	"github.com/gameserver/gameserver/internal/demo"
 )
 
+// usualConfig is what the starters call their config.
+const usualConfig = "gameserver.yaml"
+
 type serveFlags struct {
 	config, data, listen, adminListen, record string
 	watch                                     bool
@@ -59,6 +62,9 @@ func (f serveFlags) serve(ctx context.Context, plugins []framework.Plugin, out i
 		return err
 	}
 	if config.demo != nil {
+		if _, err := os.Stat(usualConfig); err == nil {
+			fmt.Fprintf(out, "This is the demo. To run your game, add --config %s\n", usualConfig)
+		}
 		plugins = append(plugins, demo.Plugins()...)
 	}
 	s, err := New(config, plugins...)

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/gameserver/gameserver/internal/archive"
-	"github.com/gameserver/gameserver/internal/auth"
 	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
@@ -279,7 +278,7 @@ func (a *API) unban(ctx context.Context, in *userInput) (none, error) {
 }
 
 func checkUser(user string) error {
-	if err := auth.CheckUser(user); err != nil {
+	if err := step.CheckUser(user); err != nil {
 		return step.Errorf(step.CodeBadInput, "%v", err)
 	}
 	return nil

@@ -94,7 +94,7 @@ func TestVisibilitySnippets(t *testing.T) {
 func TestDialogueSnippet(t *testing.T) {
 	var given []string
 	give := func(user string, item json.RawMessage) { given = append(given, user, string(item)) }
-	config := worldtest.Config{Plugins: map[string]any{"dialogue": map[string]string{"bundle": inn}}}
+	config := worldtest.Config{PluginConfigs: map[string]any{"dialogue": map[string]string{"bundle": inn}}}
 	w := config.New(t, dialogue.Plugin, plugin("game", func(w *framework.World) {
 		w.OnJoin(func(p framework.Player) {
 			dialogue.Set.Send(w, dialogue.Property{Ref: "@world.weather", Value: "storm"})
@@ -124,6 +124,9 @@ func TestWebhookSnippet(t *testing.T) {
 		purses := framework.NewTable[Purse](w, "purses", framework.Profile, framework.OwnerOnly)
 
 		framework.HandleAction(w, "paid", func(_ framework.Call, order Order) error {
+			if order.User == "" || order.Coins < 1 {
+				return framework.Errorf("bad_order", "an order needs a user and coins")
+			}
 			credit.Mail(w, order.User, order)
 			return nil
 		}, framework.ByWebhook)

@@ -62,9 +62,9 @@ func installAsNewcomer(t *testing.T) *newcomer {
 // fillModuleCache gives the real cache what only tidying needs: the dependencies
 // of the dependencies' tests. The replacement keeps this module out of it.
 func fillModuleCache(t *testing.T, gameserver, repository string) {
-	usual := &newcomer{env: []string{"GOWORK=off", "GAMESERVER=" + gameserver, "REPLACE=" + starterModule + "=" + repository}}
+	usual := &newcomer{env: []string{"GOWORK=off", "GAMESERVER=" + gameserver, "CHECKOUT=" + repository}}
 	for _, form := range []string{"game", "plugin"} {
-		usual.sh(t, t.TempDir(), `"$GAMESERVER" new `+form+` a --no-tidy; cd a; go mod edit -replace "$REPLACE"; go mod tidy`)
+		usual.sh(t, t.TempDir(), `"$GAMESERVER" new `+form+` a --replace "$CHECKOUT" --no-tidy; cd a; go mod tidy`)
 	}
 }
 

@@ -1,6 +1,8 @@
 package framework
 
 import (
+	"fmt"
+
 	"github.com/gameserver/gameserver/internal/guest"
 	"github.com/gameserver/gameserver/internal/step"
 )
@@ -22,6 +24,13 @@ func send(g *guest.World, call step.Call) {
 	out.Calls = append(out.Calls, call)
 }
 
+// Require declares, in Setup, that the kind must have the command, so that a
+// missing plugin is found at start and not at the first call.
+func (c Command[In, Out]) Require(w *World) {
+	declared := w.guest().Declare()
+	declared.Needs = append(declared.Needs, w.guest().Qualify(string(c)))
+}
+
 // Send calls the command and discards the result. A failure is logged.
 func (c Command[In, Out]) Send(w *World, in In) { c.SendFor(w, "", in) }
 
@@ -33,7 +42,11 @@ func (c Command[In, Out]) SendFor(w *World, user string, in In) {
 // Mail is [Command.SendFor] for a user who may be offline or in another world.
 // The message is stored with this step's state, and runs exactly once, in the
 // world of the profile group that next holds the user's profile and has the command.
+// It panics if user is empty or too long to be a user id.
 func (c Command[In, Out]) Mail(w *World, user string, in In) {
+	if err := step.CheckUser(user); err != nil {
+		panic(fmt.Sprintf("mail for %s: %v", c, err))
+	}
 	call := c.call(w.guest(), user, in)
 	w.request(step.HostMail, step.MailRequest{User: user, Command: call.Command, Input: call.Input})
 }
@@ -62,8 +75,7 @@ func NewRequest[In, Out, Note any](w *World, name string, command Command[In, Ou
 	if name == "" || g.Named[guest.Named{Kind: step.Reply, Name: name}] != nil {
 		g.Mistake("request %q: the name is empty or used twice", name)
 	}
-	declared := g.Declare()
-	declared.Needs = append(declared.Needs, g.Qualify(string(command)))
+	command.Require(w)
 	w.onNamed(step.Reply, name, func(item *step.Item) {
 		var note Note
 		if err := decodeLoosely("note", item.Note, &note); err != nil {

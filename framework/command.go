@@ -1,6 +1,7 @@
 package framework
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"reflect"
@@ -59,6 +60,7 @@ func (d durability) applyToCommand(command *step.Command) { command.Durable = bo
 // timer or random stream has changed and nothing is sent.
 //
 // The name may be a [Command] constant, whose types the handler must then have.
+// If players may call it, Out may not have a field tagged `game:"private"`.
 func Handle[In, Out any](w *World, name Command[In, Out], handler func(c Call, in In) (Out, error), options ...CommandOption) {
 	g := w.guest()
 	declared := step.Command{Name: g.Qualify(string(name)), Input: inputSchema[In](g)}
@@ -67,6 +69,9 @@ func Handle[In, Out any](w *World, name Command[In, Out], handler func(c Call, i
 	}
 	if declared.Callers == 0 {
 		declared.Callers = step.ByPlayer
+	}
+	if err := cmp.Or(flawOf[In](g, false), flawOf[Out](g, declared.Callers&step.ByPlayer != 0)); err != nil {
+		g.Mistake("command %s: %w", declared.Name, err)
 	}
 	plugin := g.Declare()
 	plugin.Commands = append(plugin.Commands, declared)

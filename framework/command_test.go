@@ -50,7 +50,7 @@ func busy(seen *trace) framework.Plugin {
 			"delete": func(key string) { rows.Delete(key) },
 			"grant":  func(key string) { rows.Grant(key, "ann") },
 			"revoke": func(key string) { rows.Revoke(key, "ann") },
-			"after":  func(key string) { timer.After(2*w.Dt(), key, none{}) },
+			"after":  func(key string) { timer.After(key, 2*w.Dt(), none{}) },
 			"cancel": func(key string) { timer.Cancel(key) },
 			"job":    func(key string) { job.Start(key, key) },
 			"send": func(key string) {
@@ -233,8 +233,8 @@ func TestEventsGoToTheConnectedPlayersNamed(t *testing.T) {
 	w := worldtest.New(t, plugin("p", func(w *framework.World) {
 		w.OnTick(func(time.Duration) {
 			said.Broadcast(w, "all")
-			said.Send(w, "some", "ann", "cy")
-			said.Send(w, "none")
+			said.SendTo(w, "some", "ann", "cy")
+			said.SendTo(w, "none")
 		})
 	}))
 	ann, bob, cy := w.Join("ann"), w.Join("bob"), w.Join("cy")

@@ -13,7 +13,7 @@ func TestARepeatingTimerKeepsTimeAcrossARestart(t *testing.T) {
 	var ticks []uint64
 	w := worldtest.New(t, framework.Plugin{Name: "clock", Setup: func(w *framework.World) error {
 		chime := framework.NewTimer(w, "chime", func(string, struct{}) { ticks = append(ticks, w.Tick()) })
-		w.OnStart(func() { chime.Every(125*time.Millisecond, "bell", struct{}{}) })
+		w.OnStart(func() { chime.Every("bell", 125*time.Millisecond, struct{}{}) })
 		framework.HandleAction(w, "silence", func(framework.Call, struct{}) error {
 			chime.Cancel("bell")
 			return nil
@@ -59,7 +59,7 @@ func TestATypedCommandWithACooldown(t *testing.T) {
 			if _, resting := rests.Remaining(c.User); resting {
 				return Purse{}, framework.Errorf("tired", "rest first")
 			}
-			rests.After(time.Second, c.User, struct{}{})
+			rests.After(c.User, time.Second, struct{}{})
 			purses.UpdateOwned(c.User, c.User, func(purse *Purse) { purse.Coins += found.Coins })
 			dug.Publish(w, found)
 			purse, _ := purses.Get(c.User)

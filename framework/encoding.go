@@ -20,19 +20,17 @@ func encode(what string, value any) json.RawMessage {
 
 // decode refuses unknown fields, since from a caller they are a mistake.
 func decode(what string, data []byte, into any) error {
-	if path, message := guest.Decode(data, into); message != "" {
-		return Errorf(step.CodeBadInput, "%.200s: %s", strings.Join(append([]string{what}, path...), "."), message)
-	}
-	return nil
+	return decodeWith(guest.Strictly, what, data, into)
 }
 
 // decodeLoosely ignores unknown fields, so that a sender can add some.
 func decodeLoosely(what string, data []byte, into any) error {
-	if len(data) == 0 {
-		return nil
-	}
-	if err := json.Unmarshal(data, into); err != nil {
-		return Errorf(step.CodeBadInput, "%s: %v", what, err)
+	return decodeWith(guest.Loosely, what, data, into)
+}
+
+func decodeWith(decoding guest.Decoding, what string, data []byte, into any) error {
+	if path, message := decoding.Decode(data, into); message != "" {
+		return Errorf(step.CodeBadInput, "%.200s: %s", strings.Join(append([]string{what}, path...), "."), message)
 	}
 	return nil
 }

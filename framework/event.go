@@ -1,6 +1,8 @@
 package framework
 
 import (
+	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/gameserver/gameserver/internal/step"
@@ -17,13 +19,16 @@ type Event[T any] string
 // On declares, in Setup, a hook for the event as plugins emit it.
 func (e Event[T]) On(w *World, hook func(data T)) {
 	name, declared := w.guest().Qualify(string(e)), w.guest().Declare()
+	if err := flawOf[T](w.guest(), false); err != nil {
+		w.guest().Mistake("event %s: %w", name, err)
+	}
 	if !slices.Contains(declared.Subscribes, name) {
 		declared.Subscribes = append(declared.Subscribes, name)
 	}
 	w.onNamed(step.Notify, name, func(item *step.Item) {
 		var data T
 		if err := decodeLoosely(name, item.Data, &data); err != nil {
-			w.Logger().Error("dropped an event that does not fit its hook", "error", err)
+			w.guest().Complain("dropped an event that does not fit its hook", err)
 			return
 		}
 		hook(data)
@@ -35,15 +40,16 @@ func (e Event[T]) On(w *World, hook func(data T)) {
 func (e Event[T]) Emit(w *World, data T) {
 	name, out := w.guest().Qualify(string(e)), w.guest().Outbox()
 	if w.guest().Heard(name) {
-		out.Events = append(out.Events, step.Event{Name: name, Data: encode(name, data)})
+		out.Events = append(out.Events, step.Event{Name: name, Data: e.encode(w, data, false)})
 	}
 }
 
 // Broadcast sends the event to every connected player, after this tick's state.
+// It panics if T has a field tagged `game:"private"`.
 func (e Event[T]) Broadcast(w *World, data T) { e.message(w, data, nil) }
 
-// Send sends the event to the named players, if they are connected.
-func (e Event[T]) Send(w *World, data T, users ...string) {
+// SendTo is [Event.Broadcast] to the named players only.
+func (e Event[T]) SendTo(w *World, data T, users ...string) {
 	if len(users) > 0 {
 		e.message(w, data, slices.Clone(users))
 	}
@@ -51,12 +57,19 @@ func (e Event[T]) Send(w *World, data T, users ...string) {
 
 func (e Event[T]) message(w *World, data T, users []string) {
 	name, out := w.guest().Qualify(string(e)), w.guest().Outbox()
-	out.Messages = append(out.Messages, step.Message{Name: name, Data: encode(name, data), Users: users})
+	out.Messages = append(out.Messages, step.Message{Name: name, Data: e.encode(w, data, true), Users: users})
 }
 
 // Publish sends the event to the outbound webhooks that list it, once this
 // step's state is stored.
 func (e Event[T]) Publish(w *World, data T) {
 	name := w.guest().Qualify(string(e))
-	w.request(step.HostPublish, step.PublishRequest{Name: name, Data: encode(name, data)})
+	w.request(step.HostPublish, step.PublishRequest{Name: name, Data: e.encode(w, data, false)})
+}
+
+func (e Event[T]) encode(w *World, data T, toPlayers bool) json.RawMessage {
+	if err := flawOf[T](w.guest(), toPlayers); err != nil {
+		panic(fmt.Sprintf("event %s: %v", e, err))
+	}
+	return encode(string(e), data)
 }

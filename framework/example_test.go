@@ -84,7 +84,7 @@ func ExampleNewTimer() {
 	const exploded framework.Event[string] = "bombs.exploded"
 	bombs := framework.Plugin{Name: "bombs", Setup: func(w *framework.World) error {
 		fuse := framework.NewTimer(w, "fuse", func(_, place string) { exploded.Broadcast(w, place) })
-		w.OnStart(func() { fuse.After(3*time.Second, "bomb 1", "the bridge") })
+		w.OnStart(func() { fuse.After("bomb 1", 3*time.Second, "the bridge") })
 		return nil
 	}}
 

@@ -48,6 +48,14 @@ func TestEverySetupMistakeNamesPluginAndCause(t *testing.T) {
 		"save policy, and so does other":     func(w W) { w.SetSavePolicy(framework.SavePolicy{}) },
 		"not in Setup (use OnStart)":         func(w W) { framework.NewTable[count](w, "rows").Set("a", count{}) },
 		"panic: boom":                        func(W) { panic("boom") },
+		"must name its audience":             table(framework.Profile),
+		"calls motion.push, which no plugin": func(w W) { framework.Command[none, none]("motion.push").Require(w) },
+		"the private field framework_test.bid.By": func(w W) {
+			framework.Handle(w, "bids", func(framework.Call, none) ([]bid, error) { return nil, nil })
+		},
+		"has no exported field": func(w W) {
+			framework.HandleAction(w, "go", func(framework.Call, struct{ n int }) error { return nil })
+		},
 	} {
 		err := worldtest.Config{}.Check(t, other, plugin("p", setup))
 		wantError(t, err, "plugin p: ")
@@ -61,7 +69,7 @@ func TestEverySetupMistakeNamesPluginAndCause(t *testing.T) {
 		"plugin a.b: the plugin's name":          plugin("a.b", func(W) {}),
 		"plugin set: config.size: unknown field": plugin("set", func(W) {}),
 	} {
-		wantError(t, worldtest.Config{Plugins: map[string]any{"set": map[string]int{"size": 1}}}.Check(t, other, p), want)
+		wantError(t, worldtest.Config{PluginConfigs: map[string]any{"set": map[string]int{"size": 1}}}.Check(t, other, p), want)
 	}
 }
 
@@ -85,7 +93,7 @@ func fragile(broken string) framework.Plugin {
 		event.On(w, func(none) { ran("event") })
 		action(w, "call", func(framework.Call) error { ran("call"); return nil })
 		action(w, "begin", func(framework.Call) error {
-			timer.After(0, "k", none{})
+			timer.After("k", 0, none{})
 			job.Start("k", none{})
 			event.Emit(w, none{})
 			request.Send(none{}, none{})
@@ -130,7 +138,7 @@ func TestAMisusedWorldFailsOnlyThatCommand(t *testing.T) {
 	var world *framework.World
 	var rows *framework.Table[row]
 	w := worldtest.Config{AllowCrashes: true}.New(t, plugin("p", func(w *framework.World) {
-		world, rows = w, framework.NewTable[row](w, "rows", framework.Profile)
+		world, rows = w, framework.NewTable[row](w, "rows", framework.Profile, framework.Everyone)
 		s.declare(w)
 	}))
 	ann := w.Join("ann")

@@ -19,7 +19,7 @@ func TestConfigCanBeReadOnceForAllWorlds(t *testing.T) {
 		framework.Handle(w, "size", func(framework.Call, struct{}) (int, error) { return c.Size, nil }, framework.ByAdmin)
 		return err
 	}}
-	w := worldtest.Config{Plugins: map[string]any{"board": config{Size: 8}}}.New(t, board)
+	w := worldtest.Config{PluginConfigs: map[string]any{"board": config{Size: 8}}}.New(t, board)
 	if size, err := worldtest.Call[int](w, "board.size", nil); size != 8 || err != nil {
 		t.Fatalf("got %d, %v; want 8", size, err)
 	}

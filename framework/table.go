@@ -1,6 +1,7 @@
 package framework
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -20,7 +21,7 @@ type Table[T any] struct {
 }
 
 // NewTable declares, in Setup, the table "plugin.name". By default every player
-// is sent every row, and nothing is saved.
+// is sent every row, and nothing is saved. A [Profile] table must name its [Audience].
 //
 // T's fields are named as encoding/json names them, and may be booleans,
 // numbers, strings, structs, pointers, slices, arrays, maps with string keys,
@@ -45,9 +46,10 @@ func newTable[T any](w *World, declared step.Table, options []TableOption) *gues
 			g.Mistake("table %s: %w", declared.Name, err)
 		}
 	}
-	if spec.Audience == "" {
-		spec.Audience = step.Everyone
+	if spec.Audience == "" && spec.Keep == step.WithProfile {
+		g.Mistake("table %s: a Profile table must name its audience, such as framework.OwnerOnly or framework.Everyone", declared.Name)
 	}
+	spec.Audience = cmp.Or(spec.Audience, step.Everyone)
 	return guest.NewTable(g, spec.Table, codec)
 }
 

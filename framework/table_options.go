@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/gameserver/gameserver/internal/guest"
@@ -107,6 +108,9 @@ func Migrate[Old, New any](from int, upgrade func(old Old) (New, error)) Migrati
 		var old Old
 		if err := json.Unmarshal(stored, &old); err != nil {
 			return nil, err
+		}
+		if guest.SharesNoField(stored, reflect.TypeFor[Old]()) {
+			return nil, fmt.Errorf("%T has none of the fields that were stored, so all would be lost", old)
 		}
 		upgraded, err := upgrade(old)
 		if err != nil {

@@ -161,7 +161,7 @@ func TestReadersSeeEarlierPluginsThisTickAndLaterOnesNext(t *testing.T) {
 
 func TestAProfileIsInTheWorldOnlyWithItsOwner(t *testing.T) {
 	w := worldtest.New(t, plugin("p", func(w *framework.World) {
-		visits := framework.NewTable[count](w, "visits", framework.Profile)
+		visits := framework.NewTable[count](w, "visits", framework.Profile, framework.Everyone)
 		w.OnLeave(func(p framework.Player) {
 			row, _ := visits.Get(p.User)
 			visits.SetOwned(p.User, p.User, count{row.N + 1})
@@ -179,17 +179,20 @@ func TestAProfileIsInTheWorldOnlyWithItsOwner(t *testing.T) {
 func TestMigrationsRunInOrderOrLeaveTheSaveAlone(t *testing.T) {
 	type v2 struct{ Cents int }
 	version := func(keep framework.Persistence, migrations ...framework.TableOption) framework.Plugin {
-		return plugin("p", func(w *framework.World) { framework.NewTable[v2](w, "rows", append(migrations, keep)...) })
+		return plugin("p", func(w *framework.World) {
+			framework.NewTable[v2](w, "rows", append(migrations, keep, framework.Everyone)...)
+		})
 	}
 	toCents := framework.Migrate(1, func(old count) (v2, error) { return v2{old.N * 100}, nil })
 	addFee := framework.Migrate(2, func(old v2) (v2, error) { return v2{old.Cents - 1}, nil })
 	for _, keep := range []framework.Persistence{framework.Saved, framework.Profile} {
-		w, run := startTable[count](t, keep)
+		w, run := startTable[count](t, keep, framework.Everyone)
 		w.Join("ann")
 		run(func(rows *framework.Table[count]) { rows.SetOwned("a", "ann", count{3}) })
 		for want, migration := range map[string]framework.Migration{
 			"plugin p: table p.rows: the migration from version 1: no": framework.Migrate(1, func(count) (v2, error) { return v2{}, errors.New("no") }),
 			"panic: boom":                    framework.Migrate(1, func(count) (v2, error) { panic("boom") }),
+			"none of the fields that were":   framework.Migrate(1, func(old v2) (v2, error) { return old, nil }),
 			"no migration from version 1":    addFee,
 			`row "a": field Cents: expected`: framework.Migrate(1, func(count) (any, error) { return map[string]string{"Cents": "x"}, nil }),
 		} {

@@ -53,13 +53,13 @@ func later(from, delay time.Duration) time.Duration {
 
 // After fires once, in the first later tick by which delay has passed. It
 // replaces any countdown with the same key.
-func (t *Timer[P]) After(delay time.Duration, key string, payload P) {
+func (t *Timer[P]) After(key string, delay time.Duration, payload P) {
 	t.table.Set(key, "", timerRow[P]{Due: later(t.world.Time(), delay), Payload: payload})
 }
 
 // Every is [Timer.After] again and again until cancelled, without drift, and
 // at most once a tick.
-func (t *Timer[P]) Every(interval time.Duration, key string, payload P) {
+func (t *Timer[P]) Every(key string, interval time.Duration, payload P) {
 	t.table.Set(key, "", timerRow[P]{Due: later(t.world.Time(), interval), Payload: payload, Every: max(interval, 1)})
 }
 

@@ -22,7 +22,7 @@ type object = map[string]any
 func configured(settings object) worldtest.Config {
 	config := object{"bundle": inn}
 	maps.Copy(config, settings)
-	return worldtest.Config{Plugins: object{"dialogue": config}}
+	return worldtest.Config{PluginConfigs: object{"dialogue": config}}
 }
 
 func newWorld(t testing.TB, settings object, others ...framework.Plugin) *worldtest.World {

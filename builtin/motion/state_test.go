@@ -110,7 +110,7 @@ func TestRestingBodyFallsWhenTheConfigLosesItsBox(t *testing.T) {
 	config := configured(`{"boxes": [{"y": 2}], "spawns": [{"y": 2.5}]}`)
 	s := start(t, config)
 	s.near("y", s.after(5).Y, 2.5)
-	config.Plugins["motion"] = nil
+	config.PluginConfigs["motion"] = nil
 	s.restart(motion.Plugin)
 	s.near("y", s.after(20).Y, 0)
 }

@@ -18,7 +18,7 @@ type scene struct {
 }
 
 func configured(config string) worldtest.Config {
-	return worldtest.Config{Plugins: map[string]any{"motion": json.RawMessage(config)}}
+	return worldtest.Config{PluginConfigs: map[string]any{"motion": json.RawMessage(config)}}
 }
 
 func start(t testing.TB, config worldtest.Config, others ...framework.Plugin) scene {

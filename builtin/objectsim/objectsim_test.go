@@ -19,7 +19,7 @@ type object = map[string]any
 
 func newWorld(t testing.TB, config object, others ...framework.Plugin) *worldtest.World {
 	t.Helper()
-	return worldtest.Config{Plugins: object{"objectsim": config}}.New(t, append(others, objectsim.Plugin)...)
+	return worldtest.Config{PluginConfigs: object{"objectsim": config}}.New(t, append(others, objectsim.Plugin)...)
 }
 
 func objects(of worldtest.Party) map[string]objectsim.Object {
@@ -223,7 +223,7 @@ func TestBadConfigsNameTheKey(t *testing.T) {
 		"radius": 0, "width": 49, "height": 1e308, "min_speed": -1, "max_speed": 89, "restitution": 1.1,
 		"max_objects": 0, "max_per_player": -1, "on_leave": "vanish", "precision": -1,
 	}) {
-		err := worldtest.Config{Plugins: object{"objectsim": object{key: value}}}.Check(t, objectsim.Plugin)
+		err := worldtest.Config{PluginConfigs: object{"objectsim": object{key: value}}}.Check(t, objectsim.Plugin)
 		if err == nil || !strings.Contains(err.Error(), key+": must be") {
 			t.Errorf("%s: %v gave %v", key, value, err)
 		}

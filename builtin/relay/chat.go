@@ -58,7 +58,7 @@ func relayChat(w *framework.World, c chatConfig) {
 			if wait := owed - time.Duration(c.Burst-1)*interval; wait > 0 {
 				return Message{}, framework.Errorf("rate_limited", "too many messages: try again in %v", wait)
 			}
-			refill.After(owed+interval, call.User, true)
+			refill.After(call.User, owed+interval, true)
 		}
 		message := Message{From: call.User, Text: text}
 		Chatted.Broadcast(w, message)

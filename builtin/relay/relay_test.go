@@ -14,7 +14,7 @@ import (
 )
 
 func configured(config string) worldtest.Config {
-	return worldtest.Config{Plugins: map[string]any{"relay": json.RawMessage(config)}}
+	return worldtest.Config{PluginConfigs: map[string]any{"relay": json.RawMessage(config)}}
 }
 
 // expect calls a command and checks its error code, which is empty for success.

@@ -15,7 +15,7 @@ import (
 )
 
 func configured(config string) worldtest.Config {
-	return worldtest.Config{Plugins: map[string]any{"save": json.RawMessage(config)}}
+	return worldtest.Config{PluginConfigs: map[string]any{"save": json.RawMessage(config)}}
 }
 
 func TestConfigBecomesThePolicy(t *testing.T) {

@@ -60,7 +60,7 @@ func onTick(name string, hook func()) framework.Plugin {
 }
 
 func warmCrowd(t testing.TB, refreshTicks int, plugins ...framework.Plugin) *worldtest.World {
-	w := worldtest.Config{Plugins: object{"visibility": object{"refresh_ticks": refreshTicks}}}.New(t, plugins...)
+	w := worldtest.Config{PluginConfigs: object{"visibility": object{"refresh_ticks": refreshTicks}}}.New(t, plugins...)
 	for i := range viewers {
 		w.Join(fmt.Sprint("e", i))
 	}

@@ -16,7 +16,7 @@ import (
 func TestWithMotionAndObjectsim(t *testing.T) {
 	const objects = "objectsim.objects"
 	config := object{"tables": []object{{"name": bodies}, {"name": objects, "swap_yz": true}}}
-	w := worldtest.Config{Plugins: object{"visibility": config}}.New(t, motion.Plugin, objectsim.Plugin, visibility.Plugin)
+	w := worldtest.Config{PluginConfigs: object{"visibility": config}}.New(t, motion.Plugin, objectsim.Plugin, visibility.Plugin)
 	s := &scene{World: w, t: t}
 	ann, bob := s.Join("ann"), s.Join("bob")
 	s.expect(bob, bodies, "ann", "bob")

@@ -84,7 +84,7 @@ type scene struct {
 func newScene(t *testing.T, config object) *scene {
 	t.Helper()
 	s := &scene{t: t}
-	s.World = worldtest.Config{Plugins: object{"visibility": config}}.New(t, mover, visibility.Plugin, s.listener())
+	s.World = worldtest.Config{PluginConfigs: object{"visibility": config}}.New(t, mover, visibility.Plugin, s.listener())
 	return s
 }
 

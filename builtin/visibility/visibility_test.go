@@ -266,7 +266,7 @@ func TestBadConfigsNameTheKey(t *testing.T) {
 		"tables.0.followers.0": {"tables": []object{{"name": bodies, "followers": []string{bodies}}}},
 		`no field "x"`:         {"tables": []object{{"name": stats}}},
 	} {
-		err := worldtest.Config{Plugins: object{"visibility": config}}.Check(t, mover, visibility.Plugin)
+		err := worldtest.Config{PluginConfigs: object{"visibility": config}}.Check(t, mover, visibility.Plugin)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v gave %v, want an error naming %s", config, err, want)
 		}

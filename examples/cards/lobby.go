@@ -83,6 +83,6 @@ func (l *lobby) pair(p pairing) {
 func (l *lobby) transferred(user string, _ framework.Destination, err error) {
 	if err != nil {
 		l.queue.Delete(user)
-		noMatch.Send(l.w, err.Error(), user)
+		noMatch.SendTo(l.w, err.Error(), user)
 	}
 }

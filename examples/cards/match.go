@@ -181,11 +181,11 @@ func (m *match) forfeit(user string) {
 func (m *match) carryOn(b board) {
 	m.board.Set(only, b)
 	if !b.over() {
-		m.turn.After(seconds(m.config.TurnSeconds), only, struct{}{})
+		m.turn.After(only, seconds(m.config.TurnSeconds), struct{}{})
 		return
 	}
 	m.turn.Cancel(only)
-	m.closing.After(seconds(m.config.ResultSeconds), only, struct{}{})
+	m.closing.After(only, seconds(m.config.ResultSeconds), struct{}{})
 	// This is stored in the same write as the board, so no crash can make two results.
 	finished.Publish(m.w, b)
 }
@@ -199,7 +199,7 @@ func (m *match) sendBack(string, struct{}) {
 	for p := range m.w.Players() {
 		framework.Transfer.Send(m.w, framework.Move{User: p.User, Kind: "lobby", Name: "main"})
 	}
-	m.closing.After(time.Second, only, struct{}{})
+	m.closing.After(only, time.Second, struct{}{})
 }
 
 func (m *match) showStatus(time.Duration) {

@@ -70,6 +70,7 @@ func (w *World) serve(request engine.Request) {
 		value = w.encode(framework.Destination{Kind: move.Kind, Name: move.Name})
 	case step.HostMail:
 		mail := decode[step.MailRequest](w, request.Input)
+		w.checkMail(request.Plugin, mail.Command)
 		w.mail[mail.User] = append(w.mail[mail.User], step.Item{
 			Name: mail.Command, Data: mail.Input, User: mail.User,
 			Caller: step.ByPlugin, Sender: request.Plugin, Origin: &step.Origin{Plugin: request.Plugin},
@@ -77,6 +78,19 @@ func (w *World) serve(request engine.Request) {
 		w.deliverMail(mail.User)
 	}
 	w.engine.Answer(request.Command, request.Origin, value, nil)
+}
+
+// checkMail fails the test for mail that a server would never deliver, or that
+// players could send themselves.
+func (w *World) checkMail(sender, name string) {
+	w.t.Helper()
+	switch command := w.engine.Plan.Commands[name]; {
+	case command == nil:
+	case !w.engine.Plan.Profiles:
+		w.t.Errorf("mail for %s would wait for ever: only a kind that saves a Profile table is given mail", name)
+	case command.Plugin.Name == sender && command.Callers&step.ByPlugin == 0:
+		w.t.Errorf("mail goes to %s, which is not declared framework.ByPlugin: by default it is players who may call a command", name)
+	}
 }
 
 func (w *World) deliverMail(user string) {

@@ -130,7 +130,7 @@ func TestReplay(t *testing.T) {
 }
 
 func TestBuiltinsAreDeterministicAndSurviveRestores(t *testing.T) {
-	config := worldtest.Config{CheckDeterminism: true, Plugins: object{
+	config := worldtest.Config{CheckDeterminism: true, PluginConfigs: object{
 		"dialogue": object{"bundle": "../../builtin/dialogue/testdata/inn.patterc"},
 		"visibility": object{
 			"radius": 10, "streaming": object{"preload": 15, "grace": "200ms"},

@@ -19,8 +19,8 @@ func (w *World) Crash() {
 }
 
 // Restart saves the world, stops it and loads it again; the players disconnect
-// and reconnect. Given plugins, it restarts with those, which is how to test a
-// migration. It returns the error that would stop the world from loading, and
+// and reconnect. Given plugins, it restarts with those and no others, which is
+// how to test a migration. It returns the error that would stop the world from loading, and
 // then leaves the world as it was.
 func (w *World) Restart(plugins ...framework.Plugin) (err error) {
 	w.t.Helper()

@@ -31,11 +31,11 @@ type Config struct {
 	Seed     uint64
 	// Params are the world's creation parameters.
 	Params any
-	// Plugins holds each plugin's config by name, as anything that encodes to
+	// PluginConfigs holds each plugin's config by name, as anything that encodes to
 	// the same JSON as the YAML would. File paths start at the test's folder.
-	Plugins map[string]any
-	// AllowCrashes keeps a panic in a hook, or a failed call whose result
-	// nobody hears, from failing the test.
+	PluginConfigs map[string]any
+	// AllowCrashes keeps a panic in a hook, an event that does not fit its hook,
+	// or a failed call whose result nobody hears, from failing the test.
 	AllowCrashes bool
 	// CheckDeterminism runs two twins beside the world, and fails the test when
 	// either does something else. One is only given the same inputs; the other
@@ -96,11 +96,11 @@ func (c Config) Check(t testing.TB, plugins ...framework.Plugin) error {
 func (c Config) link(t testing.TB, plugins []framework.Plugin) (*engine.Plan, error) {
 	runners := make([]step.Plugin, len(plugins))
 	for i, plugin := range plugins {
-		config, err := json.Marshal(c.Plugins[plugin.Name])
+		config, err := json.Marshal(c.PluginConfigs[plugin.Name])
 		if err == nil {
 			runners[i], err = launch.InProcess(plugin, guest.Env{
 				Kind: "test", TickRate: cmp.Or(c.TickRate, 20), Config: config, ReadFile: os.ReadFile,
-				Logger: slog.New(slog.NewTextHandler(t.Output(), nil)),
+				Logger: slog.New(slog.NewTextHandler(t.Output(), nil)), Strict: !c.AllowCrashes,
 			})
 		}
 		if err != nil {

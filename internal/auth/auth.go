@@ -10,14 +10,14 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/gameserver/gameserver/internal/step"
 )
 
 const (
-	maxUserBytes = 256
-	guestTTL     = 30 * 24 * time.Hour
+	guestTTL = 30 * 24 * time.Hour
 	// clockSkew lets a token work at once when its issuer's clock is ahead.
 	clockSkew = time.Minute
 )
@@ -43,7 +43,7 @@ func (t *Tokens) Issue(user string, ttl time.Duration) (string, error) {
 	if len(t.secret) == 0 {
 		return "", errNoSecret
 	}
-	if err := CheckUser(user); err != nil {
+	if err := step.CheckUser(user); err != nil {
 		return "", err
 	}
 	now := time.Now()
@@ -74,7 +74,7 @@ func (t *Tokens) Verify(token string) (user string, err error) {
 	} else if err != nil {
 		return "", err // the library's errors begin "token is ..." and name the cause
 	}
-	if err := CheckUser(c.Subject); err != nil {
+	if err := step.CheckUser(c.Subject); err != nil {
 		return "", fmt.Errorf("token has a bad sub: %w", err)
 	}
 	return c.Subject, nil
@@ -97,17 +97,4 @@ func (t *Tokens) Guest() (user, token string, err error) {
 		return "", "", err
 	}
 	return user, token, nil
-}
-
-// CheckUser says why id cannot be a user id: any UTF-8 text of 1 to 256 bytes is one.
-func CheckUser(id string) error {
-	switch {
-	case id == "":
-		return errors.New("the user id is empty")
-	case len(id) > maxUserBytes:
-		return fmt.Errorf("the user id is %d bytes long; the limit is %d", len(id), maxUserBytes)
-	case !utf8.ValidString(id):
-		return errors.New("the user id is not valid UTF-8")
-	}
-	return nil
 }

@@ -63,7 +63,7 @@ func (i *island) populate() {
 		sheep := fmt.Sprint(motion.NPCPrefix, "sheep-", n+1)
 		x, z := math.Sincos(2 * math.Pi * float64(n) / flockSize)
 		motion.Spawn.Send(i.world, motion.Arrival{Key: sheep, At: &motion.Point{X: x * pastureRadius, Z: z * pastureRadius}})
-		i.whims.After(time.Duration(n+1)*100*time.Millisecond, sheep, struct{}{})
+		i.whims.After(sheep, time.Duration(n+1)*100*time.Millisecond, struct{}{})
 	}
 	for range firstBalls {
 		objectsim.Register.Send(i.world, objectsim.Spawn{})
@@ -73,7 +73,7 @@ func (i *island) populate() {
 // wander lets a sheep graze, or sends it towards a random spot in the pasture.
 func (i *island) wander(sheep string) {
 	chance := i.world.Rand()
-	i.whims.After(time.Duration(1500+chance.IntN(2500))*time.Millisecond, sheep, struct{}{})
+	i.whims.After(sheep, time.Duration(1500+chance.IntN(2500))*time.Millisecond, struct{}{})
 	body, ok := i.bodies.Get(sheep)
 	if !ok {
 		return

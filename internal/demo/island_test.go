@@ -33,10 +33,10 @@ func newIsland(t *testing.T) *worldtest.World {
 	if err := yaml.Unmarshal(text, &file); err != nil {
 		t.Fatal(err)
 	}
-	config := worldtest.Config{TickRate: file.Kinds["demo"].TickRate, Plugins: map[string]any{}}
+	config := worldtest.Config{TickRate: file.Kinds["demo"].TickRate, PluginConfigs: map[string]any{}}
 	for _, plugin := range file.Kinds["demo"].Plugins {
 		if plugin.Name != "relay" && plugin.Name != "save" {
-			config.Plugins[plugin.Name] = plugin.Config
+			config.PluginConfigs[plugin.Name] = plugin.Config
 		}
 	}
 	return config.New(t, motion.Plugin, objectsim.Plugin, dialogue.Plugin, Plugins()[0], visibility.Plugin)

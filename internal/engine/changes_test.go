@@ -36,7 +36,7 @@ func TestTakenChangesKeepAStoreEqualToTheTables(t *testing.T) {
 	plugin := inProcess(t, "p", func(w *framework.World) {
 		tables := map[bool]*framework.Table[item]{
 			false: framework.NewTable[item](w, "world", framework.Saved),
-			true:  framework.NewTable[item](w, "profile", framework.Profile),
+			true:  framework.NewTable[item](w, "profile", framework.Profile, framework.Everyone),
 		}
 		framework.Handle(w, "edit", func(framework.Call, int) (int, error) { edit(tables); return 0, nil }, framework.ByAdmin)
 	})

@@ -200,7 +200,7 @@ func TestNothingWaitsForAFailedPlugin(t *testing.T) {
 func TestAPluginRecoversThoughItWritesTheProfileOfSomeoneWhoLeftMeanwhile(t *testing.T) {
 	var rows func() int
 	bank := &child{Plugin: inProcess(t, "bank", func(w *framework.World) {
-		purses := framework.NewTable[struct{ Coins int }](w, "purses", framework.Profile)
+		purses := framework.NewTable[struct{ Coins int }](w, "purses", framework.Profile, framework.Everyone)
 		rows = purses.Len
 		w.OnRestore(func() {
 			for p := range w.Players() {

@@ -2,6 +2,7 @@ package guest
 
 import (
 	"bytes"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,32 +19,43 @@ import (
 // Config decodes the plugin's config over the defaults in into.
 func (w *World) Config(into any) error {
 	w.configRead = true
-	if path, message := Decode(w.plugin.env.Config, into); message != "" {
+	if path, message := Strictly.Decode(w.plugin.env.Config, into); message != "" {
 		return &step.ConfigError{Path: path, Message: message}
 	}
 	return nil
 }
 
-// Decode reads JSON into a Go value, refusing unknown fields. No data changes
-// nothing. On failure it says where and what the mistake is, in terms of the
-// data rather than of Go.
-func Decode(data []byte, into any) (path []string, message string) {
+// Decoding is whether unknown fields are refused.
+type Decoding bool
+
+// The decodings.
+const (
+	Strictly Decoding = true
+	Loosely  Decoding = false
+)
+
+// Decode reads JSON into a Go value. No data changes nothing. On failure it says
+// where and what the mistake is, in terms of the data rather than of Go.
+func (d Decoding) Decode(data []byte, into any) (path []string, message string) {
 	if len(data) == 0 {
 		return nil, ""
 	}
-	err := decodeStrictly(data, into)
+	err := d.unmarshal(data, into)
 	if err == nil {
 		return nil, ""
 	}
 	if t := reflect.TypeOf(into); t != nil && t.Kind() == reflect.Pointer {
-		if path, message = locate(data, t.Elem(), 0); message != "" {
+		if path, message = d.locate(data, t.Elem(), 0); message != "" {
 			return path, message
 		}
 	}
 	return nil, err.Error()
 }
 
-func decodeStrictly(data []byte, into any) error {
+func (d Decoding) unmarshal(data []byte, into any) error {
+	if d == Loosely {
+		return json.Unmarshal(data, into)
+	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	return decoder.Decode(into)
@@ -53,16 +65,16 @@ func decodeStrictly(data []byte, into any) error {
 const maxLocateDepth = 8
 
 // locate finds the innermost part of data that does not fit t.
-func locate(data []byte, t reflect.Type, depth int) (path []string, message string) {
-	err := decodeStrictly(data, reflect.New(t).Interface())
+func (d Decoding) locate(data []byte, t reflect.Type, depth int) (path []string, message string) {
+	err := d.unmarshal(data, reflect.New(t).Interface())
 	if err == nil {
 		return nil, ""
 	}
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if depth < maxLocateDepth && !reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
-		if path, message = locateWithin(data, t, depth+1); message != "" {
+	if depth < maxLocateDepth && !decodesItself(t) {
+		if path, message = d.locateWithin(data, t, depth+1); message != "" {
 			return path, message
 		}
 	}
@@ -72,11 +84,11 @@ func locate(data []byte, t reflect.Type, depth int) (path []string, message stri
 	return nil, err.Error()
 }
 
-func locateWithin(data []byte, t reflect.Type, depth int) (path []string, message string) {
+func (d Decoding) locateWithin(data []byte, t reflect.Type, depth int) (path []string, message string) {
 	var elements []json.RawMessage
 	if (t.Kind() == reflect.Slice || t.Kind() == reflect.Array) && json.Unmarshal(data, &elements) == nil {
 		for i, element := range elements {
-			if path, message = locate(element, t.Elem(), depth); message != "" {
+			if path, message = d.locate(element, t.Elem(), depth); message != "" {
 				return append([]string{strconv.Itoa(i)}, path...), message
 			}
 		}
@@ -87,14 +99,35 @@ func locateWithin(data []byte, t reflect.Type, depth int) (path []string, messag
 	}
 	for _, key := range slices.Sorted(maps.Keys(members)) {
 		member, known := memberType(t, key)
-		if member == nil {
+		if member == nil && d == Loosely {
+			continue
+		} else if member == nil {
 			return []string{key}, "unknown field" + suggest.Hint(key, known)
 		}
-		if path, message = locate(members[key], member, depth); message != "" {
+		if path, message = d.locate(members[key], member, depth); message != "" {
 			return append([]string{key}, path...), message
 		}
 	}
 	return nil, ""
+}
+
+// SharesNoField reports whether a JSON object and a struct both have fields,
+// and none in common.
+func SharesNoField(object []byte, t reflect.Type) bool {
+	var members map[string]json.RawMessage
+	if t.Kind() != reflect.Struct || t.NumField() == 0 || decodesItself(t) || json.Unmarshal(object, &members) != nil {
+		return false
+	}
+	for key := range members {
+		if member, _ := memberType(t, key); member != nil {
+			return false
+		}
+	}
+	return len(members) > 0
+}
+
+func decodesItself(t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())
 }
 
 // memberType gives the type under a key of a struct or map, or else the keys that it has.
@@ -119,7 +152,12 @@ func memberType(t reflect.Type, key string) (member reflect.Type, known []string
 }
 
 func describe(t reflect.Type) string {
+	if t.Kind() == reflect.Pointer {
+		return describe(t.Elem())
+	}
 	switch zero := reflect.Zero(t); {
+	case t.Name() == "Duration" && reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+		return "a duration such as 3s"
 	case zero.CanInt():
 		return fmt.Sprintf("a whole number of %d bits", t.Bits())
 	case zero.CanUint():

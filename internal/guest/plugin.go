@@ -25,6 +25,8 @@ type Env struct {
 	// ReadFile reads a file that the config names.
 	ReadFile func(path string) ([]byte, error)
 	Logger   *slog.Logger
+	// Strict makes [World.Complain] panic, so that a test fails.
+	Strict bool
 }
 
 // Plugin is a Go plugin, configured for one kind.

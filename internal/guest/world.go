@@ -204,3 +204,11 @@ func (w *World) clearEdges() {
 	}
 	w.edged = step.Emptied(w.edged)
 }
+
+// Complain logs a mistake of the plugin's that play can go on from.
+func (w *World) Complain(message string, cause error) {
+	if w.plugin.env.Strict {
+		panic(message + ": " + cause.Error())
+	}
+	w.Logger().Error(message, "error", cause)
+}

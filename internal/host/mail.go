@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/archive"
-	"github.com/gameserver/gameserver/internal/auth"
 	"github.com/gameserver/gameserver/internal/engine"
 	"github.com/gameserver/gameserver/internal/step"
 )
@@ -31,7 +30,7 @@ type mailState struct {
 }
 
 func (w *World) sendMail(sender string, request step.MailRequest) error {
-	if err := auth.CheckUser(request.User); err != nil {
+	if err := step.CheckUser(request.User); err != nil {
 		return step.Errorf(step.CodeBadInput, "%v", err)
 	}
 	return w.postLetter(pluginCall{Command: request.Command, Input: request.Input, Sender: sender, User: request.User})

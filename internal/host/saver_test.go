@@ -142,7 +142,7 @@ func TestAWorldRestoredFromASaveGoesOnAsIfNeverStopped(t *testing.T) {
 		w.OnStart(func() { motion.Spawn.Send(w, motion.Arrival{Key: motion.NPCPrefix + "ball"}) })
 		w.OnTick(func(time.Duration) {
 			ping.Emit(w, amount{w.Rand().IntN(1000)})
-			alarm.After(time.Duration(w.Rand().IntN(1000))*time.Millisecond, fmt.Sprint(w.Tick()), struct{}{})
+			alarm.After(fmt.Sprint(w.Tick()), time.Duration(w.Rand().IntN(1000))*time.Millisecond, struct{}{})
 			motion.Push.Send(w, motion.Impulse{Key: motion.NPCPrefix + "ball", X: w.Rand().Float64()})
 		})
 	})

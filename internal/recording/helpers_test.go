@@ -64,7 +64,7 @@ func dice() framework.Plugin {
 			raws.Set(c.User, struct{ Raw json.RawMessage }{raw})
 			rolled.Emit(w, score.N)
 			job.Start("j", score.N)
-			timer.After(300*time.Millisecond, "alarm", score.N)
+			timer.After("alarm", 300*time.Millisecond, score.N)
 			save.Send(framework.Slot{}, score.N)
 			return score, nil
 		}, framework.ByPlayer)

@@ -49,14 +49,16 @@ type Options struct {
 	// Version is the gameserver to require. If it is empty, none is, and go mod
 	// tidy takes the latest.
 	Version string
+	// Checkout, if set, is a folder of gameserver's source that replaces the module.
+	Checkout string
 	// Taken lists plugin names to avoid.
 	Taken []string
 }
 
 // values is what the templates see.
 type values struct {
-	Name, Version, Secret string
-	Game                  bool
+	Name, Version, Checkout, Secret string
+	Game                            bool
 }
 
 // Write writes a module and returns its plugin's name. If any of the files
@@ -74,12 +76,26 @@ func Write(o Options) (name string, err error) {
 	if err != nil {
 		return "", err
 	}
+	checkout, err := findCheckout(o.Checkout)
+	if err != nil {
+		return "", err
+	}
 	name = pluginName(filepath.Base(dir), o.Form, o.Taken)
-	files, err := render(o.Template, values{Name: name, Version: o.Version, Secret: newSecret(), Game: o.Form == Game})
+	files, err := render(o.Template, values{Name: name, Version: o.Version, Checkout: checkout, Secret: newSecret(), Game: o.Form == Game})
 	if err != nil {
 		return "", err
 	}
 	return name, writeNew(dir, files)
+}
+
+func findCheckout(dir string) (string, error) {
+	if dir == "" {
+		return "", nil
+	}
+	if _, err := os.Stat(filepath.Join(dir, "framework", "framework.go")); err != nil {
+		return "", fmt.Errorf("%s is not a checkout of gameserver: %w", dir, err)
+	}
+	return filepath.Abs(dir)
 }
 
 func newSecret() string {

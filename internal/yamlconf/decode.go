@@ -68,7 +68,9 @@ func (d decoder) value(n *node, out reflect.Value, at Path) {
 			out.Set(reflect.ValueOf(v))
 		}
 	case reflect.Struct:
-		if d.expect(n, mapping, at) {
+		if n.shape == scalar && out.FieldByName("Name").IsValid() {
+			d.fail(n, at, "must be a mapping, such as {name: ...}")
+		} else if d.expect(n, mapping, at) {
 			d.fields(n, out, at)
 		}
 	case reflect.Map:
@@ -131,7 +133,9 @@ func unknownKey(key string, known []string) string {
 		return fmt.Sprintf("write a colon and a space after the key %.80q", key[:i])
 	}
 	hint := suggest.Hint(key, known)
-	if hint == "" {
+	if hint == "" && slices.Contains(known, "config") {
+		hint = " (a plugin's own settings go under config)"
+	} else if hint == "" {
 		hint = " (the keys here are " + strings.Join(known, ", ") + ")"
 	}
 	return fmt.Sprintf("unknown key %.80q%s", key, hint)

@@ -21,7 +21,7 @@ func near(t *testing.T, what string, got float32, want float64) {
 }
 
 func TestRoomsMovesEveryoneAsSteered(t *testing.T) {
-	w := worldtest.Config{Plugins: map[string]any{"rooms": config{Precision: 0.01}}}.New(t, rooms)
+	w := worldtest.Config{PluginConfigs: map[string]any{"rooms": config{Precision: 0.01}}}.New(t, rooms)
 	ann, bob := w.Join("ann"), w.Join("bob")
 	before := worldtest.Rows[body](bob, "rooms.entities")
 	ann.SetInput(worldtest.Input{Pointer: &[2]float64{-0.6, 0.8}})
@@ -40,7 +40,7 @@ func TestRoomsMovesEveryoneAsSteered(t *testing.T) {
 
 func TestCrowdMovesEveryoneAndShowsWhatIsNear(t *testing.T) {
 	const table = "crowd.entities"
-	w := worldtest.Config{Plugins: map[string]any{
+	w := worldtest.Config{PluginConfigs: map[string]any{
 		"crowd":      config{Precision: 0.01, NPCs: 2000, Size: 1000},
 		"visibility": map[string]any{"margin": 0, "tables": []any{map[string]any{"name": table}}},
 	}}.New(t, crowd, visibility.Plugin)
@@ -72,7 +72,7 @@ func TestCrowdMovesEveryoneAndShowsWhatIsNear(t *testing.T) {
 func distance(a, b body) float32 { return float32(math.Hypot(float64(a.X-b.X), float64(a.Z-b.Z))) }
 
 func TestObjectsBounce(t *testing.T) {
-	w := worldtest.Config{TickRate: 60, Plugins: map[string]any{"objects": config{Precision: 0.01, Objects: 25}}}.New(t, objects)
+	w := worldtest.Config{TickRate: 60, PluginConfigs: map[string]any{"objects": config{Precision: 0.01, Objects: 25}}}.New(t, objects)
 	watcher := w.Join("ann")
 	w.Tick(600)
 

@@ -122,7 +122,7 @@ func setUpLedger(w *framework.World) (count func(entry string) Line) {
 
 	reminders := framework.NewTimer(w, "reminders", func(_ string, in Order) { count(in.Entry) })
 	framework.Handle(w, "remind", func(_ framework.Call, in Order) (struct{}, error) {
-		reminders.After(time.Duration(in.After), in.Entry, in)
+		reminders.After(in.Entry, time.Duration(in.After), in)
 		return struct{}{}, nil
 	}, anyone)
 

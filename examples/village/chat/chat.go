@@ -86,7 +86,7 @@ func (ch chat) say(c framework.Call, words Words) error {
 	if _, pausing := ch.pauses.Remaining(c.User); pausing {
 		return framework.Errorf("rate_limited", "take a breath first")
 	}
-	ch.pauses.After(pause, c.User, struct{}{})
+	ch.pauses.After(c.User, pause, struct{}{})
 
 	var listeners []string
 	for p := range ch.w.Players() {
@@ -94,7 +94,7 @@ func (ch chat) say(c framework.Call, words Words) error {
 			listeners = append(listeners, p.User)
 		}
 	}
-	Said.Send(ch.w, Message{From: c.User, Text: text}, listeners...)
+	Said.SendTo(ch.w, Message{From: c.User, Text: text}, listeners...)
 	return nil
 }
 

@@ -22,7 +22,7 @@ type village struct {
 }
 
 func newVillage(t *testing.T) *village {
-	w := worldtest.Config{CheckDeterminism: true, Plugins: map[string]any{
+	w := worldtest.Config{CheckDeterminism: true, PluginConfigs: map[string]any{
 		"dialogue": map[string]any{"bundle": "maud.patterc", "client_scenes": []string{}},
 	}}.New(t, motion.Plugin, objectsim.Plugin, dialogue.Plugin, Plugin, shop.Plugin)
 	w.Tick(2)

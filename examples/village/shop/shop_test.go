@@ -9,7 +9,7 @@ import (
 
 func newShop(t *testing.T) *worldtest.World {
 	prices := map[string]any{"prices": map[string]int{"straw": 20, "crown": 100}}
-	return worldtest.Config{CheckDeterminism: true, Plugins: map[string]any{"shop": prices}}.New(t, Plugin)
+	return worldtest.Config{CheckDeterminism: true, PluginConfigs: map[string]any{"shop": prices}}.New(t, Plugin)
 }
 
 func pay(w *worldtest.World, delivery, user string, coins int) {

@@ -47,7 +47,7 @@ func setup(w *framework.World) error {
 
 	w.OnStart(func() {
 		begin(1)
-		dawn.Every(time.Duration(config.Day), "next", struct{}{})
+		dawn.Every("next", time.Duration(config.Day), struct{}{})
 	})
 	// A reload keeps the row and the timer. This shows a new forecast at once.
 	w.OnRestore(func() {

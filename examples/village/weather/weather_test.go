@@ -8,7 +8,7 @@ import (
 )
 
 func TestDaysPassThroughCrashesAndRestarts(t *testing.T) {
-	w := worldtest.Config{CheckDeterminism: true, Plugins: map[string]any{"weather": map[string]any{"day": "1s"}}}.New(t, Plugin)
+	w := worldtest.Config{CheckDeterminism: true, PluginConfigs: map[string]any{"weather": map[string]any{"day": "1s"}}}.New(t, Plugin)
 	ann := w.Join("ann")
 	w.Advance(1500 * time.Millisecond)
 	w.Crash()
@@ -24,7 +24,7 @@ func TestDaysPassThroughCrashesAndRestarts(t *testing.T) {
 }
 
 func TestADayNeedsALength(t *testing.T) {
-	config := worldtest.Config{Plugins: map[string]any{"weather": map[string]any{"day": "0s"}}}
+	config := worldtest.Config{PluginConfigs: map[string]any{"weather": map[string]any{"day": "0s"}}}
 	if config.Check(t, Plugin) == nil {
 		t.Error("a day of 0s was accepted")
 	}
