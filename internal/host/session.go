@@ -225,6 +225,8 @@ func (s *session) read() error {
 			s.command(frame.ID, Command{Name: frame.Name, Input: frame.Input, Key: frame.Key, Caller: step.ByPlayer, User: s.user})
 		case frame.Type == wire.Resync:
 			s.wantsResync.Store(true)
+		case frame.Type == wire.Ping:
+			s.send(wire.Pong())
 		case frame.Type == wire.Leave:
 			return errLeft
 		default:

@@ -154,6 +154,14 @@ func TestABadFrameOrCommandGetsAnErrorAndTheConnectionGoesOn(t *testing.T) {
 	})
 }
 
+func TestAPingIsAnsweredToItsSenderAlone(t *testing.T) {
+	play(t, func(t *testing.T, s *server) {
+		ann, bob := s.join("main", "ann"), s.join("main", "bob")
+		ann.send(`{"t":"ping"}`)
+		equal(t, "pongs", []int{len(ann.got("pong")), len(bob.got("pong"))}, []int{1, 0})
+	})
+}
+
 func TestWhatASaveCouldNotHoldIsRefused(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		for _, value := range []string{nested(maxJSONDepth + 1), `{"n":`, "\"\xff\""} {

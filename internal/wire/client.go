@@ -13,6 +13,7 @@ const (
 	Join       = "join"
 	Leave      = "leave"
 	Resync     = "resync"
+	Ping       = "ping"
 	InputFrame = "input"
 	Command    = "command"
 )
@@ -90,7 +91,7 @@ func (f *clientJSON) frame() (ClientFrame, error) {
 	switch f.Type {
 	case Join:
 		return ClientFrame{Type: Join, Token: f.Token, Data: f.Data}, nil
-	case Leave, Resync:
+	case Leave, Resync, Ping:
 		return ClientFrame{Type: f.Type}, nil
 	case InputFrame:
 		if f.Seq == nil || f.Frame == nil {

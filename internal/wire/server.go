@@ -36,6 +36,9 @@ func Transfer(kind, name string) []byte {
 	return append(appendField(appendField([]byte(`{"t":"transfer"`), "kind", kind), "name", name), '}')
 }
 
+// Pong answers a ping.
+func Pong() []byte { return []byte(`{"t":"pong"}`) }
+
 // Warning is an error that the connection survives.
 func Warning(e Error) []byte {
 	return append(appendError([]byte(`{"t":"error",`), e), '}')

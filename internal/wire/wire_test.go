@@ -17,6 +17,7 @@ const headingZero = "\x00\x00\x00\x00\x00\x00\x00\x00"
 var goodFrames = map[string]ClientFrame{
 	`{"t":"join","token":"k","data":[1],"future":1}`: {Type: Join, Token: "k", Data: json.RawMessage(`[1]`)},
 	"\r\n {\"t\":\"leave\",\"name\":\"x\"}\n":        {Type: Leave},
+	`{"t":"ping"}`:   {Type: Ping},
 	`{"t":"resync"}`: {Type: Resync},
 	`{"t":"command","id":9007199254740991,"name":"a.b","input":{},"key":"k"}`: {
 		Type: Command, ID: maxCounter, Name: "a.b", Input: json.RawMessage(`{}`), Key: "k",

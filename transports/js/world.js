@@ -1,6 +1,7 @@
 import { Commands } from "./commands.js";
 import { Decoder } from "./decode.js";
 import { disconnected, GameError } from "./errors.js";
+import { Heartbeat } from "./heartbeat.js";
 import { InputSender } from "./input.js";
 import { Listeners } from "./listeners.js";
 import { Mirror } from "./mirror.js";
@@ -27,6 +28,7 @@ import { Mirror } from "./mirror.js";
  * @property {AbortController} stop Its reason says why the connection ended.
  * @property {ReturnType<typeof setTimeout>} joinTimer
  * @property {Link} [link]
+ * @property {Heartbeat} [heartbeat]
  * @property {number} [joinedAt]
  * @property {boolean} [resyncing]
  * @property {boolean} [transferred]
@@ -226,6 +228,7 @@ export class World {
     return {
       opened: (link) => void (attempt.link = link),
       received: (message) => {
+        attempt.heartbeat?.heard();
         try {
           const frame = attempt === this.#attempt && decoder.decode(message);
           if (frame) this.#handle(frame, attempt);
@@ -292,9 +295,13 @@ export class World {
   #joined(attempt, link) {
     clearTimeout(attempt.joinTimer);
     attempt.joinedAt = performance.now();
+    attempt.heartbeat = new Heartbeat(
+      () => link.send(JSON.stringify({ t: "ping" })),
+      () => attempt.stop.abort(disconnected("the server stopped answering")),
+    );
     this.#input.attach(link);
     this.#commands.attach(link);
-    if (this.#earlyEvents) setTimeout(() => this.#releaseEarlyEvents());
+    if (this.#earlyEvents) setTimeout(() => this.#releaseEarlyEvents(), 0);
     this.#setState("connected");
   }
 
@@ -321,6 +328,7 @@ export class World {
 
   #detach() {
     clearTimeout(this.#attempt?.joinTimer);
+    this.#attempt?.heartbeat?.stop();
     this.#attempt = undefined;
     this.#input.detach();
     this.#commands.detach();

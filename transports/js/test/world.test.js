@@ -166,3 +166,21 @@ test("every press is sent, repeats are not, and aiming is paced", async (t) => {
   assert.deepEqual(frames, [{ held: ["jump"] }, { held: [], heading: 0 }, { held: [], heading: 100 }]);
   assert.throws(() => world.setInput({ heading: NaN }), RangeError);
 });
+
+test("a silent connection is pinged, and replaced only if nothing answers", async (t) => {
+  const { world, sockets, socket, wait } = await joined(t);
+  const pings = () => socket.sent.filter((frame) => frame.t === "ping").length;
+  for (const revision of [2, 3, 4]) {
+    socket.push(diff(revision));
+    await wait(5000);
+  }
+  assert.equal(pings(), 0);
+  await wait(5000);
+  await wait(5000);
+  socket.push({ t: "pong" });
+  for (let i = 0; i < 3; i++) await wait(5000);
+  assert.deepEqual([pings(), world.state], [2, "connected"]);
+  await wait(5000);
+  await wait(1);
+  assert.deepEqual([world.state, socket.closed, sockets.length], ["reconnecting", true, 2]);
+});

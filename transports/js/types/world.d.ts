@@ -1,4 +1,5 @@
 import { GameError } from "./errors.js";
+import { Heartbeat } from "./heartbeat.js";
 import type { CommandOptions } from "./commands.js";
 import type { Dialer, Link } from "./dial.js";
 import type { Input } from "./input.js";
@@ -20,6 +21,7 @@ export type Attempt = {
     stop: AbortController;
     joinTimer: ReturnType<typeof setTimeout>;
     link?: Link;
+    heartbeat?: Heartbeat;
     joinedAt?: number;
     resyncing?: boolean;
     transferred?: boolean;
