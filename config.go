@@ -107,6 +107,8 @@ type RecordConfig struct {
 	Dir string `yaml:"dir,omitempty" json:"dir,omitzero"`
 	// MaxBytes is the size at which a recording ends.
 	MaxBytes int `yaml:"max_bytes,omitempty" json:"max_bytes,omitzero"`
+	// MaxTotalBytes is the size of all the recordings in Dir at which recording stops.
+	MaxTotalBytes int `yaml:"max_total_bytes,omitempty" json:"max_total_bytes,omitzero"`
 	// All records every world from its start, and not only those that an operator asks for.
 	All bool `yaml:"all,omitempty" json:"all,omitzero"`
 }

@@ -72,6 +72,9 @@ func (v configChecker) config(c Config) {
 	v.choice(configPath{"log", "level"}, c.Log.Level, "debug", "info", "warn", "error")
 	v.limits(configPath{"limits"}, c.Limits)
 	v.count(configPath{"record", "max_bytes"}, c.Record.MaxBytes, recording.MaxBytes)
+	if c.Record.MaxTotalBytes < 0 {
+		v.Addf(configPath{"record", "max_total_bytes"}, "must not be negative")
+	}
 	v.duration(configPath{"shutdown_timeout"}, c.ShutdownTimeout)
 
 	kinds := slices.Sorted(maps.Keys(c.Kinds))

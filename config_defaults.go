@@ -30,6 +30,7 @@ func (c Config) withDefaults() Config {
 	}
 	setDefault(&c.Record.Dir, filepath.Join(c.dir, "recordings"))
 	setDefault(&c.Record.MaxBytes, 256<<20)
+	setDefault(&c.Record.MaxTotalBytes, 1<<30)
 	c.Admin.setDefaults()
 	c.Limits.setDefaults()
 	c.Webhooks.setDefaults()

@@ -110,7 +110,10 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 	options := host.Options{
 		Kinds: kinds, Limits: s.config.hostLimits(), Archive: s.archive, Clock: clockwork.NewRealClock(),
 		Logger: s.log, Metrics: s.metrics, Node: s.config.nodeName(), Cluster: s.node, Verify: s.verify,
-		Recordings: recording.Folder(s.config.Record),
+		Recordings: recording.Folder{
+			Dir: s.config.Record.Dir, MaxBytes: s.config.Record.MaxBytes, All: s.config.Record.All,
+			Quota: recording.NewQuota(s.config.Record.Dir, s.config.Record.MaxTotalBytes),
+		},
 	}
 	if err := s.prepareOperations(ctx, &options); err != nil {
 		return err

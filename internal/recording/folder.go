@@ -21,6 +21,8 @@ type Folder struct {
 	MaxBytes int
 	// All is whether every world is recorded from its start.
 	All bool
+	// Quota limits all the recordings together.
+	Quota *Quota
 }
 
 // prefix starts the name of each of a world's files. Kinds and names hold no dot.
@@ -29,7 +31,7 @@ func prefix(kind, name string) string { return kind + "." + name + "." }
 // Begin starts a recording of a world. The caller must [Writer.End] it.
 func (f Folder) Begin(kind, name string, now time.Time, log *slog.Logger) *Writer {
 	id := prefix(kind, name) + now.UTC().Format("20060102-150405.000-") + strings.ToLower(rand.Text()[:6]) + extension
-	return newWriter(id, f.MaxBytes, log, func() (file, error) {
+	return newWriter(id, f.MaxBytes, f.Quota, log, func() (file, error) {
 		if err := os.MkdirAll(f.Dir, 0o700); err != nil {
 			return nil, err
 		}

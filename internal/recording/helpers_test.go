@@ -211,7 +211,7 @@ func (*memory) Sync() error                 { return nil }
 func (*memory) Close() error                { return nil }
 
 func (m *memory) writer(maxBytes int) *Writer {
-	return newWriter("test", maxBytes, slog.New(slog.DiscardHandler), func() (file, error) { return m, nil })
+	return newWriter("test", maxBytes, nil, slog.New(slog.DiscardHandler), func() (file, error) { return m, nil })
 }
 
 func (s *stage) file() []byte {

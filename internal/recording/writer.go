@@ -36,6 +36,7 @@ type Writer struct {
 
 	log      *slog.Logger
 	maxBytes int64
+	quota    *Quota
 	wake     chan struct{}
 	// begun is closed once beginErr is known, and done once the file is closed.
 	begun, done chan struct{}
@@ -55,9 +56,9 @@ type queue struct {
 	weight, starts int
 }
 
-func newWriter(id string, maxBytes int, log *slog.Logger, create func() (file, error)) *Writer {
+func newWriter(id string, maxBytes int, quota *Quota, log *slog.Logger, create func() (file, error)) *Writer {
 	w := &Writer{
-		ID: id, log: log.With("recording", id), maxBytes: int64(maxBytes),
+		ID: id, log: log.With("recording", id), maxBytes: int64(maxBytes), quota: quota,
 		wake: make(chan struct{}, 1), begun: make(chan struct{}), done: make(chan struct{}),
 	}
 	go w.run(create)
@@ -151,6 +152,9 @@ func (w *Writer) run(create func() (file, error)) {
 }
 
 func (w *Writer) begin(create func() (file, error), turns []engine.Turn) error {
+	if err := w.quota.admit(); err != nil {
+		return err
+	}
 	created, err := create()
 	if err != nil {
 		return fmt.Errorf("the file cannot be made: %w", err)
@@ -173,6 +177,9 @@ func (w *Writer) writeTurns(turns []engine.Turn) (err error) {
 		if w.size+int64(len(batch))+endBytes > w.maxBytes {
 			batch, err = batch[:fitted], fmt.Errorf("it reached the size limit of %d bytes", w.maxBytes)
 		}
+	}
+	if full := w.quota.take(len(batch)); full != nil {
+		return full
 	}
 	if failure := w.write(batch); failure != nil {
 		return failure

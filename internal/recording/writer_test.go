@@ -105,6 +105,41 @@ func TestTurnsReachTheFileWithinASecond(t *testing.T) {
 	})
 }
 
+func TestAFullFolderEndsRecordingsUntilSomeAreDeleted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		earlier := filepath.Join(dir, "game.old.1.gsrec")
+		must(t, os.WriteFile(earlier, make([]byte, 16_000), 0o600))
+		must(t, os.WriteFile(filepath.Join(dir, "notes.txt"), make([]byte, 50_000), 0o600))
+		folder := Folder{Dir: dir, MaxBytes: MaxBytes, Quota: NewQuota(dir, 20_000)}
+		// fill records a world until it is stopped, and gives the file's size.
+		fill := func(name string) int {
+			w := folder.Begin("game", name, time.Now(), slog.New(slog.DiscardHandler))
+			feed(t, w, func(*stage) {})
+			<-w.Done()
+			data, err := os.ReadFile(filepath.Join(dir, w.ID))
+			if errors.Is(err, fs.ErrNotExist) && w.Err() != nil && strings.Contains(w.Err().Error(), "record.max_total_bytes") {
+				return 0
+			}
+			if report, err := replayFile(t, data, Options{}); err != nil || !strings.Contains(report.End, "record.max_total_bytes") {
+				t.Errorf("%s: got %+v, %v", name, report, err)
+			}
+			return len(data)
+		}
+		if size := fill("one"); size < 3000 || size > 4000+endBytes {
+			t.Errorf("with room for 4,000 bytes the file has %d", size)
+		}
+		if size := fill("two"); size != 0 {
+			t.Errorf("a full folder got a file of %d bytes", size)
+		}
+		must(t, os.Remove(earlier))
+		time.Sleep(recountInterval)
+		if size := fill("three"); size < 15_000 || size > 17_000+endBytes {
+			t.Errorf("after 16,000 bytes were deleted the file has %d", size)
+		}
+	})
+}
+
 func TestFolderKeepsEachWorldToItsOwnFiles(t *testing.T) {
 	folder := Folder{Dir: t.TempDir(), MaxBytes: MaxBytes}
 	ids := map[string]string{}
