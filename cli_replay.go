@@ -24,9 +24,9 @@ const replayPatience = time.Minute
 
 func replayCommand(plugins []framework.Plugin) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "replay [--config FILE] RECORDING",
+		Use:   "replay [--config FILE] RECORDING...",
 		Short: "Run a recording again, and confirm it or name the first difference",
-		Args:  cobra.ExactArgs(1),
+		Args:  cobra.MinimumNArgs(1),
 	}
 	path := cmd.Flags().String("config", "", "the config `file` that the server ran (default the demo)")
 	tick := cmd.Flags().Uint64("state", 0, "stop after this `tick` and print the tables as JSON")
@@ -36,29 +36,40 @@ func replayCommand(plugins []framework.Plugin) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		file, err := os.Open(args[0])
-		if err != nil {
-			return err
-		}
-		defer file.Close() //nolint:errcheck // only read
 		options := recording.Options{Segment: int(*segment)}
 		if cmd.Flags().Changed("state") {
 			options.StateAt = tick
 		}
-		report, err := config.replay(cmd.Context(), file, options, plugins, cmd.ErrOrStderr())
-		if err != nil {
-			err = fmt.Errorf("%s: %w", args[0], err)
-		} else if options.StateAt == nil {
-			printReplay(cmd.OutOrStdout(), report)
+		var errs []error
+		for _, name := range args {
+			if len(args) > 1 {
+				fmt.Fprintln(cmd.ErrOrStderr(), name)
+			}
+			errs = append(errs, config.replayFile(cmd, name, options, plugins))
 		}
-		if report.Tables != nil {
-			out := json.NewEncoder(cmd.OutOrStdout())
-			out.SetIndent("", "  ")
-			err = errors.Join(err, out.Encode(map[string]any{"tick": *tick, "tables": report.Tables}))
-		}
-		return err
+		return errors.Join(errs...)
 	}
 	return cmd
+}
+
+func (c Config) replayFile(cmd *cobra.Command, name string, options recording.Options, plugins []framework.Plugin) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close() //nolint:errcheck // only read
+	report, err := c.replay(cmd.Context(), file, options, plugins, cmd.ErrOrStderr())
+	if err != nil {
+		err = fmt.Errorf("%s: %w", name, err)
+	} else if options.StateAt == nil {
+		printReplay(cmd.OutOrStdout(), report)
+	}
+	if report.Tables != nil {
+		out := json.NewEncoder(cmd.OutOrStdout())
+		out.SetIndent("", "  ")
+		err = errors.Join(err, out.Encode(map[string]any{"tick": *options.StateAt, "tables": report.Tables}))
+	}
+	return err
 }
 
 // replayedGame is what serve runs with the same --config.

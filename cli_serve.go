@@ -3,6 +3,7 @@ package gameserver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -83,6 +84,9 @@ func (f serveFlags) serve(ctx context.Context, plugins []framework.Plugin, out i
 }
 
 func (f serveFlags) load() (config Config, err error) {
+	if err := errors.Join(checkAddressFlag("listen", f.listen), checkAddressFlag("admin-listen", f.adminListen)); err != nil {
+		return config, err
+	}
 	if f.config != "" {
 		config, err = LoadConfig(f.config)
 	} else {
@@ -96,6 +100,13 @@ func (f serveFlags) load() (config Config, err error) {
 		config.Store.Dir, config.Store.Redis, config.inMemory = f.data, "", false
 	}
 	return config, err
+}
+
+func checkAddressFlag(name, address string) error {
+	if err := checkAddress(address); address != "" && err != nil {
+		return fmt.Errorf("--%s: %w", name, err)
+	}
+	return nil
 }
 
 // demoConfig leaves no file behind, unless --data asks for that.

@@ -2,6 +2,7 @@ package gameserver
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net"
 	"net/url"
@@ -261,13 +262,20 @@ func (v configChecker) outbound(at configPath, h OutboundWebhook) {
 }
 
 func (v configChecker) address(at configPath, address string) {
+	if err := checkAddress(address); err != nil {
+		v.Addf(at, "%v", err)
+	}
+}
+
+func checkAddress(address string) error {
 	_, port, err := net.SplitHostPort(address)
 	if err == nil {
 		_, err = strconv.ParseUint(port, 10, 16)
 	}
 	if err != nil {
-		v.Addf(at, "%q must be host:port, such as 127.0.0.1:7400, or :7400 for every interface", address)
+		return fmt.Errorf("%q must be host:port, such as 127.0.0.1:7400, or :7400 for every interface", address)
 	}
+	return nil
 }
 
 func (v configChecker) tls(at configPath, t TLSConfig) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/admin"
+	"github.com/gameserver/gameserver/internal/adminapi"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/yamlconf"
 )
@@ -15,7 +16,7 @@ import (
 // operations is what operators and integrators use: the admin API and webhooks.
 type operations struct {
 	// adminAPI keeps the bans in force even if the admin listener is off.
-	adminAPI *admin.API
+	adminAPI adminapi.API
 	// admin is nil if the admin listener is off.
 	admin http.Handler
 	// generatedToken is the admin token, if the config gave none.
@@ -32,7 +33,7 @@ func (s *Server) prepareOperations(ctx context.Context, options *host.Options) (
 	if err := s.prepareWebhooks(options); err != nil {
 		return err
 	}
-	s.adminAPI, err = admin.New(ctx, admin.Options{
+	s.adminAPI, err = admin.New(ctx, adminapi.Options{
 		Tokens: s.adminTokens(), Secrets: s.config.secrets(), Webhooks: s.webhooks.Service,
 		Archive: s.archive, Fleet: s.fleet, Metrics: s.metrics, Logger: s.log, Cluster: s.node, Drain: s.drain,
 	})
@@ -43,13 +44,13 @@ func (s *Server) prepareOperations(ctx context.Context, options *host.Options) (
 	return nil
 }
 
-func (s *Server) adminTokens() (tokens []admin.Token) {
+func (s *Server) adminTokens() (tokens []adminapi.Token) {
 	for _, t := range s.config.Admin.Tokens {
-		tokens = append(tokens, admin.Token{Name: t.Name, Secret: t.Token, Write: t.Role == "write"})
+		tokens = append(tokens, adminapi.Token{Name: t.Name, Secret: t.Token, Write: t.Role == "write"})
 	}
 	if len(tokens) == 0 && s.config.Admin.Listen != "" {
 		s.generatedToken = rand.Text()
-		tokens = append(tokens, admin.Token{Name: "generated", Secret: s.generatedToken, Write: true})
+		tokens = append(tokens, adminapi.Token{Name: "generated", Secret: s.generatedToken, Write: true})
 	}
 	return tokens
 }

@@ -7,41 +7,20 @@ package admin
 
 import (
 	"context"
-	"log/slog"
 	"net/http"
 	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-chi/chi/v5"
-	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/gameserver/gameserver/internal/archive"
-	"github.com/gameserver/gameserver/internal/cluster"
-	"github.com/gameserver/gameserver/internal/fleet"
+	"github.com/gameserver/gameserver/internal/adminapi"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/scrub"
-	"github.com/gameserver/gameserver/internal/webhook"
 )
 
-// Options is the parts of a server that the API works on.
-type Options struct {
-	Tokens []Token
-	// Secrets are masked wherever an error or the audit log would repeat them.
-	Secrets  []string
-	Archive  *archive.Archive
-	Fleet    *fleet.Fleet
-	Webhooks *webhook.Service
-	Metrics  prometheus.Gatherer
-	Logger   *slog.Logger
-	// Cluster is nil for a server by itself.
-	Cluster *cluster.Node
-	// Drain stops the host, and returns when it has stopped.
-	Drain func()
-}
-
-// API is one server's admin API.
-type API struct {
-	options Options
+// api implements [adminapi.API].
+type api struct {
+	options adminapi.Options
 	secrets scrub.Scrubber
 	gate    *gate
 	bans    *bans
@@ -57,15 +36,23 @@ type API struct {
 	spec   huma.API
 }
 
-// New reads the bans. It comes before the host, which calls [API.CheckBan] and
-// [API.Publish]. Follow it with [API.Close].
-func New(ctx context.Context, options Options) (*API, error) {
+// New is for package gameserver alone, which can name its arguments.
+func New(ctx context.Context, options adminapi.Options) (adminapi.API, error) {
+	a, err := newAPI(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+// newAPI reads the bans, which the host needs from its first join.
+func newAPI(ctx context.Context, options adminapi.Options) (*api, error) {
 	secrets := slices.Clone(options.Secrets)
 	for _, token := range options.Tokens {
 		secrets = append(secrets, token.Secret)
 	}
-	a := &API{options: options, secrets: scrub.New(secrets), gate: newGate(options.Tokens), bans: newBans(options.Archive)}
-	if err := a.Refresh(ctx); err != nil {
+	a := &api{options: options, secrets: scrub.New(secrets), gate: newGate(options.Tokens), bans: newBans(options.Archive)}
+	if err := a.rereadBans(ctx); err != nil {
 		return nil, err
 	}
 	if options.Cluster != nil {
@@ -75,8 +62,7 @@ func New(ctx context.Context, options Options) (*API, error) {
 	return a, nil
 }
 
-// Mount returns the listener's routes. Call it once.
-func (a *API) Mount(h *host.Host) (http.Handler, error) {
+func (a *api) Mount(h *host.Host) (http.Handler, error) {
 	root := chi.NewRouter()
 	root.Use(secureHeaders)
 	root.NotFound(a.authenticate(http.HandlerFunc(refuseUnknownRoute)).ServeHTTP)
@@ -107,5 +93,4 @@ func (a *API) Mount(h *host.Host) (http.Handler, error) {
 	return root, mountConsole(root)
 }
 
-// Close stores what is left of the audit log.
-func (a *API) Close() { a.audit.close() }
+func (a *api) Close() { a.audit.close() }

@@ -49,11 +49,11 @@ type auditPage struct {
 	Next    string       `json:"next,omitempty"`
 }
 
-func (a *API) auditRoutes() {
+func (a *api) auditRoutes() {
 	route(a, operation{method: http.MethodGet, path: "/v1/audit", id: "list-audit", summary: "List writes, newest first"}, a.audit.page)
 }
 
-func (a *API) describeWrite(r *http.Request, status int) auditEntry {
+func (a *api) describeWrite(r *http.Request, status int) auditEntry {
 	who, path := callerOf(r.Context()), r.URL.Path
 	if query, _ := url.QueryUnescape(r.URL.RawQuery); query != "" {
 		path += "?" + query

@@ -55,16 +55,15 @@ func newBans(a *archive.Archive) *bans {
 	return &bans{stored: a.Collection("bans"), changing: semaphore.NewWeighted(1)}
 }
 
-// CheckBan gives a [*step.Error] if the user is banned. It answers from memory.
-func (a *API) CheckBan(user string) error {
+func (a *api) CheckBan(user string) error {
 	if b, banned := a.bans.find(user); banned {
 		return b.refusal()
 	}
 	return nil
 }
 
-// Refresh rereads the bans, which another server may have changed. It kicks nobody.
-func (a *API) Refresh(ctx context.Context) error {
+// rereadBans rereads the bans, which another server may have changed. It kicks nobody.
+func (a *api) rereadBans(ctx context.Context) error {
 	if err := a.bans.change(ctx, func() error { return a.bans.read(ctx) }); err != nil {
 		return fmt.Errorf("read the bans: %w", err)
 	}
@@ -161,7 +160,7 @@ func (s *bans) remove(ctx context.Context, user string) error {
 	})
 }
 
-func (a *API) banRoutes() {
+func (a *api) banRoutes() {
 	const path = "/v1/bans/{user}"
 	route(a, operation{method: http.MethodGet, path: "/v1/bans", id: "list-bans", summary: "List the bans in force"}, a.listBans)
 	route(a, operation{method: http.MethodGet, path: path, id: "get-ban", summary: "Show a user's ban"}, a.getBan)
@@ -174,7 +173,7 @@ type banPage struct {
 	Next string `json:"next,omitempty"`
 }
 
-func (a *API) listBans(_ context.Context, in *pageQuery) (page banPage, _ error) {
+func (a *api) listBans(_ context.Context, in *pageQuery) (page banPage, _ error) {
 	now := time.Now()
 	a.bans.mu.RLock()
 	for user, b := range a.bans.byUser {
@@ -192,7 +191,7 @@ type userInput struct {
 	User string `path:"user"`
 }
 
-func (a *API) getBan(_ context.Context, in *userInput) (ban, error) {
+func (a *api) getBan(_ context.Context, in *userInput) (ban, error) {
 	b, banned := a.bans.find(in.User)
 	if !banned {
 		return b, step.Errorf(host.CodeNotFound, "%q is not banned", in.User)
@@ -228,7 +227,7 @@ type banInput struct {
 	Body *banTerms
 }
 
-func (a *API) ban(ctx context.Context, in *banInput) (b ban, err error) {
+func (a *api) ban(ctx context.Context, in *banInput) (b ban, err error) {
 	if err := checkUser(in.User); err != nil {
 		return b, err
 	}
@@ -246,7 +245,7 @@ func (a *API) ban(ctx context.Context, in *banInput) (b ban, err error) {
 }
 
 // spreadBan has every node act on what the store now says of a user.
-func (a *API) spreadBan(ctx context.Context, user string) error {
+func (a *api) spreadBan(ctx context.Context, user string) error {
 	for _, reply := range a.nodes.enforceBan(ctx, user) {
 		if reply.Err != nil {
 			return fmt.Errorf("the change is stored, but node %s has not acted on it: %w", reply.Node.Address, reply.Err)
@@ -255,7 +254,7 @@ func (a *API) spreadBan(ctx context.Context, user string) error {
 	return nil
 }
 
-func (a *API) enforceBan(ctx context.Context, user string) (none, error) {
+func (a *api) enforceBan(ctx context.Context, user string) (none, error) {
 	if cluster.Forwarded(ctx) {
 		if err := a.bans.reread(ctx, user); err != nil {
 			return none{}, err
@@ -267,7 +266,7 @@ func (a *API) enforceBan(ctx context.Context, user string) (none, error) {
 	return none{}, nil
 }
 
-func (a *API) unban(ctx context.Context, in *userInput) (none, error) {
+func (a *api) unban(ctx context.Context, in *userInput) (none, error) {
 	if _, err := a.getBan(ctx, in); err != nil {
 		return none{}, err
 	}

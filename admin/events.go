@@ -39,15 +39,14 @@ type streams struct {
 	open map[*stream]struct{}
 }
 
-// Publish gives an event to those who watch the live stream. It never blocks.
-func (a *API) Publish(event host.Event) {
+func (a *api) Publish(event host.Event) {
 	if a.show(event); a.relay != nil {
 		a.relay.offer(event)
 	}
 }
 
 // show gives an event to the streams that are open on this node.
-func (a *API) show(event host.Event) {
+func (a *api) show(event host.Event) {
 	a.streams.mu.RLock()
 	defer a.streams.mu.RUnlock()
 	for s := range a.streams.open {
@@ -94,12 +93,12 @@ func (all *streams) remove(s *stream) {
 	delete(all.open, s)
 }
 
-func (a *API) eventRoutes() {
+func (a *api) eventRoutes() {
 	a.plainRoute(operation{path: "/v1/events", id: "watch-events", summary: "Follow events as they happen"}, "text/event-stream",
 		a.watchEvents, queryParameter("kind", huma.TypeString), queryParameter("world", huma.TypeString))
 }
 
-func (a *API) watchEvents(w http.ResponseWriter, r *http.Request) {
+func (a *api) watchEvents(w http.ResponseWriter, r *http.Request) {
 	s := &stream{kind: r.URL.Query().Get("kind"), world: r.URL.Query().Get("world"), queue: make(chan host.Event, maxQueuedEvents)}
 	if _, err := a.host.Kind(s.kind); err != nil && s.kind != "" {
 		a.problemFor(err).write(w)
@@ -135,7 +134,7 @@ func (a *API) watchEvents(w http.ResponseWriter, r *http.Request) {
 }
 
 // frameTaken encodes an event from the queue, and then the news of any that did not fit in it.
-func (a *API) frameTaken(s *stream, event host.Event) string {
+func (a *api) frameTaken(s *stream, event host.Event) string {
 	s.queuedBytes.Add(-int64(len(event.Data)))
 	text := frame(event)
 	if event.Name == host.EventPluginFailed {

@@ -29,7 +29,7 @@ type nodeOps struct {
 // nodeTimeout is how long a quick operation waits for a node, which may be frozen.
 const nodeTimeout = glanceTimeout + time.Second
 
-func (a *API) newNodeOps() nodeOps {
+func (a *api) newNodeOps() nodeOps {
 	return nodeOps{
 		listWorlds: onEveryNode(a, "worlds", nodeTimeout, a.listWorldsHere),
 		announce:   onEveryNode(a, "announce", nodeTimeout, a.announceHere),
@@ -40,7 +40,7 @@ func (a *API) newNodeOps() nodeOps {
 	}
 }
 
-func onEveryNode[In, Out any](a *API, name string, timeout time.Duration, here func(context.Context, In) (Out, error)) everyNode[In, Out] {
+func onEveryNode[In, Out any](a *api, name string, timeout time.Duration, here func(context.Context, In) (Out, error)) everyNode[In, Out] {
 	if a.options.Cluster == nil {
 		return func(ctx context.Context, in In) []cluster.Reply[Out] {
 			out, err := here(ctx, in)
@@ -71,11 +71,11 @@ type nodeList struct {
 	Nodes []node `json:"nodes"`
 }
 
-func (a *API) nodeRoutes() {
+func (a *api) nodeRoutes() {
 	route(a, operation{method: http.MethodGet, path: "/v1/nodes", id: "list-nodes", summary: "List the nodes of the cluster"}, a.listNodes)
 }
 
-func (a *API) listNodes(context.Context, *none) (list nodeList, _ error) {
+func (a *api) listNodes(context.Context, *none) (list nodeList, _ error) {
 	self := a.host.Self()
 	nodes := []cluster.Peer{self}
 	if a.options.Cluster != nil {
@@ -98,7 +98,7 @@ type vouchedCaller struct {
 }
 
 // forwardToOwner lets a request about one world be taken to the node that has it.
-func (a *API) forwardToOwner(next http.Handler) http.Handler {
+func (a *api) forwardToOwner(next http.Handler) http.Handler {
 	if a.options.Cluster == nil {
 		return next
 	}
@@ -130,7 +130,7 @@ func vouchedFor(r *http.Request) *caller {
 }
 
 // locate gives an error unless a request about the world is this node's to answer.
-func (a *API) locate(ctx context.Context, id archive.WorldID) error {
+func (a *api) locate(ctx context.Context, id archive.WorldID) error {
 	if _, err := a.host.KindOf(id); err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (a *API) locate(ctx context.Context, id archive.WorldID) error {
 // banRefreshTime bounds how long a node that missed the news of a ban lets the user in.
 const banRefreshTime = 30 * time.Second
 
-func (a *API) refreshBans(h *host.Host) {
+func (a *api) refreshBans(h *host.Host) {
 	ticker := time.NewTicker(banRefreshTime)
 	defer ticker.Stop()
 	for {
@@ -153,7 +153,7 @@ func (a *API) refreshBans(h *host.Host) {
 		case <-ticker.C:
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), banRefreshTime)
-		if err := a.Refresh(ctx); err != nil {
+		if err := a.rereadBans(ctx); err != nil {
 			a.options.Logger.Debug("could not refresh the bans", "error", err)
 		}
 		cancel()

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gameserver/gameserver/internal/adminapi"
 	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/store"
@@ -17,10 +18,10 @@ import (
 )
 
 // newParts makes an API with no host, for what needs a fake clock or a failing store.
-func newParts(t *testing.T, s store.Store) (*API, *bytes.Buffer) {
+func newParts(t *testing.T, s store.Store) (*api, *bytes.Buffer) {
 	t.Helper()
 	var log bytes.Buffer
-	a, err := New(t.Context(), Options{Archive: archive.New(s), Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	a, err := newAPI(t.Context(), adminapi.Options{Archive: archive.New(s), Logger: slog.New(slog.NewTextHandler(&log, nil))})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,7 +29,7 @@ func newParts(t *testing.T, s store.Store) (*API, *bytes.Buffer) {
 	return a, &log
 }
 
-func storedAudit(t *testing.T, a *API) []archive.Message {
+func storedAudit(t *testing.T, a *api) []archive.Message {
 	t.Helper()
 	synctest.Wait()
 	stored, err := a.audit.stored.List(t.Context(), archive.Page{})
@@ -92,7 +93,7 @@ func TestBansSpreadByRefreshAndExpire(t *testing.T) {
 		s := storetest.NewFaulty(store.NewMemory())
 		here, _ := newParts(t, s)
 		there, _ := newParts(t, s)
-		if err := errors.Join(here.bans.put(t.Context(), ban{User: "ann", Expires: time.Now().Add(time.Hour)}), there.Refresh(t.Context())); err != nil {
+		if err := errors.Join(here.bans.put(t.Context(), ban{User: "ann", Expires: time.Now().Add(time.Hour)}), there.rereadBans(t.Context())); err != nil {
 			t.Fatal(err)
 		}
 		s.Fail(errors.New("disk full"))
@@ -100,11 +101,11 @@ func TestBansSpreadByRefreshAndExpire(t *testing.T) {
 			t.Error("ann alone must be banned, on both servers")
 		}
 		time.Sleep(time.Hour)
-		if err := errors.Join(there.CheckBan("ann"), there.Refresh(t.Context())); err != nil {
+		if err := errors.Join(there.CheckBan("ann"), there.rereadBans(t.Context())); err != nil {
 			t.Errorf("after the ban has run out: %v", err)
 		}
 		s.Heal()
-		err := here.Refresh(t.Context())
+		err := here.rereadBans(t.Context())
 		if found, _ := here.bans.stored.Get(t.Context(), "ann", new(ban)); found || err != nil {
 			t.Errorf("the expired ban is still stored: %v", err)
 		}

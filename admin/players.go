@@ -9,7 +9,7 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-func (a *API) playerRoutes() {
+func (a *api) playerRoutes() {
 	worldRoute(a, operation{method: http.MethodGet, path: "/players", id: "list-players", summary: "List a world's members"}, ifRunning(a, listPlayers))
 	worldRoute(a, operation{method: http.MethodDelete, path: "/players/{user}", id: "kick", summary: "Make a member leave"}, ifRunning(a, kick))
 	worldRoute(a, operation{method: http.MethodPost, path: "/announce", id: "announce", summary: "Send a text to a world's members"}, ifRunning(a, announce))
@@ -55,7 +55,7 @@ type announced struct {
 	Worlds int `json:"worlds" doc:"How many worlds took it"`
 }
 
-func (a *API) announceEverywhere(ctx context.Context, in *announceInput) (out announced, err error) {
+func (a *api) announceEverywhere(ctx context.Context, in *announceInput) (out announced, err error) {
 	if _, err := a.worldsOfKind(in.Kind); err != nil {
 		return out, err
 	}
@@ -65,7 +65,7 @@ func (a *API) announceEverywhere(ctx context.Context, in *announceInput) (out an
 	return out, nil
 }
 
-func (a *API) announceHere(ctx context.Context, in announceInput) (out announced, err error) {
+func (a *api) announceHere(ctx context.Context, in announceInput) (out announced, err error) {
 	worlds, err := a.worldsOfKind(in.Kind)
 	if err != nil {
 		return out, err

@@ -14,7 +14,7 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-func (a *API) pluginRoutes() {
+func (a *api) pluginRoutes() {
 	route(a, operation{method: http.MethodGet, path: "/v1/kinds", id: "list-kinds", summary: "List each kind's settings, tables and commands"}, a.listKinds)
 	route(a, operation{method: http.MethodGet, path: "/v1/plugins", id: "list-plugins", summary: "List each kind's plugins"}, a.listPlugins)
 	route(a, operation{method: http.MethodPost, path: "/v1/plugins/{name}/reload", id: "reload-plugin", summary: "Replace a plugin while its worlds run"}, a.reloadPlugin)
@@ -43,11 +43,11 @@ func gatherPlugins(replies []cluster.Reply[[]fleet.Status]) pluginList {
 	return list
 }
 
-func (a *API) listPlugins(ctx context.Context, _ *none) (pluginList, error) {
+func (a *api) listPlugins(ctx context.Context, _ *none) (pluginList, error) {
 	return gatherPlugins(a.nodes.plugins(ctx, none{})), nil
 }
 
-func (a *API) pluginsHere(context.Context, none) ([]fleet.Status, error) {
+func (a *api) pluginsHere(context.Context, none) ([]fleet.Status, error) {
 	statuses := a.options.Fleet.Statuses()
 	for i := range statuses {
 		statuses[i].LastError = a.secrets.Text(statuses[i].LastError)
@@ -61,7 +61,7 @@ type reloadInput struct {
 }
 
 // reloadPlugin has each node reload by itself. If any fails, the refusal says how it went on each.
-func (a *API) reloadPlugin(ctx context.Context, in *reloadInput) (pluginList, error) {
+func (a *api) reloadPlugin(ctx context.Context, in *reloadInput) (pluginList, error) {
 	replies := a.nodes.reload(ctx, *in)
 	failed := slices.IndexFunc(replies, func(reply cluster.Reply[[]fleet.Status]) bool { return reply.Err != nil })
 	if failed < 0 {
@@ -81,7 +81,7 @@ func (a *API) reloadPlugin(ctx context.Context, in *reloadInput) (pluginList, er
 	return pluginList{}, newProblem(first.Status, first.Code, "%s", strings.Join(outcomes, "\n"))
 }
 
-func (a *API) reloadHere(ctx context.Context, in reloadInput) ([]fleet.Status, error) {
+func (a *api) reloadHere(ctx context.Context, in reloadInput) ([]fleet.Status, error) {
 	if err := a.options.Fleet.Reload(ctx, in.Name, in.Kind); err != nil {
 		return nil, err
 	}
@@ -115,7 +115,7 @@ type kindList struct {
 	Kinds []kindInfo `json:"kinds"`
 }
 
-func (a *API) listKinds(context.Context, *none) (list kindList, _ error) {
+func (a *api) listKinds(context.Context, *none) (list kindList, _ error) {
 	for _, kind := range a.host.Kinds() {
 		list.Kinds = append(list.Kinds, describeKind(kind))
 	}

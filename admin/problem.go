@@ -51,7 +51,7 @@ func (*problem) ContentType(string) string { return problemType }
 func (p *problem) refusal() *step.Error { return &step.Error{Code: p.Code, Message: p.Detail} }
 
 // problemFor is the one place where an error becomes an answer.
-func (a *API) problemFor(err error) *problem {
+func (a *api) problemFor(err error) *problem {
 	p := classify(err)
 	p.Detail = a.secrets.Text(p.Detail)
 	return p
@@ -89,7 +89,7 @@ func is[E error](err error) bool { return errors.As(err, new(E)) }
 
 // finishProblem sees every body that huma writes. It gives huma's own refusals
 // the shape of ours, without the values that they repeat.
-func (a *API) finishProblem(c huma.Context, _ string, body any) (any, error) {
+func (a *api) finishProblem(c huma.Context, _ string, body any) (any, error) {
 	if model, ok := body.(*huma.ErrorModel); ok {
 		causes := []string{model.Detail}
 		for _, detail := range model.Errors {
@@ -116,7 +116,7 @@ func (p *problem) write(w http.ResponseWriter) {
 	_ = json.NewEncoder(w).Encode(p) // fails only if the client has gone
 }
 
-func (a *API) problemResponse() *huma.Response {
+func (a *api) problemResponse() *huma.Response {
 	schema := a.spec.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[problem](), true, "")
 	return &huma.Response{Description: "A refusal", Content: map[string]*huma.MediaType{problemType: {Schema: schema}}}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/gameserver/gameserver/internal/suggest"
 )
 
-func (a *API) profileRoutes() {
+func (a *api) profileRoutes() {
 	const path = "/v1/profiles/{group}/{user}"
 	route(a, operation{method: http.MethodGet, path: path, id: "get-profile", summary: "Show a player's profile"}, a.getProfile)
 	route(a, operation{method: http.MethodDelete, path: path, id: "delete-profile", summary: "Make the player leave, and delete their profile and mail"}, a.deleteProfile)
@@ -27,7 +27,7 @@ type profileInput struct {
 	User  string `path:"user"`
 }
 
-func (a *API) profileID(group, user string) (archive.ProfileID, error) {
+func (a *api) profileID(group, user string) (archive.ProfileID, error) {
 	var groups []string
 	for _, kind := range a.host.Kinds() {
 		groups = append(groups, kind.ProfileGroup)
@@ -40,11 +40,11 @@ func (a *API) profileID(group, user string) (archive.ProfileID, error) {
 
 // saveHolder saves the world that holds a profile, if one does, and reports
 // whether the store is now up to date.
-func (a *API) saveHolder(ctx context.Context, id archive.ProfileID) bool {
+func (a *api) saveHolder(ctx context.Context, id archive.ProfileID) bool {
 	return !slices.ContainsFunc(a.nodes.saveHolder(ctx, id), func(saved cluster.Reply[bool]) bool { return !saved.Value })
 }
 
-func (a *API) saveHolderHere(ctx context.Context, id archive.ProfileID) (bool, error) {
+func (a *api) saveHolderHere(ctx context.Context, id archive.ProfileID) (bool, error) {
 	worlds := slices.DeleteFunc(a.host.Worlds(), func(w *host.World) bool {
 		kind, err := a.host.Kind(w.ID.Kind)
 		return err != nil || kind.ProfileGroup != id.Group || !kind.Plan().Profiles
@@ -70,7 +70,7 @@ type profile struct {
 	Stale bool              `json:"stale,omitempty" doc:"A world that may hold newer data could not be saved"`
 }
 
-func (a *API) getProfile(ctx context.Context, in *profileInput) (profile, error) {
+func (a *api) getProfile(ctx context.Context, in *profileInput) (profile, error) {
 	id, err := a.profileID(in.Group, in.User)
 	if err != nil {
 		return profile{}, err
@@ -87,7 +87,7 @@ func (a *API) getProfile(ctx context.Context, in *profileInput) (profile, error)
 	return profile{id.Group, id.User, orEmpty(rows), orEmpty(mail), !current}, err
 }
 
-func (a *API) exportProfile(ctx context.Context, in *profileInput) (json.RawMessage, error) {
+func (a *api) exportProfile(ctx context.Context, in *profileInput) (json.RawMessage, error) {
 	id, err := a.profileID(in.Group, in.User)
 	if err != nil {
 		return nil, err
@@ -96,7 +96,7 @@ func (a *API) exportProfile(ctx context.Context, in *profileInput) (json.RawMess
 	return a.options.Archive.ExportProfile(ctx, id)
 }
 
-func (a *API) deleteProfile(ctx context.Context, in *profileInput) (none, error) {
+func (a *api) deleteProfile(ctx context.Context, in *profileInput) (none, error) {
 	id, err := a.profileID(in.Group, in.User)
 	if err != nil {
 		return none{}, err
@@ -111,7 +111,7 @@ type importProfileInput struct {
 	RawBody   []byte
 }
 
-func (a *API) importProfile(ctx context.Context, in *importProfileInput) (none, error) {
+func (a *api) importProfile(ctx context.Context, in *importProfileInput) (none, error) {
 	id, err := a.profileID(in.Group, in.User)
 	if err != nil {
 		return none{}, err

@@ -17,7 +17,7 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-func (a *API) recordingRoutes() {
+func (a *api) recordingRoutes() {
 	worldRoute(a, operation{method: http.MethodPut, path: "/recording", id: "start-recording", summary: "Record a running world, unless it is being recorded"},
 		ifRunning(a, controlRecording((*host.World).StartRecording)))
 	worldRoute(a, operation{method: http.MethodDelete, path: "/recording", id: "stop-recording", summary: "End a world's recording, and keep the file"},
@@ -52,7 +52,7 @@ type recordingPage struct {
 
 // activeRecording gives the id of the recording that is being made, or "" if
 // there is none or the world is too stuck to say.
-func (a *API) activeRecording(ctx context.Context, id archive.WorldID) (active string) {
+func (a *api) activeRecording(ctx context.Context, id archive.WorldID) (active string) {
 	if w, err := a.host.Running(id); err == nil {
 		ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
 		defer cancel()
@@ -61,7 +61,7 @@ func (a *API) activeRecording(ctx context.Context, id archive.WorldID) (active s
 	return active
 }
 
-func (a *API) listRecordings(ctx context.Context, id archive.WorldID, in *pageQuery) (page recordingPage, err error) {
+func (a *api) listRecordings(ctx context.Context, id archive.WorldID, in *pageQuery) (page recordingPage, err error) {
 	active := a.activeRecording(ctx, id)
 	files, err := a.host.Recordings().List(id.Kind, id.Name)
 	for _, file := range slices.DeleteFunc(files, func(file fs.FileInfo) bool { return file.Name() <= in.After }) {
@@ -82,14 +82,14 @@ func (in *recordingInput) explain(id archive.WorldID, err error) error {
 	return err
 }
 
-func (a *API) deleteRecording(ctx context.Context, id archive.WorldID, in *recordingInput) (none, error) {
+func (a *api) deleteRecording(ctx context.Context, id archive.WorldID, in *recordingInput) (none, error) {
 	if in.ID == a.activeRecording(ctx, id) {
 		return none{}, conflict("recording %q is still being made; end it first", in.ID)
 	}
 	return none{}, in.explain(id, a.host.Recordings().Delete(id.Kind, id.Name, in.ID))
 }
 
-func (a *API) downloadRecording(_ context.Context, id archive.WorldID, in *recordingInput) (func(huma.Context), error) {
+func (a *api) downloadRecording(_ context.Context, id archive.WorldID, in *recordingInput) (func(huma.Context), error) {
 	file, err := a.host.Recordings().Open(id.Kind, id.Name, in.ID)
 	if err != nil {
 		return nil, in.explain(id, err)

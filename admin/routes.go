@@ -45,8 +45,8 @@ type reply[T any] struct{ Body T }
 
 // route adds a route that needs a token, and unless it is a GET a write token
 // and an entry in the audit log. In is a huma input struct, in which a RawBody
-// is optional JSON. Out is the body of the answer. Errors go through [API.problemFor].
-func route[In, Out any](a *API, op operation, handle func(context.Context, *In) (Out, error)) {
+// is optional JSON. Out is the body of the answer. Errors go through [api.problemFor].
+func route[In, Out any](a *api, op operation, handle func(context.Context, *In) (Out, error)) {
 	register(a, op.describe(), handle)
 }
 
@@ -54,7 +54,7 @@ type worldKey struct{}
 
 // worldRoute is [route] for a path under one world. Every request that must
 // reach a world's owner comes through here.
-func worldRoute[In, Out any](a *API, op operation, handle func(context.Context, archive.WorldID, *In) (Out, error)) {
+func worldRoute[In, Out any](a *api, op operation, handle func(context.Context, archive.WorldID, *In) (Out, error)) {
 	op.path = "/v1/worlds/{kind}/{name}" + op.path
 	described := op.describe()
 	described.Parameters = []*huma.Param{pathParameter("kind"), pathParameter("name")}
@@ -71,7 +71,7 @@ func worldRoute[In, Out any](a *API, op operation, handle func(context.Context, 
 }
 
 // ifRunning makes a handler that gives 404 unless the world is running.
-func ifRunning[In, Out any](a *API, handle func(context.Context, *host.World, *In) (Out, error)) func(context.Context, archive.WorldID, *In) (Out, error) {
+func ifRunning[In, Out any](a *api, handle func(context.Context, *host.World, *In) (Out, error)) func(context.Context, archive.WorldID, *In) (Out, error) {
 	return func(ctx context.Context, id archive.WorldID, in *In) (out Out, err error) {
 		w, err := a.host.Running(id)
 		if err != nil {
@@ -96,7 +96,7 @@ func (op operation) describe() huma.Operation {
 	}
 }
 
-func register[In, Out any](a *API, op huma.Operation, handle func(context.Context, *In) (Out, error)) {
+func register[In, Out any](a *api, op huma.Operation, handle func(context.Context, *In) (Out, error)) {
 	run := func(ctx context.Context, in *In) (Out, error) {
 		if op.Method != http.MethodGet {
 			ctx = context.WithoutCancel(ctx) // a write is not left half done because its caller hung up
@@ -132,7 +132,7 @@ func register[In, Out any](a *API, op huma.Operation, handle func(context.Contex
 }
 
 // plainRoute adds a GET route whose handler writes its own answer.
-func (a *API) plainRoute(op operation, contentType string, handler http.HandlerFunc, parameters ...*huma.Param) {
+func (a *api) plainRoute(op operation, contentType string, handler http.HandlerFunc, parameters ...*huma.Param) {
 	a.router.Get(op.path, handler)
 	a.spec.OpenAPI().AddOperation(&huma.Operation{
 		Method: http.MethodGet, Path: op.path, OperationID: op.id, Summary: op.summary, Parameters: parameters,
@@ -147,7 +147,7 @@ func queryParameter(name, schemaType string) *huma.Param {
 	return &huma.Param{Name: name, In: "query", Schema: &huma.Schema{Type: schemaType}}
 }
 
-func (a *API) newSpec() huma.API {
+func (a *api) newSpec() huma.API {
 	format := huma.Format{
 		Marshal:   huma.DefaultJSONFormat.Marshal,
 		Unmarshal: func(data []byte, v any) error { return json.Unmarshal(trimJSON(data), v) },
@@ -173,7 +173,7 @@ func trimJSON(data []byte) []byte {
 }
 
 // mountOpenAPI comes after every other route.
-func (a *API) mountOpenAPI() (err error) {
+func (a *api) mountOpenAPI() (err error) {
 	var document []byte
 	a.plainRoute(operation{path: "/openapi.json", id: "get-openapi", summary: "This document"}, jsonType,
 		func(w http.ResponseWriter, _ *http.Request) {

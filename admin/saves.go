@@ -14,7 +14,7 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-func (a *API) saveRoutes() {
+func (a *api) saveRoutes() {
 	const path = "/saves/{slot}"
 	route(a, operation{method: http.MethodGet, path: "/v1/saves", id: "list-saved-worlds", summary: "List the worlds in the store, running or not"}, a.listSavedWorlds)
 	worldRoute(a, operation{method: http.MethodGet, path: "/saves", id: "list-saves", summary: "List a world's slots"}, a.listSlots)
@@ -37,7 +37,7 @@ type savedWorldPage struct {
 	Next   string       `json:"next,omitempty"`
 }
 
-func (a *API) listSavedWorlds(ctx context.Context, in *worldsInput) (page savedWorldPage, err error) {
+func (a *api) listSavedWorlds(ctx context.Context, in *worldsInput) (page savedWorldPage, err error) {
 	ids, err := a.options.Archive.Worlds(ctx)
 	for _, id := range ids {
 		if (in.Kind == "" || id.Kind == in.Kind) && comesAfter(id, in.After) {
@@ -62,7 +62,7 @@ type slotList struct {
 }
 
 // listSlots reads the store without taking the world, so that looking causes no save.
-func (a *API) listSlots(ctx context.Context, id archive.WorldID, _ *none) (slotList, error) {
+func (a *api) listSlots(ctx context.Context, id archive.WorldID, _ *none) (slotList, error) {
 	slots, err := a.options.Archive.Slots(ctx, id)
 	list := slotList{make([]slotInfo, len(slots))}
 	for i, slot := range slots {
@@ -90,14 +90,14 @@ func hasSlot(slots []archive.SlotInfo, slot string) bool {
 	return slices.ContainsFunc(slots, func(info archive.SlotInfo) bool { return info.Slot == slot })
 }
 
-func (a *API) saveSlot(ctx context.Context, id archive.WorldID, in *slotInput) (host.Info, error) {
+func (a *api) saveSlot(ctx context.Context, id archive.WorldID, in *slotInput) (host.Info, error) {
 	if err := checkSlot(archive.CheckSlot, in.Slot); err != nil {
 		return host.Info{}, err
 	}
 	return a.use(ctx, id, host.Start{}, func(w *host.World) error { return w.Save(ctx, in.Slot) })
 }
 
-func (a *API) loadSlot(ctx context.Context, id archive.WorldID, in *slotInput) (host.Info, error) {
+func (a *api) loadSlot(ctx context.Context, id archive.WorldID, in *slotInput) (host.Info, error) {
 	if err := checkSlot(archive.CheckReadableSlot, in.Slot); err != nil {
 		return host.Info{}, err
 	}
@@ -118,7 +118,7 @@ func (a *API) loadSlot(ctx context.Context, id archive.WorldID, in *slotInput) (
 	})
 }
 
-func (a *API) deleteSlot(ctx context.Context, id archive.WorldID, in *slotInput) (none, error) {
+func (a *api) deleteSlot(ctx context.Context, id archive.WorldID, in *slotInput) (none, error) {
 	if err := checkSlot(archive.CheckSlot, in.Slot); err != nil {
 		return none{}, err
 	}
@@ -136,7 +136,7 @@ func (a *API) deleteSlot(ctx context.Context, id archive.WorldID, in *slotInput)
 }
 
 // writeSlot commits what prepare gives, as the only writer of the world's saves.
-func (a *API) writeSlot(ctx context.Context, id archive.WorldID, slot string, prepare func(context.Context) (*archive.Commit, error)) error {
+func (a *api) writeSlot(ctx context.Context, id archive.WorldID, slot string, prepare func(context.Context) (*archive.Commit, error)) error {
 	return a.host.WithStore(ctx, id, func(ctx context.Context, stored *archive.World, running bool) error {
 		if running && slot == stored.ActiveSlot() {
 			return conflict("world %s is running on slot %q; stop it first, or use another slot and load that", id, slot)
@@ -150,7 +150,7 @@ func (a *API) writeSlot(ctx context.Context, id archive.WorldID, slot string, pr
 	})
 }
 
-func (a *API) exportSlot(ctx context.Context, id archive.WorldID, in *slotInput) (json.RawMessage, error) {
+func (a *api) exportSlot(ctx context.Context, id archive.WorldID, in *slotInput) (json.RawMessage, error) {
 	if err := checkSlot(archive.CheckReadableSlot, in.Slot); err != nil {
 		return nil, err
 	}
@@ -174,7 +174,7 @@ type importSlotInput struct {
 	RawBody   []byte
 }
 
-func (a *API) importSlot(ctx context.Context, id archive.WorldID, in *importSlotInput) (none, error) {
+func (a *api) importSlot(ctx context.Context, id archive.WorldID, in *importSlotInput) (none, error) {
 	if err := checkSlot(archive.CheckSlot, in.Slot); err != nil {
 		return none{}, err
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-func (a *API) serverRoutes() {
+func (a *api) serverRoutes() {
 	route(a, operation{method: http.MethodGet, path: "/v1/status", id: "get-status", summary: "Describe the server and the caller's token"}, a.getStatus)
 	route(a, operation{method: http.MethodPost, path: "/v1/drain", id: "drain", summary: "Refuse new joins, save and stop", status: http.StatusAccepted}, a.drain)
 	a.plainRoute(operation{path: "/metrics", id: "get-metrics", summary: "Prometheus metrics"}, "text/plain",
@@ -38,7 +38,7 @@ type serverStatus struct {
 	Players  int    `json:"players"`
 }
 
-func (a *API) getStatus(ctx context.Context, _ *none) (serverStatus, error) {
+func (a *api) getStatus(ctx context.Context, _ *none) (serverStatus, error) {
 	who := callerOf(ctx)
 	status := serverStatus{Token: who.name, Role: "read", Ready: true, Draining: a.host.Draining()}
 	if who.write {
@@ -55,7 +55,7 @@ func (a *API) getStatus(ctx context.Context, _ *none) (serverStatus, error) {
 	return status, nil
 }
 
-func (a *API) drain(ctx context.Context, _ *none) (serverStatus, error) {
+func (a *api) drain(ctx context.Context, _ *none) (serverStatus, error) {
 	if !a.host.Draining() {
 		go a.options.Drain()
 	}
@@ -82,7 +82,7 @@ const maxProfileSeconds = 300
 
 // serveRuntimeProfile stands in for net/http/pprof. Importing that would put
 // unguarded routes on the default mux of every program that uses gameserver.
-func (a *API) serveRuntimeProfile(w http.ResponseWriter, r *http.Request) {
+func (a *api) serveRuntimeProfile(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/octet-stream")
 	var err error
 	switch name := chi.URLParam(r, "profile"); {

@@ -8,17 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gameserver/gameserver/internal/adminapi"
 	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/throttle"
 )
-
-// Token is a bearer token. Its Name stands for it in the audit log.
-type Token struct {
-	Name, Secret string
-	Write        bool
-}
 
 const (
 	// An address may fail failureBurst times, and then once a second.
@@ -33,12 +28,12 @@ const (
 )
 
 type gate struct {
-	tokens              []Token
+	tokens              []adminapi.Token
 	digests             [][sha256.Size]byte
 	failures, forbidden *throttle.Limiter
 }
 
-func newGate(tokens []Token) *gate {
+func newGate(tokens []adminapi.Token) *gate {
 	g := &gate{tokens: tokens, failures: throttle.New(1, failureBurst), forbidden: throttle.New(1, forbiddenBurst)}
 	for _, token := range tokens {
 		g.digests = append(g.digests, sha256.Sum256([]byte(token.Secret)))
@@ -47,7 +42,7 @@ func newGate(tokens []Token) *gate {
 }
 
 // find compares digests, so that its time depends on no token's bytes or length.
-func (g *gate) find(secret string) (found *Token) {
+func (g *gate) find(secret string) (found *adminapi.Token) {
 	digest := sha256.Sum256([]byte(secret))
 	for i := range g.digests {
 		if subtle.ConstantTimeCompare(digest[:], g.digests[i][:]) == 1 {
@@ -57,7 +52,7 @@ func (g *gate) find(secret string) (found *Token) {
 	return found
 }
 
-func (g *gate) admit(r *http.Request) (*Token, *problem) {
+func (g *gate) admit(r *http.Request) (*adminapi.Token, *problem) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if secret = strings.TrimSpace(secret); secret == "" || !strings.EqualFold(scheme, "Bearer") {
 		return nil, newProblem(http.StatusUnauthorized, host.CodeUnauthorized, "send an admin token as Authorization: Bearer TOKEN")
@@ -90,7 +85,7 @@ func callerOf(ctx context.Context) *caller {
 	return c
 }
 
-func (a *API) authenticate(next http.Handler) http.Handler {
+func (a *api) authenticate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if who := vouchedFor(r); who != nil {
 			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, who)))
@@ -111,7 +106,7 @@ func (a *API) authenticate(next http.Handler) http.Handler {
 }
 
 // guardWrites refuses a write with a read token, and records every write.
-func (a *API) guardWrites(next http.Handler) http.Handler {
+func (a *api) guardWrites(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet {
 			next.ServeHTTP(w, r)

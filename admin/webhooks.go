@@ -7,7 +7,7 @@ import (
 	"github.com/gameserver/gameserver/internal/webhook"
 )
 
-func (a *API) webhookRoutes() {
+func (a *api) webhookRoutes() {
 	const outbound = "/v1/webhooks/outbound/{endpoint}"
 	route(a, operation{method: http.MethodGet, path: "/v1/webhooks", id: "list-webhooks", summary: "List the webhook endpoints, with counts"}, a.listWebhooks)
 	route(a, operation{method: http.MethodGet, path: "/v1/webhooks/deliveries", id: "list-webhook-deliveries", summary: "List the latest results, in and out"}, a.listDeliveries)
@@ -17,7 +17,7 @@ func (a *API) webhookRoutes() {
 	route(a, operation{method: http.MethodPost, path: outbound + "/resend", id: "resend-webhooks", summary: "Resend every failed message"}, a.resendAll)
 }
 
-func (a *API) listWebhooks(ctx context.Context, _ *none) (webhook.Endpoints, error) {
+func (a *api) listWebhooks(ctx context.Context, _ *none) (webhook.Endpoints, error) {
 	return a.options.Webhooks.Endpoints(ctx)
 }
 
@@ -27,7 +27,7 @@ type deliveryQuery struct {
 	Limit     int               `query:"limit" default:"100" minimum:"1" maximum:"1000"`
 }
 
-func (a *API) listDeliveries(ctx context.Context, in *deliveryQuery) (page webhook.DeliveryPage, err error) {
+func (a *api) listDeliveries(ctx context.Context, in *deliveryQuery) (page webhook.DeliveryPage, err error) {
 	page.Deliveries, err = a.options.Webhooks.Recent(ctx, in.Direction, in.Endpoint, in.Limit)
 	return page, err
 }
@@ -38,11 +38,11 @@ type queueQuery struct {
 	Limit    int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
 }
 
-func (a *API) listPending(ctx context.Context, in *queueQuery) (webhook.DeliveryPage, error) {
+func (a *api) listPending(ctx context.Context, in *queueQuery) (webhook.DeliveryPage, error) {
 	return a.options.Webhooks.Pending(ctx, in.Endpoint, in.After, in.Limit)
 }
 
-func (a *API) listFailed(ctx context.Context, in *queueQuery) (webhook.DeliveryPage, error) {
+func (a *api) listFailed(ctx context.Context, in *queueQuery) (webhook.DeliveryPage, error) {
 	return a.options.Webhooks.Failures(ctx, in.Endpoint, in.After, in.Limit)
 }
 
@@ -55,7 +55,7 @@ type failureInput struct {
 	ID       string `path:"id"`
 }
 
-func (a *API) resend(ctx context.Context, in *failureInput) (resent, error) {
+func (a *api) resend(ctx context.Context, in *failureInput) (resent, error) {
 	return resent{1}, a.options.Webhooks.Resend(ctx, in.Endpoint, in.ID)
 }
 
@@ -63,7 +63,7 @@ type endpointInput struct {
 	Endpoint string `path:"endpoint"`
 }
 
-func (a *API) resendAll(ctx context.Context, in *endpointInput) (resent, error) {
+func (a *api) resendAll(ctx context.Context, in *endpointInput) (resent, error) {
 	n, err := a.options.Webhooks.ResendAll(ctx, in.Endpoint)
 	return resent{n}, err
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/gameserver/gameserver/internal/suggest"
 )
 
-func (a *API) worldRoutes() {
+func (a *api) worldRoutes() {
 	route(a, operation{method: http.MethodGet, path: "/v1/worlds", id: "list-worlds", summary: "List the running worlds"}, a.listWorlds)
 	worldRoute(a, operation{method: http.MethodPut, id: "start-world", summary: "Start a world, unless it is running"}, a.startWorld)
 	worldRoute(a, operation{method: http.MethodGet, id: "get-world", summary: "Inspect a running world"}, ifRunning(a, a.getWorld))
@@ -52,7 +52,7 @@ type worldPage struct {
 	Silent []string      `json:"silent_nodes,omitempty" doc:"Nodes that did not answer, whose worlds are left out"`
 }
 
-func (a *API) listWorlds(ctx context.Context, in *worldsInput) (page worldPage, err error) {
+func (a *api) listWorlds(ctx context.Context, in *worldsInput) (page worldPage, err error) {
 	if _, err := a.worldsOfKind(in.Kind); err != nil {
 		return page, err
 	}
@@ -74,7 +74,7 @@ func (a *API) listWorlds(ctx context.Context, in *worldsInput) (page worldPage, 
 
 func (w listedWorld) cursor() string { return savedWorld{w.Kind, w.Name}.cursor() }
 
-func (a *API) listWorldsHere(ctx context.Context, in worldsInput) (page worldPage, err error) {
+func (a *api) listWorldsHere(ctx context.Context, in worldsInput) (page worldPage, err error) {
 	worlds, err := a.worldsOfKind(in.Kind)
 	if err != nil {
 		return page, err
@@ -100,7 +100,7 @@ func comesAfter(id archive.WorldID, cursor string) bool {
 }
 
 // worldsOfKind gives every running world if kind is empty.
-func (a *API) worldsOfKind(kind string) ([]*host.World, error) {
+func (a *api) worldsOfKind(kind string) ([]*host.World, error) {
 	if kind == "" {
 		return a.host.Worlds(), nil
 	}
@@ -119,7 +119,7 @@ func glance(ctx context.Context, worlds []*host.World, look func(ctx context.Con
 	looking.Wait()
 }
 
-func (a *API) describe(ctx context.Context, w *host.World) (host.Info, error) {
+func (a *api) describe(ctx context.Context, w *host.World) (host.Info, error) {
 	info, err := w.Info(ctx)
 	info.Save.LastError, info.Plugins = a.secrets.Text(info.Save.LastError), orEmpty(info.Plugins)
 	for i := range info.Plugins {
@@ -129,7 +129,7 @@ func (a *API) describe(ctx context.Context, w *host.World) (host.Info, error) {
 }
 
 // use starts a world if need be, calls do, and describes the outcome.
-func (a *API) use(ctx context.Context, id archive.WorldID, start host.Start, do func(*host.World) error) (info host.Info, err error) {
+func (a *api) use(ctx context.Context, id archive.WorldID, start host.Start, do func(*host.World) error) (info host.Info, err error) {
 	err = a.host.Use(ctx, id, start, func(w *host.World) error {
 		if err := do(w); err != nil {
 			return err
@@ -144,7 +144,7 @@ type startOptions struct {
 	Params json.RawMessage `json:"params,omitempty" doc:"Used only by a world that has no save"`
 }
 
-func (a *API) startWorld(ctx context.Context, id archive.WorldID, in *struct{ Body *startOptions }) (host.Info, error) {
+func (a *api) startWorld(ctx context.Context, id archive.WorldID, in *struct{ Body *startOptions }) (host.Info, error) {
 	var start host.Start
 	if in.Body != nil && string(in.Body.Params) != "null" {
 		start.Params = in.Body.Params
@@ -152,7 +152,7 @@ func (a *API) startWorld(ctx context.Context, id archive.WorldID, in *struct{ Bo
 	return a.use(ctx, id, start, func(*host.World) error { return nil })
 }
 
-func (a *API) getWorld(ctx context.Context, w *host.World, _ *none) (host.Info, error) {
+func (a *api) getWorld(ctx context.Context, w *host.World, _ *none) (host.Info, error) {
 	return a.describe(ctx, w)
 }
 
@@ -164,7 +164,7 @@ func stopWorld(ctx context.Context, w *host.World, _ *none) (none, error) {
 }
 
 // control makes a handler that acts on a running world and describes the outcome.
-func (a *API) control(do func(*host.World, context.Context) error) func(context.Context, archive.WorldID, *none) (host.Info, error) {
+func (a *api) control(do func(*host.World, context.Context) error) func(context.Context, archive.WorldID, *none) (host.Info, error) {
 	return ifRunning(a, func(ctx context.Context, w *host.World, _ *none) (host.Info, error) {
 		if err := do(w, ctx); err != nil {
 			return host.Info{}, err
@@ -177,7 +177,7 @@ type stateInput struct {
 	Tables []string `query:"table,explode" doc:"Only these tables. Repeat it, or separate names with commas"`
 }
 
-func (a *API) getState(ctx context.Context, w *host.World, in *stateInput) (host.State, error) {
+func (a *api) getState(ctx context.Context, w *host.World, in *stateInput) (host.State, error) {
 	kind, err := a.host.Kind(w.ID.Kind)
 	if err != nil {
 		return host.State{}, err
@@ -207,7 +207,7 @@ type commandResult struct {
 	Value json.RawMessage `json:"value"`
 }
 
-func (a *API) runCommand(ctx context.Context, id archive.WorldID, in *commandInput) (commandResult, error) {
+func (a *api) runCommand(ctx context.Context, id archive.WorldID, in *commandInput) (commandResult, error) {
 	command := host.Command{
 		Name: in.Command, Input: json.RawMessage("{}"), Caller: step.ByAdmin, Sender: callerOf(ctx).name,
 		User: in.User, Key: in.Key, Durable: in.Durable,

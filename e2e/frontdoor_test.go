@@ -99,6 +99,13 @@ func TestConfigMistakesAreLocated(t *testing.T) {
 }
 
 // This uses check, which binds nothing even if the guard is broken.
+func TestABadAddressFlagIsBlamed(t *testing.T) {
+	t.Parallel()
+	for _, flag := range []string{"--listen", "--admin-listen"} {
+		checkMentions(t, servertest.Run(t, programs.Game(t), "serve", flag, "nope").Stderr, flag+`: "nope" must be host:port`)
+	}
+}
+
 func TestGeneratedSecretsStayOnLoopback(t *testing.T) {
 	t.Parallel()
 	for config, remedy := range map[string]string{"listen: ':7400'\n": "auth.jwt_secret", "admin: {listen: '0.0.0.0:7401'}\n": "admin.tokens"} {

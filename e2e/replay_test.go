@@ -182,6 +182,7 @@ func TestOperatorRecordsARunningWorld(t *testing.T) {
 
 	s.Term()
 	expectReplay(t, replayCLI(t, s, filepath.Join(s.Dir, "recordings", second.ID)), 0, "identical", "the world stopped")
+	expectReplay(t, replayCLI(t, s, s.ConfigFile, download), 1, "not a gameserver recording", "an operator stopped it")
 	s.Restart()
 	if ann = s.Join("town", "a", "ann"); coins(ann) != 8 || len(ledger(ann)) != 3 {
 		t.Errorf("ann has %d coins and the ledger is %v", coins(ann), ledger(ann))

@@ -88,8 +88,8 @@ func (p *physics) accelerate(b *Body, d drive) {
 	if b.Airborne {
 		blend = p.airBlend
 	}
-	b.VX = clamp(b.VX+(x*speed-b.VX)*blend, maxSpeed)
-	b.VZ = clamp(b.VZ+(z*speed-b.VZ)*blend, maxSpeed)
+	b.VX = approach(b.VX, x*speed, blend)
+	b.VZ = approach(b.VZ, z*speed, blend)
 	coasting := x == 0 && z == 0
 	if coasting && !b.Airborne {
 		b.VX, b.VZ = b.VX*p.grip, b.VZ*p.grip
@@ -97,6 +97,16 @@ func (p *physics) accelerate(b *Body, d drive) {
 	if (coasting || speed == 0) && b.VX*b.VX+b.VZ*b.VZ < restSpeed*restSpeed {
 		b.VX, b.VZ = 0, 0
 	}
+}
+
+// approach closes a share of the gap to a wanted velocity. It drops what is left
+// of one that is too small to matter, which would otherwise shrink for ever.
+func approach(velocity, wanted, share float64) float64 {
+	const negligible = 1e-9
+	if velocity += (wanted - velocity) * share; math.Abs(velocity) < negligible {
+		return 0
+	}
+	return clamp(velocity, maxSpeed)
 }
 
 func (p *physics) gait(d drive) float64 {

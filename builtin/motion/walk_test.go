@@ -154,3 +154,15 @@ func TestWallStopsAndSlides(t *testing.T) {
 		t.Errorf("did not slide along the wall: %+v", b)
 	}
 }
+
+func TestASidewaysVelocityDiesAwayToExactlyZero(t *testing.T) {
+	s := flat(t)
+	s.ann.Hold("moveForward", "moveRight")
+	if b := s.after(5); b.VX == 0 {
+		t.Fatalf("ann is not moving sideways: %+v", b)
+	}
+	s.ann.Hold("moveForward")
+	if b := s.after(100); b.VX != 0 || b.VZ == 0 {
+		t.Errorf("her velocity is %g, %g", b.VX, b.VZ)
+	}
+}

@@ -11,15 +11,22 @@ import (
 
 // Replay runs a server's recording, and fails the test at the first tick,
 // plugin, table and key that differ from it. The plugins are those of the
-// recorded kind, in its order. Of the config only Plugins is used.
+// recorded kind, in its order. Of the config only PluginConfigs is used.
 func (c Config) Replay(t testing.TB, path string, plugins ...framework.Plugin) {
 	t.Helper()
-	if err := c.replay(t, path, plugins); err != nil {
+	c.ReplaySegment(t, path, 0, plugins...)
+}
+
+// ReplaySegment is [Config.Replay] for one segment, counting from 1, or for all
+// if it is 0. A segment begins at each plugin reload and slot load.
+func (c Config) ReplaySegment(t testing.TB, path string, segment int, plugins ...framework.Plugin) {
+	t.Helper()
+	if err := c.replay(t, path, segment, plugins); err != nil {
 		t.Fatalf("replaying %s: %v", path, err)
 	}
 }
 
-func (c Config) replay(t testing.TB, path string, plugins []framework.Plugin) error {
+func (c Config) replay(t testing.TB, path string, segment int, plugins []framework.Plugin) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -32,7 +39,7 @@ func (c Config) replay(t testing.TB, path string, plugins []framework.Plugin) er
 	c.TickRate = reader.Start.TickRate
 	plan, err := c.link(t, plugins)
 	if err == nil {
-		_, err = reader.Replay(t.Context(), recording.Options{Plan: plan, TickRate: c.TickRate})
+		_, err = reader.Replay(t.Context(), recording.Options{Plan: plan, TickRate: c.TickRate, Segment: segment})
 	}
 	return err
 }

@@ -127,6 +127,12 @@ func TestReplay(t *testing.T) {
 	if got, want := r.failures.String(), `plugin p, table p.rows, key "a"`; !strings.Contains(got, want) {
 		t.Errorf("the test failed with %q, want %q", got, want)
 	}
+
+	r = &recorder{TB: t}
+	worldtest.Config{}.ReplaySegment(r, record(t, counter(worldClock)), 2, counter(worldClock))
+	if got, want := r.failures.String(), "there is no segment 2"; !strings.Contains(got, want) {
+		t.Errorf("the test failed with %q, want %q", got, want)
+	}
 }
 
 func TestBuiltinsAreDeterministicAndSurviveRestores(t *testing.T) {

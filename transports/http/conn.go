@@ -20,8 +20,7 @@ type conn struct {
 	closed  chan struct{}
 
 	mu       sync.Mutex
-	requests int // in progress
-	expiry   time.Duration
+	requests int         // in progress
 	idle     *time.Timer // runs while there is no request
 }
 
@@ -32,11 +31,11 @@ type incoming struct {
 }
 
 // newConn returns a connection held by one request.
-func newConn(id string, target transports.Target, join []byte, expiry time.Duration) *conn {
+func newConn(id string, target transports.Target, join []byte) *conn {
 	return &conn{
 		id: id, target: target, outbox: newOutbox(),
 		join: join, inbox: make(chan incoming), posting: make(chan struct{}, 1), closed: make(chan struct{}),
-		requests: 1, expiry: expiry,
+		requests: 1,
 	}
 }
 
@@ -91,7 +90,7 @@ func (c *conn) release() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.requests--; c.requests == 0 && !c.isClosed() {
-		c.idle = time.AfterFunc(c.expiry, c.abandon)
+		c.idle = time.AfterFunc(expiry, c.abandon)
 	}
 }
 

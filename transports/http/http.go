@@ -8,7 +8,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"net/http"
 	"sync"
 	"time"
@@ -23,21 +22,14 @@ const (
 	patience = 25 * time.Second
 	// heartbeat keeps proxies from closing an idle stream.
 	heartbeat = 15 * time.Second
+	// expiry is how long a connection lasts with no request, and how long its
+	// last frames are kept once it has ended.
+	expiry = 30 * time.Second
 	// maxEnded is how many ended connections may wait for their last fetch.
 	maxEnded = 1024
 )
 
-// An Option changes a default.
-type Option func(*transport)
-
-// WithExpiry sets how long a connection lasts with no request, and how long its
-// last frames are kept once it has ended: 30 seconds by default.
-func WithExpiry(expiry time.Duration) Option {
-	return func(t *transport) { t.expiry = expiry }
-}
-
 type transport struct {
-	expiry time.Duration
 	ctx    context.Context
 	server transports.Server
 	// idPrefix starts each connection's id.
@@ -56,18 +48,11 @@ type clusterNode interface {
 }
 
 // New returns the HTTP transport, for one server.
-func New(options ...Option) transports.Transport {
-	t := &transport{expiry: 30 * time.Second, conns: map[string]*conn{}, ended: map[string]*time.Timer{}}
-	for _, option := range options {
-		option(t)
-	}
-	return t
+func New() transports.Transport {
+	return &transport{conns: map[string]*conn{}, ended: map[string]*time.Timer{}}
 }
 
 func (t *transport) Attach(ctx context.Context, server transports.Server) error {
-	if t.expiry <= 0 {
-		return fmt.Errorf("http: the expiry must be above 0, not %s", t.expiry)
-	}
 	if t.server != nil {
 		return errors.New("http: already attached to a server")
 	}
@@ -135,7 +120,7 @@ func (t *transport) withConn(next func(http.ResponseWriter, *http.Request, *conn
 
 // start hands the server a new connection, which the caller must release.
 func (t *transport) start(target transports.Target, join []byte) *conn {
-	c := newConn(t.idPrefix+rand.Text(), target, join, t.expiry)
+	c := newConn(t.idPrefix+rand.Text(), target, join)
 	t.mu.Lock()
 	t.conns[c.id] = c
 	t.mu.Unlock()
@@ -157,7 +142,7 @@ func (t *transport) retire(c *conn) {
 		delete(t.conns, c.id)
 		return
 	}
-	t.ended[c.id] = time.AfterFunc(t.expiry, func() { t.forget(c.id) })
+	t.ended[c.id] = time.AfterFunc(expiry, func() { t.forget(c.id) })
 }
 
 func (t *transport) forget(id string) {

@@ -7,51 +7,31 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/gameserver/gameserver/transports"
 	"github.com/gameserver/gameserver/transports/internal/wsconn"
 )
 
-// An Option changes a default.
-type Option func(*transport)
+type transport struct{}
 
-// WithKeepAlive sets how long a client may be silent before it is pinged: 15
-// seconds by default. A socket that answers nothing, or accepts no data, for
-// two to three times as long is closed.
-func WithKeepAlive(interval time.Duration) Option {
-	return func(t *transport) { t.keepAlive = interval }
-}
+// New returns the WebSocket transport. It pings a client that has been silent
+// for 15 seconds, and closes a socket that answers nothing, or accepts no data,
+// for two to three times as long.
+func New() transports.Transport { return transport{} }
 
-type transport struct {
-	keepAlive time.Duration
-}
-
-// New returns the WebSocket transport.
-func New(options ...Option) transports.Transport {
-	t := &transport{keepAlive: wsconn.DefaultKeepAlive}
-	for _, option := range options {
-		option(t)
-	}
-	return t
-}
-
-func (t *transport) Attach(ctx context.Context, server transports.Server) error {
-	if t.keepAlive <= 0 {
-		return fmt.Errorf("websocket: the keep-alive interval must be above 0, not %s", t.keepAlive)
-	}
+func (transport) Attach(ctx context.Context, server transports.Server) error {
 	server.Handle(http.MethodGet, "/v1/worlds/{kind}/{name}/ws", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if ctx.Err() != nil {
 			w.Header().Set("Retry-After", "1")
 			http.Error(w, "the server is stopping", http.StatusServiceUnavailable)
 			return
 		}
-		t.upgrade(w, r, server)
+		upgrade(w, r, server)
 	}))
 	return nil
 }
 
-func (t *transport) upgrade(w http.ResponseWriter, r *http.Request, server transports.Server) {
+func upgrade(w http.ResponseWriter, r *http.Request, server transports.Server) {
 	if !server.AllowsOrigin(r) {
 		http.Error(w, "the server's config does not allow this origin", http.StatusForbidden)
 		return
@@ -61,7 +41,7 @@ func (t *transport) upgrade(w http.ResponseWriter, r *http.Request, server trans
 		http.Error(w, fmt.Sprintf("the subprotocol must be %s or %s", transports.Binary, transports.JSON), http.StatusBadRequest)
 		return
 	}
-	conn, err := wsconn.Accept(w, r, wsconn.Settings{Encoding: encoding, MaxFrameBytes: server.MaxFrameBytes(), KeepAlive: t.keepAlive})
+	conn, err := wsconn.Accept(w, r, wsconn.Settings{Encoding: encoding, MaxFrameBytes: server.MaxFrameBytes(), KeepAlive: wsconn.DefaultKeepAlive})
 	if err != nil {
 		return // Accept has told the client why.
 	}

@@ -118,7 +118,8 @@ export class Scene {
   /** @param {Map<string, {text: string}>} bubbles */
   #drawLabels(bubbles) {
     const camera = this.#camera;
-    for (const [key, { row, opacity }] of this.#bodies) {
+    const speakersLast = [...this.#bodies].sort(([a], [b]) => Number(bubbles.has(a)) - Number(bubbles.has(b)));
+    for (const [key, { row, opacity }] of speakersLast) {
       camera.pen.globalAlpha = opacity;
       if (isPlayer(key)) drawLabel(camera, [row.x, row.y + 2.1, row.z], nameOf(key), bubbles.get(key)?.text);
       else if (key === KEEPER) drawLabel(camera, [row.x, row.y + 2.6, row.z], "The Keeper");
