@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"time"
@@ -146,6 +147,12 @@ func savesCommand() *cobra.Command {
 			return nil, err
 		}
 		config = config.withDefaults()
+		// Opening would create one, and a backup of a mistyped folder would succeed.
+		if config.Store.Redis == "" && cmd.Name() != "import" {
+			if _, err := os.Stat(filepath.Join(config.Store.Dir, store.DataFile)); err != nil {
+				return nil, fmt.Errorf("there is no store in %s: %w", config.Store.Dir, err)
+			}
+		}
 		return config.openStore(cmd.Context(), config.logger(cmd.ErrOrStderr()))
 	})
 	cmd.PersistentFlags().StringVar(&path, "config", "", "use the store of this config `file`")

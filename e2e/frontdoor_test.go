@@ -106,6 +106,16 @@ func TestABadAddressFlagIsBlamed(t *testing.T) {
 	}
 }
 
+func TestABackupOfAFolderWithNoStoreFails(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	result := servertest.Run(t, programs.Game(t), "saves", "export", "--data", dir)
+	checkMentions(t, result.Stderr, "there is no store in "+dir)
+	if made, _ := os.ReadDir(dir); result.Code != 1 || len(made) > 0 {
+		t.Errorf("it exited with %d, and made %v", result.Code, made)
+	}
+}
+
 func TestGeneratedSecretsStayOnLoopback(t *testing.T) {
 	t.Parallel()
 	for config, remedy := range map[string]string{"listen: ':7400'\n": "auth.jwt_secret", "admin: {listen: '0.0.0.0:7401'}\n": "admin.tokens"} {

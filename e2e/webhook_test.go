@@ -150,7 +150,7 @@ func buyThroughKills(t *testing.T, storeConfig string) {
 	stats := newSubscriber(t, http.StatusOK)
 	s := startShop(t, shopConfig+stats.config("shop.sold", "[10ms]")+storeConfig)
 	url, ctx := s.URL+"/v1/webhooks/shop", servertest.Context(t)
-	s.Join("cave", "deep", "ann")
+	first := s.Join("cave", "deep", "ann")
 
 	// A copy stops at its first 200, so an effect that is lost after one stays lost.
 	var accepted atomic.Int64
@@ -173,6 +173,7 @@ func buyThroughKills(t *testing.T, storeConfig string) {
 		s.Restart()
 	}
 	sending.Wait()
+	first.Leave() // or its reconnect could take the profile back
 	expectCoins(t, s, s.Join("town", "square", "ann"), senders*orders)
 
 	const sales = senders*orders + 1 // with the marker

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gameserver/gameserver/internal/archive"
@@ -32,6 +33,12 @@ type mailState struct {
 func (w *World) sendMail(sender string, request step.MailRequest) error {
 	if err := step.CheckUser(request.User); err != nil {
 		return step.Errorf(step.CodeBadInput, "%v", err)
+	}
+	if !slices.ContainsFunc(w.host.options.Kinds, func(k *Kind) bool {
+		return k.ProfileGroup == w.kind.ProfileGroup && k.Plan().Profiles && k.Plan().Commands[request.Command] != nil
+	}) {
+		w.complain(engine.Incident{Plugin: sender, Message: fmt.Sprintf(
+			"its mail for %.128s will wait: no kind of this profile group has both that command and a Profile table", request.Command)})
 	}
 	return w.postLetter(pluginCall{Command: request.Command, Input: request.Input, Sender: sender, User: request.User})
 }

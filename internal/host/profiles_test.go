@@ -3,9 +3,11 @@ package host
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/store"
 	"github.com/gameserver/gameserver/internal/wire"
@@ -171,5 +173,18 @@ func TestMailRunsExactlyOnce(t *testing.T) {
 		ann = s.join("other", "ann")
 		pass(2 * mailRetryTime)
 		equal(t, "coins and letters", []int{ann.coins(), len(s.raw("mail/arena/ann"))}, []int{111, 0})
+	})
+}
+
+func TestMailThatNoKindCanTakeIsKeptAndLogged(t *testing.T) {
+	play(t, func(t *testing.T, s *server) {
+		s.do("post", func(g *game) {
+			earn.Mail(g.World, "ann", amount{1})
+			framework.Command[amount, struct{}]("game.eran").Mail(g.World, "ann", amount{1})
+		})
+		pass(3 * period)
+		log := strings.Join(s.logs.all(), "")
+		equal(t, "letters, complaints, and those of the typo",
+			[]int{len(s.raw("mail/arena/ann")), strings.Count(log, "will wait"), strings.Count(log, "game.eran will wait")}, []int{2, 1, 1})
 	})
 }
