@@ -225,7 +225,7 @@ func (d desk) moderates() {
 	shows("#rows", chat)
 	d.visit("/worlds/arena/main")
 	shows("#players", name)
-	d.tab.Run(`document.querySelector("#players a").click()`) // an ellipsis hides its middle from the mouse
+	d.tab.Type("#players a", "\r") // an ellipsis hides its middle from the mouse
 	shows("#profile", "<script>hit=1</script>")
 	d.press("#profile", "Export")
 

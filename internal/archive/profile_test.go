@@ -15,6 +15,13 @@ func hold(t testing.TB, a *Archive, by WorldID, steal bool) (*Hold, []Row) {
 	return h, rows
 }
 
+func wantHeld(t *testing.T, err error, by WorldID) {
+	t.Helper()
+	if held, ok := errors.AsType[*HeldError](err); !ok || held.Profile != ann || held.By != by {
+		t.Errorf("got %v, want that %s holds ann", err, by)
+	}
+}
+
 func TestProfileMovesBetweenWorldsOnce(t *testing.T) {
 	ctx, faulty := t.Context(), storetest.NewFaulty(store.NewMemory())
 	a := New(faulty)
@@ -22,11 +29,8 @@ func TestProfileMovesBetweenWorldsOnce(t *testing.T) {
 	hold(t, a, arena, false)
 	inArena, _ := hold(t, a, arena, false)
 	_, _, err := a.HoldProfile(ctx, ann, lobby, false)
-	for _, err := range []error{err, a.DeleteProfile(ctx, ann)} {
-		if held, ok := errors.AsType[*HeldError](err); !ok || held.Profile != ann || held.By != arena {
-			t.Errorf("got %v, want that the arena holds ann", err)
-		}
-	}
+	wantHeld(t, err, arena)
+	wantHeld(t, a.DeleteProfile(ctx, ann), arena)
 
 	leave := &Commit{Profiles: []ProfileWrite{{Hold: inArena, Rows: []Row{row("gold", "50")}, Release: true}}}
 	faulty.LoseReplies(errors.New("timeout"))
@@ -38,7 +42,7 @@ func TestProfileMovesBetweenWorldsOnce(t *testing.T) {
 	ok(t, first.Commit(ctx, leave))
 	ok(t, a.ReleaseProfile(ctx, inArena))
 	equal(t, must(a.ReadProfile(ctx, ann)), []Row{row("gold", "20")})
-	equal(t, a.DeleteProfile(ctx, ann), error(&HeldError{Profile: ann, By: lobby}))
+	wantHeld(t, a.DeleteProfile(ctx, ann), lobby)
 
 	ok(t, a.ReleaseProfile(ctx, inLobby))
 	ok(t, a.DeleteProfile(ctx, ann))

@@ -46,7 +46,7 @@ func TestFormat1StoreStillOpens(t *testing.T) {
 	ctx, a := t.Context(), New(openBolt(t, dir))
 	equal(t, exported(t, a, ExportOptions{}), format1Export())
 	equal(t, must(a.ReadSlot(ctx, arena, DefaultSlot+Previous)).Tick, 20)
-	equal(t, a.DeleteProfile(ctx, ann), error(&HeldError{Profile: ann, By: arena}))
+	wantHeld(t, a.DeleteProfile(ctx, ann), arena)
 	equal(t, must(a.Sweep(ctx, time.Date(2031, 1, 1, 0, 0, 0, 0, time.UTC))), []WorldID{lobby})
 	ok(t, must(a.OpenWorld(ctx, arena)).Commit(ctx, saving(41, row("new", "1"))))
 	equal(t, len(must(a.ReadSlot(ctx, arena, DefaultSlot)).Rows), 3)
@@ -144,7 +144,7 @@ func TestOneSlotAndOneProfile(t *testing.T) {
 	equal(t, must(a.ReadProfile(ctx, other)), []Row{row("gold", "50")})
 	wantError(t, a.ImportProfile(ctx, other, file, false), ErrExists)
 	hold(t, a, lobby, false)
-	equal(t, a.ImportProfile(ctx, ann, file, true), error(&HeldError{Profile: ann, By: lobby}))
+	wantHeld(t, a.ImportProfile(ctx, ann, file, true), lobby)
 }
 
 func TestExportNeverChangesTextSilently(t *testing.T) {
