@@ -23,7 +23,7 @@ type mall struct{ depotIsBroken atomic.Bool }
 
 func (m *mall) plugins() option {
 	tally := func(w *framework.World, table string) func(user string) amount {
-		rows := framework.NewTable[amount](w, table, framework.Profile)
+		rows := framework.NewTable[amount](w, table, framework.Everyone, framework.Profile)
 		return func(user string) amount {
 			row, _ := rows.Get(user)
 			row.N++
