@@ -178,6 +178,7 @@ func (w *World) react(l *link, update *mirror.Update) error {
 // connected brings a new connection up to date.
 func (w *World) connected(l *link) {
 	l.joinDeadline.Stop()
+	l.running.Go(l.watch)
 	w.link, w.status.Connected, w.status.Err = l, true, nil
 	if w.input != nil {
 		l.sendInput(*w.input)

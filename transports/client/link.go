@@ -6,14 +6,21 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gameserver/gameserver/internal/wire"
 	"github.com/gameserver/gameserver/transports"
 )
 
-// maxUnsent is how many frames may wait for a server that is not reading.
-const maxUnsent = 4096
+const (
+	// maxUnsent is how many frames may wait for a server that is not reading.
+	maxUnsent = 4096
+
+	heartbeat       = 5 * time.Second
+	beatsBeforePing = 1
+	beatsBeforeLoss = 3
+)
 
 // link is one connection, with a queue so that sending never blocks.
 type link struct {
@@ -24,6 +31,8 @@ type link struct {
 	running      sync.WaitGroup
 	joinDeadline *time.Timer
 	seq          uint64 // guarded by the World's mutex
+	// readEdges counts the starts and ends of reads, so it is odd during one.
+	readEdges atomic.Uint64
 
 	wake   chan struct{}
 	mu     sync.Mutex
@@ -46,7 +55,9 @@ func openLink(ctx context.Context, conn transports.Conn, encoding transports.Enc
 }
 
 func (l *link) read() ([]byte, error) {
+	l.readEdges.Add(1)
 	frame, err := l.conn.Read()
+	l.readEdges.Add(1)
 	if err == nil {
 		return frame, nil
 	}
@@ -54,6 +65,24 @@ func (l *link) read() ([]byte, error) {
 		err = context.Cause(l.ctx)
 	}
 	return nil, fmt.Errorf("connection lost: %w", err)
+}
+
+// watch tells a quiet world from a frozen server, which closes no socket. Time
+// in which the client itself is not reading is no silence.
+func (l *link) watch() {
+	var edges uint64
+	for silentBeats := 0; sleep(l.ctx, heartbeat); {
+		if now := l.readEdges.Load(); now != edges || now%2 == 0 {
+			edges, silentBeats = now, 0
+			continue
+		}
+		switch silentBeats++; silentBeats {
+		case beatsBeforePing:
+			l.send([]byte(`{"t":"ping"}`))
+		case beatsBeforeLoss:
+			l.abort(errors.New("the server stopped answering"))
+		}
+	}
 }
 
 func (l *link) send(frame []byte) {

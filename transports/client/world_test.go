@@ -251,13 +251,36 @@ func TestSlowCallbacksPauseReading(t *testing.T) {
 				written <- struct{}{}
 			}
 		}()
-		synctest.Wait()
+		time.Sleep(time.Minute) // the client's own pause must not pass for a frozen server
 		if len(written) > 300 {
 			g.Errorf("%d frames were read ahead", len(written))
 		}
 		close(release)
 		if synctest.Wait(); events != 1000 {
 			g.Errorf("%d events arrived", events)
+		}
+	})
+}
+
+func TestAQuietServerIsPingedAndAFrozenOneLeft(t *testing.T) {
+	onFakeClock(t, func(g *game) {
+		conn := g.join("")
+		for range 5 {
+			if frame, err := conn.Read(); string(frame) != `{"t":"ping"}` {
+				g.Fatalf("read %q, %v", frame, err)
+			}
+			fake.Send(g, conn, string(wire.Pong()))
+		}
+		frozeAt := time.Now()
+		for err := error(nil); err == nil; {
+			_, err = conn.Read()
+		}
+		if waited := time.Since(frozeAt); waited < 15*time.Second || waited > 20*time.Second {
+			g.Errorf("the client gave up after %s", waited)
+		}
+		g.server.Accept()
+		if err := g.world.Status().Err; !strings.Contains(fmt.Sprint(err), "the server stopped answering") {
+			g.Errorf("got %v", err)
 		}
 	})
 }
