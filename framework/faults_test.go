@@ -53,6 +53,12 @@ func TestEverySetupMistakeNamesPluginAndCause(t *testing.T) {
 		"the private field framework_test.bid.By": func(w W) {
 			framework.Handle(w, "bids", func(framework.Call, none) ([]bid, error) { return nil, nil })
 		},
+		"the private field framework_test.spaced.Pin": func(w W) {
+			type spaced struct {
+				Pin int `game:"transient, private"`
+			}
+			framework.Handle(w, "pin", func(framework.Call, none) (spaced, error) { return spaced{}, nil })
+		},
 		"has no exported field": func(w W) {
 			framework.HandleAction(w, "go", func(framework.Call, struct{ n int }) error { return nil })
 		},

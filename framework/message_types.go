@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/gameserver/gameserver/internal/guest"
+	"github.com/gameserver/gameserver/internal/schema"
 )
 
 // messageFlaws is what is wrong with a type that travels as JSON, as an input,
@@ -55,7 +55,7 @@ func (m *messageFlaws) examineFields(t reflect.Type, seen map[reflect.Type]bool)
 		if exported = true; f.Tag.Get("json") == "-" {
 			continue
 		}
-		if slices.Contains(strings.Split(f.Tag.Get("game"), ","), "private") {
+		if schema.IsPrivate(f) {
 			m.toPlayers = fmt.Errorf("players would be sent the private field %s.%s: give them a type without it", t, f.Name)
 		}
 		m.examine(f.Type, seen)

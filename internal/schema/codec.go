@@ -171,8 +171,8 @@ func compileMember(f reflect.StructField, name string, depth int) (member, error
 		return member{}, err
 	}
 	m := member{coder: c, field: Field{Name: name, Type: c.typ}}
-	for flag := range strings.SplitSeq(f.Tag.Get("game"), ",") {
-		switch strings.TrimSpace(flag) {
+	for _, flag := range gameFlags(f) {
+		switch flag {
 		case "":
 		case "private":
 			m.field.Private = true
@@ -185,4 +185,15 @@ func compileMember(f reflect.StructField, name string, depth int) (member, error
 		}
 	}
 	return m, nil
+}
+
+// IsPrivate reports whether a field is tagged as never to be sent to players.
+func IsPrivate(f reflect.StructField) bool { return slices.Contains(gameFlags(f), "private") }
+
+func gameFlags(f reflect.StructField) []string {
+	flags := strings.Split(f.Tag.Get("game"), ",")
+	for i := range flags {
+		flags[i] = strings.TrimSpace(flags[i])
+	}
+	return flags
 }
