@@ -17,7 +17,6 @@ func WebSocket(url string, httpClient *http.Client) Dialer {
 		settings := wsconn.Settings{
 			Encoding:      cmp.Or(target.Encoding, transports.JSON),
 			MaxFrameBytes: maxFrameBytes,
-			KeepAlive:     wsconn.DefaultKeepAlive,
 		}
 		conn, response, err := wsconn.Dial(ctx, server.httpClient(), server.url(worldPath(target)+"/ws"), settings)
 		if response != nil && response.StatusCode >= http.StatusBadRequest {

@@ -41,7 +41,7 @@ func upgrade(w http.ResponseWriter, r *http.Request, server transports.Server) {
 		http.Error(w, fmt.Sprintf("the subprotocol must be %s or %s", transports.Binary, transports.JSON), http.StatusBadRequest)
 		return
 	}
-	conn, err := wsconn.Accept(w, r, wsconn.Settings{Encoding: encoding, MaxFrameBytes: server.MaxFrameBytes(), KeepAlive: wsconn.DefaultKeepAlive})
+	conn, err := wsconn.Accept(w, r, wsconn.Settings{Encoding: encoding, MaxFrameBytes: server.MaxFrameBytes()})
 	if err != nil {
 		return // Accept has told the client why.
 	}

@@ -15,16 +15,16 @@ import (
 	"github.com/gameserver/gameserver/transports"
 )
 
-// DefaultKeepAlive is the usual time between a watchdog's checks.
-const DefaultKeepAlive = 15 * time.Second
-
-const closeTimeout = 2 * time.Second
+const (
+	// keepAlive is the time between a watchdog's checks.
+	keepAlive    = 15 * time.Second
+	closeTimeout = 2 * time.Second
+)
 
 // Settings are what differs between connections.
 type Settings struct {
 	Encoding      transports.Encoding
 	MaxFrameBytes int
-	KeepAlive     time.Duration
 }
 
 // Conn implements [transports.Conn]. It gives the library no context that can
@@ -49,7 +49,7 @@ func newConn(ws *websocket.Conn, s *socket, settings Settings, keepBytes int) *C
 	c := &Conn{ws: ws, socket: s, settings: settings, keepBytes: keepBytes}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.watchdog = time.AfterFunc(settings.KeepAlive, c.check)
+	c.watchdog = time.AfterFunc(keepAlive, c.check)
 	return c
 }
 
@@ -128,7 +128,7 @@ func (c *Conn) check() {
 	open, dead := c.watchdog != nil, c.suspect && (stalled || silent)
 	c.suspect = stalled || silent
 	if open && !dead {
-		c.watchdog.Reset(c.settings.KeepAlive)
+		c.watchdog.Reset(keepAlive)
 	}
 	c.mu.Unlock()
 
@@ -136,7 +136,7 @@ func (c *Conn) check() {
 	case open && dead:
 		s.abort()
 	case open && silent:
-		ctx, cancel := context.WithTimeout(context.Background(), c.settings.KeepAlive)
+		ctx, cancel := context.WithTimeout(context.Background(), keepAlive)
 		defer cancel()
 		_ = c.ws.Ping(ctx) // The next check sees whether anything came back.
 	}
