@@ -39,8 +39,9 @@ type Wallet struct {
 	Cents    int    `json:"cents"`
 }
 
-// Unmigratable is the number of coins at which version 2's migration fails.
-const Unmigratable = -13
+// Unmigratable is the number of coins at which version 2's migration fails. It is
+// far below what a test's player can reach by paying.
+const Unmigratable = -1_000_013
 
 // Line is a row of the saved table bank.ledger, keyed by entry.
 type Line struct {
