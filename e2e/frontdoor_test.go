@@ -98,7 +98,6 @@ func TestConfigMistakesAreLocated(t *testing.T) {
 	}
 }
 
-// This uses check, which binds nothing even if the guard is broken.
 func TestABadAddressFlagIsBlamed(t *testing.T) {
 	t.Parallel()
 	for _, flag := range []string{"--listen", "--admin-listen"} {
@@ -116,6 +115,7 @@ func TestABackupOfAFolderWithNoStoreFails(t *testing.T) {
 	}
 }
 
+// This uses check, which binds nothing even if the guard is broken.
 func TestGeneratedSecretsStayOnLoopback(t *testing.T) {
 	t.Parallel()
 	for config, remedy := range map[string]string{"listen: ':7400'\n": "auth.jwt_secret", "admin: {listen: '0.0.0.0:7401'}\n": "admin.tokens"} {
