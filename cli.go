@@ -16,11 +16,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gameserver/gameserver/framework"
-	"github.com/gameserver/gameserver/internal/auth"
-	"github.com/gameserver/gameserver/internal/child"
-	"github.com/gameserver/gameserver/internal/dialogueplay"
-	"github.com/gameserver/gameserver/internal/savescli"
-	"github.com/gameserver/gameserver/internal/store"
+	"github.com/gameserver/gameserver/internal/cli/dialogueplay"
+	"github.com/gameserver/gameserver/internal/cli/savescli"
+	"github.com/gameserver/gameserver/internal/runner/child"
+	"github.com/gameserver/gameserver/internal/server/auth"
+	"github.com/gameserver/gameserver/internal/storage/store"
 )
 
 // Main is the gameserver command, with these plugins compiled in beside the

@@ -16,8 +16,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gameserver/gameserver/internal/auth"
-	"github.com/gameserver/gameserver/internal/load"
+	"github.com/gameserver/gameserver/internal/cli/load"
+	"github.com/gameserver/gameserver/internal/server/auth"
 )
 
 // botTokenLife is how long a bot can reconnect for.

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gameserver/gameserver/framework"
-	"github.com/gameserver/gameserver/internal/starter"
+	"github.com/gameserver/gameserver/internal/cli/starter"
 )
 
 func newCommand(plugins []framework.Plugin) *cobra.Command {

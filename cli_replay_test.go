@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gameserver/gameserver/internal/archive"
-	"github.com/gameserver/gameserver/internal/demo"
+	"github.com/gameserver/gameserver/internal/cli/demo"
 	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
 func TestARecordingOfTheDemoReplaysWithNoConfig(t *testing.T) {

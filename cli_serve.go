@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gameserver/gameserver/framework"
-	"github.com/gameserver/gameserver/internal/demo"
+	"github.com/gameserver/gameserver/internal/cli/demo"
 )
 
 // usualConfig is what the starters call their config.

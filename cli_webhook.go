@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gameserver/gameserver/internal/server/webhook"
 	"github.com/gameserver/gameserver/internal/suggest"
-	"github.com/gameserver/gameserver/internal/webhook"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/yamlconf"
+	"github.com/gameserver/gameserver/internal/config/yamlconf"
 )
 
 // Forever as a kind's IdleStop or Retain means that the time never comes.

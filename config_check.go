@@ -14,9 +14,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/gameserver/gameserver/internal/recording"
+	"github.com/gameserver/gameserver/internal/config/yamlconf"
+	"github.com/gameserver/gameserver/internal/sim/recording"
 	"github.com/gameserver/gameserver/internal/suggest"
-	"github.com/gameserver/gameserver/internal/yamlconf"
 )
 
 const (

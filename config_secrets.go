@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gameserver/gameserver/internal/yamlconf"
+	"github.com/gameserver/gameserver/internal/config/yamlconf"
 )
 
 const (

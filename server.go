@@ -22,16 +22,16 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/gameserver/gameserver/framework"
-	"github.com/gameserver/gameserver/internal/archive"
-	"github.com/gameserver/gameserver/internal/auth"
-	"github.com/gameserver/gameserver/internal/child"
 	"github.com/gameserver/gameserver/internal/cluster"
-	"github.com/gameserver/gameserver/internal/fleet"
 	"github.com/gameserver/gameserver/internal/host"
-	"github.com/gameserver/gameserver/internal/recording"
+	"github.com/gameserver/gameserver/internal/runner"
+	"github.com/gameserver/gameserver/internal/runner/child"
 	"github.com/gameserver/gameserver/internal/scrub"
+	"github.com/gameserver/gameserver/internal/server/auth"
+	"github.com/gameserver/gameserver/internal/sim/recording"
 	"github.com/gameserver/gameserver/internal/step"
-	"github.com/gameserver/gameserver/internal/store"
+	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/storage/store"
 )
 
 // Server is a game server. Any number can share a process.
@@ -42,7 +42,7 @@ type Server struct {
 	archive *archive.Archive
 	tokens  *auth.Tokens
 	metrics *prometheus.Registry
-	fleet   *fleet.Fleet
+	fleet   *runner.Fleet
 	host    *host.Host
 	// node is nil outside a cluster.
 	node   *cluster.Node

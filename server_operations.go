@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/admin"
-	"github.com/gameserver/gameserver/internal/adminapi"
+	"github.com/gameserver/gameserver/internal/config/yamlconf"
 	"github.com/gameserver/gameserver/internal/host"
-	"github.com/gameserver/gameserver/internal/yamlconf"
+	"github.com/gameserver/gameserver/internal/server/adminapi"
 )
 
 // operations is what operators and integrators use: the admin API and webhooks.

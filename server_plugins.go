@@ -18,9 +18,9 @@ import (
 	"github.com/gameserver/gameserver/builtin/save"
 	"github.com/gameserver/gameserver/builtin/visibility"
 	"github.com/gameserver/gameserver/framework"
-	"github.com/gameserver/gameserver/internal/child"
-	"github.com/gameserver/gameserver/internal/fleet"
 	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/runner"
+	"github.com/gameserver/gameserver/internal/runner/child"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/suggest"
 )
@@ -71,8 +71,8 @@ func (c Config) hostLimits() host.Limits {
 
 // startPlugins starts every configured plugin and gives each kind its plan.
 // The error lists every mistake, each at its place in the config.
-func (c Config) startPlugins(ctx context.Context, kinds []*host.Kind, compiledIn []framework.Plugin, log *slog.Logger) (*fleet.Fleet, error) {
-	var specs []fleet.Spec
+func (c Config) startPlugins(ctx context.Context, kinds []*host.Kind, compiledIn []framework.Plugin, log *slog.Logger) (*runner.Fleet, error) {
+	var specs []runner.Spec
 	var errs []error
 	for _, k := range kinds {
 		for _, p := range c.Kinds[k.Name].Plugins {
@@ -86,7 +86,7 @@ func (c Config) startPlugins(ctx context.Context, kinds []*host.Kind, compiledIn
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
 	}
-	started, failures := fleet.Start(ctx, kinds, specs, log)
+	started, failures := runner.Start(ctx, kinds, specs, log)
 	for _, failure := range failures {
 		if mistake, ok := errors.AsType[*step.ConfigError](failure); ok {
 			errs = append(errs, c.pluginError(failure.Kind, failure.Plugin, mistake.Path, mistake.Message))
@@ -97,7 +97,7 @@ func (c Config) startPlugins(ctx context.Context, kinds []*host.Kind, compiledIn
 	return started, errors.Join(errs...)
 }
 
-func (c Config) pluginSpec(kind string, p PluginConfig, compiledIn []framework.Plugin) (spec fleet.Spec, err error) {
+func (c Config) pluginSpec(kind string, p PluginConfig, compiledIn []framework.Plugin) (spec runner.Spec, err error) {
 	k := c.Kinds[kind]
 	spec.ReadFile, spec.Options = c.readFile, child.Options{
 		Kind: kind, Name: p.Name, TickRate: k.TickRate, Dir: c.dir, Command: p.Command, Env: p.Env, SHA256: p.SHA256,

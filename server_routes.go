@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gameserver/gameserver/internal/playerapi"
+	"github.com/gameserver/gameserver/internal/server/playerapi"
 	"github.com/gameserver/gameserver/transports"
 	httptransport "github.com/gameserver/gameserver/transports/http"
 	"github.com/gameserver/gameserver/transports/js"

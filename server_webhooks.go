@@ -9,14 +9,14 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/config/yamlconf"
 	"github.com/gameserver/gameserver/internal/host"
-	"github.com/gameserver/gameserver/internal/playerapi"
+	"github.com/gameserver/gameserver/internal/server/playerapi"
+	"github.com/gameserver/gameserver/internal/server/webhook"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/suggest"
-	"github.com/gameserver/gameserver/internal/webhook"
-	"github.com/gameserver/gameserver/internal/yamlconf"
 )
 
 const (

@@ -18,7 +18,7 @@ import (
 	"github.com/go-chi/chi/v5"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
 const (

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/cluster"
-	"github.com/gameserver/gameserver/internal/fleet"
 	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/runner"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
 // everyNode runs something on each node of the cluster, or on this server if it is alone.
@@ -20,8 +20,8 @@ type everyNode[In, Out any] func(context.Context, In) []cluster.Reply[Out]
 type nodeOps struct {
 	listWorlds everyNode[worldsInput, worldPage]
 	announce   everyNode[announceInput, announced]
-	plugins    everyNode[none, []fleet.Status]
-	reload     everyNode[reloadInput, []fleet.Status]
+	plugins    everyNode[none, []runner.Status]
+	reload     everyNode[reloadInput, []runner.Status]
 	enforceBan everyNode[string, none]
 	saveHolder everyNode[archive.ProfileID, bool]
 }

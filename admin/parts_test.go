@@ -10,11 +10,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/adminapi"
-	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/host"
-	"github.com/gameserver/gameserver/internal/store"
-	"github.com/gameserver/gameserver/internal/store/storetest"
+	"github.com/gameserver/gameserver/internal/server/adminapi"
+	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/storage/store"
+	"github.com/gameserver/gameserver/internal/storage/store/storetest"
 )
 
 // newParts makes an API with no host, for what needs a fake clock or a failing store.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/cluster"
-	"github.com/gameserver/gameserver/internal/fleet"
 	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/runner"
 	"github.com/gameserver/gameserver/internal/step"
 )
 
@@ -21,7 +21,7 @@ func (a *api) pluginRoutes() {
 }
 
 type pluginStatus struct {
-	fleet.Status
+	runner.Status
 	Node string `json:"node"`
 }
 
@@ -30,7 +30,7 @@ type pluginList struct {
 	Silent  []string       `json:"silent_nodes,omitempty" doc:"Nodes that did not answer, whose plugins are left out"`
 }
 
-func gatherPlugins(replies []cluster.Reply[[]fleet.Status]) pluginList {
+func gatherPlugins(replies []cluster.Reply[[]runner.Status]) pluginList {
 	list := pluginList{Plugins: []pluginStatus{}}
 	for _, reply := range replies {
 		if reply.Err != nil {
@@ -47,7 +47,7 @@ func (a *api) listPlugins(ctx context.Context, _ *none) (pluginList, error) {
 	return gatherPlugins(a.nodes.plugins(ctx, none{})), nil
 }
 
-func (a *api) pluginsHere(context.Context, none) ([]fleet.Status, error) {
+func (a *api) pluginsHere(context.Context, none) ([]runner.Status, error) {
 	statuses := a.options.Fleet.Statuses()
 	for i := range statuses {
 		statuses[i].LastError = a.secrets.Text(statuses[i].LastError)
@@ -63,7 +63,7 @@ type reloadInput struct {
 // reloadPlugin has each node reload by itself. If any fails, the refusal says how it went on each.
 func (a *api) reloadPlugin(ctx context.Context, in *reloadInput) (pluginList, error) {
 	replies := a.nodes.reload(ctx, *in)
-	failed := slices.IndexFunc(replies, func(reply cluster.Reply[[]fleet.Status]) bool { return reply.Err != nil })
+	failed := slices.IndexFunc(replies, func(reply cluster.Reply[[]runner.Status]) bool { return reply.Err != nil })
 	if failed < 0 {
 		return gatherPlugins(replies), nil
 	}
@@ -81,12 +81,12 @@ func (a *api) reloadPlugin(ctx context.Context, in *reloadInput) (pluginList, er
 	return pluginList{}, newProblem(first.Status, first.Code, "%s", strings.Join(outcomes, "\n"))
 }
 
-func (a *api) reloadHere(ctx context.Context, in reloadInput) ([]fleet.Status, error) {
+func (a *api) reloadHere(ctx context.Context, in reloadInput) ([]runner.Status, error) {
 	if err := a.options.Fleet.Reload(ctx, in.Name, in.Kind); err != nil {
 		return nil, err
 	}
 	statuses, err := a.pluginsHere(ctx, none{})
-	return slices.DeleteFunc(statuses, func(s fleet.Status) bool { return s.Name != in.Name || in.Kind != "" && s.Kind != in.Kind }), err
+	return slices.DeleteFunc(statuses, func(s runner.Status) bool { return s.Name != in.Name || in.Kind != "" && s.Kind != in.Kind }), err
 }
 
 type kindInfo struct {

@@ -12,10 +12,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-chi/chi/v5"
 
-	"github.com/gameserver/gameserver/internal/archive"
-	"github.com/gameserver/gameserver/internal/fleet"
 	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/runner"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
 // The codes that only the admin API gives.
@@ -63,7 +63,7 @@ func classify(err error) *problem {
 		return p
 	}
 	switch {
-	case is[*fleet.Error](err):
+	case is[*runner.Error](err):
 		return newProblem(http.StatusUnprocessableEntity, codeReloadFailed, "%v; the old one goes on", err)
 	case errors.Is(err, archive.ErrBadFile):
 		return coded(step.CodeBadInput)

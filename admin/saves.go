@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
 func (a *api) saveRoutes() {

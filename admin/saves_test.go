@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gameserver/gameserver/internal/store"
+	"github.com/gameserver/gameserver/internal/storage/store"
 )
 
 const saves = mainWorld + "/saves"

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/adminapi"
 	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/server/adminapi"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/throttle"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/gameserver/gameserver/internal/webhook"
+	"github.com/gameserver/gameserver/internal/server/webhook"
 )
 
 func (a *api) webhookRoutes() {

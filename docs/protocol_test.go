@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver/internal/host"
-	"github.com/gameserver/gameserver/internal/replica"
 	"github.com/gameserver/gameserver/internal/schema"
+	"github.com/gameserver/gameserver/internal/sim/replica"
 	"github.com/gameserver/gameserver/internal/wire"
 )
 

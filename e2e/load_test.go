@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gameserver/gameserver/internal/load"
+	"github.com/gameserver/gameserver/internal/cli/load"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
 

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gameserver/gameserver/internal/starter"
+	"github.com/gameserver/gameserver/internal/cli/starter"
 	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/browsertest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gameserver/gameserver"
 	"github.com/gameserver/gameserver/e2e/internal/bank"
-	"github.com/gameserver/gameserver/internal/store"
+	"github.com/gameserver/gameserver/internal/storage/store"
 	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/redistest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"

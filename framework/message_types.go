@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/gameserver/gameserver/internal/guest"
 	"github.com/gameserver/gameserver/internal/schema"
+	"github.com/gameserver/gameserver/internal/sim/guest"
 )
 
 // messageFlaws is what is wrong with a type that travels as JSON, as an input,

@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/gameserver/gameserver/internal/guest"
 	"github.com/gameserver/gameserver/internal/schema"
+	"github.com/gameserver/gameserver/internal/sim/guest"
 	"github.com/gameserver/gameserver/internal/step"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/guest"
+	"github.com/gameserver/gameserver/internal/sim/guest"
 	"github.com/gameserver/gameserver/internal/step"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/guest"
+	"github.com/gameserver/gameserver/internal/sim/guest"
 	"github.com/gameserver/gameserver/internal/step"
 )
 

@@ -10,7 +10,7 @@ import (
 	"os"
 
 	"github.com/gameserver/gameserver/framework"
-	"github.com/gameserver/gameserver/internal/child"
+	"github.com/gameserver/gameserver/internal/runner/child"
 )
 
 // Serve is a plugin program's whole main function, and never returns. Nothing

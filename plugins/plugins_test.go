@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver/builtin/relay"
-	"github.com/gameserver/gameserver/internal/child"
+	"github.com/gameserver/gameserver/internal/runner/child"
 	"github.com/gameserver/gameserver/plugins"
 )
 

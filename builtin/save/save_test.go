@@ -10,8 +10,8 @@ import (
 	"github.com/gameserver/gameserver/builtin/save"
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/framework/worldtest"
-	"github.com/gameserver/gameserver/internal/guest"
-	"github.com/gameserver/gameserver/internal/launch"
+	"github.com/gameserver/gameserver/internal/sim/guest"
+	"github.com/gameserver/gameserver/internal/sim/launch"
 )
 
 func configured(config string) worldtest.Config {

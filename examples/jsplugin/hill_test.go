@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gameserver/gameserver/internal/child"
-	"github.com/gameserver/gameserver/internal/engine"
+	"github.com/gameserver/gameserver/internal/runner/child"
+	"github.com/gameserver/gameserver/internal/sim/engine"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/testkit"
 )

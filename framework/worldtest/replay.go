@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver/framework"
-	"github.com/gameserver/gameserver/internal/engine"
-	"github.com/gameserver/gameserver/internal/recording"
+	"github.com/gameserver/gameserver/internal/sim/engine"
+	"github.com/gameserver/gameserver/internal/sim/recording"
 )
 
 // Replay runs a server's recording, and fails the test at the first tick,

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gameserver/gameserver/framework"
-	"github.com/gameserver/gameserver/internal/engine"
+	"github.com/gameserver/gameserver/internal/sim/engine"
 )
 
 // Crash rebuilds every plugin from the tables, as the server does after a

@@ -1,8 +1,8 @@
 package worldtest
 
 import (
-	"github.com/gameserver/gameserver/internal/replica"
 	"github.com/gameserver/gameserver/internal/schema"
+	"github.com/gameserver/gameserver/internal/sim/replica"
 	"github.com/gameserver/gameserver/internal/step"
 )
 

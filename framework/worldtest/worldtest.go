@@ -17,10 +17,10 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/framework"
-	"github.com/gameserver/gameserver/internal/engine"
-	"github.com/gameserver/gameserver/internal/guest"
-	"github.com/gameserver/gameserver/internal/launch"
-	"github.com/gameserver/gameserver/internal/recording"
+	"github.com/gameserver/gameserver/internal/sim/engine"
+	"github.com/gameserver/gameserver/internal/sim/guest"
+	"github.com/gameserver/gameserver/internal/sim/launch"
+	"github.com/gameserver/gameserver/internal/sim/recording"
 	"github.com/gameserver/gameserver/internal/step"
 )
 

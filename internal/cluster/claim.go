@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/archive"
-	"github.com/gameserver/gameserver/internal/store"
+	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/storage/store"
 )
 
 var (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
 // Release gives up a world. If Redis is out of reach, that happens once it is

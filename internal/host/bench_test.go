@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/store"
+	"github.com/gameserver/gameserver/internal/storage/store"
 )
 
 // weighed counts the bytes of the keys and values that are committed.

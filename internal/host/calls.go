@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/engine"
+	"github.com/gameserver/gameserver/internal/sim/engine"
 	"github.com/gameserver/gameserver/internal/step"
 )
 

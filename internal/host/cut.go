@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/archive"
-	"github.com/gameserver/gameserver/internal/engine"
+	"github.com/gameserver/gameserver/internal/sim/engine"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
 // A cut is all that one atomic write holds, copied between two steps. Taking

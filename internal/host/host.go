@@ -21,11 +21,11 @@ import (
 	"github.com/jonboulle/clockwork"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/cluster"
-	"github.com/gameserver/gameserver/internal/engine"
-	"github.com/gameserver/gameserver/internal/recording"
+	"github.com/gameserver/gameserver/internal/sim/engine"
+	"github.com/gameserver/gameserver/internal/sim/recording"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
 // Options configures a [Host]. The function fields are called from many

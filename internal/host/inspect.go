@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/engine"
 	"github.com/gameserver/gameserver/internal/schema"
+	"github.com/gameserver/gameserver/internal/sim/engine"
 )
 
 // Info describes a running world. Its totals count from the world's start.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/gameserver/gameserver/internal/engine"
+	"github.com/gameserver/gameserver/internal/sim/engine"
 	"github.com/gameserver/gameserver/internal/step"
 )
 

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/archive"
-	"github.com/gameserver/gameserver/internal/engine"
+	"github.com/gameserver/gameserver/internal/sim/engine"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
 // mailState is how far a seat has got with its user's mailbox. A letter leaves

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
 // A booking asks for a seat. Nodes send it to each other.

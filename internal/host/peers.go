@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
 // peers is what the hosts of a cluster ask of each other.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/framework"
-	"github.com/gameserver/gameserver/internal/archive"
-	"github.com/gameserver/gameserver/internal/store"
+	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/storage/store"
 	"github.com/gameserver/gameserver/internal/wire"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/engine"
-	"github.com/gameserver/gameserver/internal/recording"
+	"github.com/gameserver/gameserver/internal/sim/engine"
+	"github.com/gameserver/gameserver/internal/sim/recording"
 	"github.com/gameserver/gameserver/internal/step"
 )
 

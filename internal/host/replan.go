@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/engine"
+	"github.com/gameserver/gameserver/internal/sim/engine"
 )
 
 // replanTimeout bounds how long a kind's worlds stand still for a new plan.

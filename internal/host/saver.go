@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
 // A saver keeps a world in the store. One write is in flight at a time, and is

@@ -12,8 +12,8 @@ import (
 
 	"github.com/gameserver/gameserver/builtin/motion"
 	"github.com/gameserver/gameserver/framework"
-	"github.com/gameserver/gameserver/internal/archive"
-	"github.com/gameserver/gameserver/internal/store"
+	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/storage/store"
 	"github.com/gameserver/gameserver/internal/wire"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/internal/mirror"
 	"github.com/gameserver/gameserver/internal/step"
-	"github.com/gameserver/gameserver/internal/store"
+	"github.com/gameserver/gameserver/internal/storage/store"
 	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/wire"
 	"github.com/gameserver/gameserver/transports"

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/archive"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
 // MaxSlots bounds a world's slots, and maxSlotOps the requests that wait to use one.

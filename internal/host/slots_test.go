@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/framework"
-	"github.com/gameserver/gameserver/internal/archive"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
 const isFound, notFound = `{"found":true}`, `{"found":false}`

@@ -6,7 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/gameserver/gameserver/internal/engine"
+	"github.com/gameserver/gameserver/internal/sim/engine"
 )
 
 // A stopwatch keeps a world's running totals, and shows other goroutines which

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/engine"
-	"github.com/gameserver/gameserver/internal/replica"
+	"github.com/gameserver/gameserver/internal/sim/engine"
+	"github.com/gameserver/gameserver/internal/sim/replica"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/wire"
 )

@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/archive"
-	"github.com/gameserver/gameserver/internal/engine"
-	"github.com/gameserver/gameserver/internal/recording"
+	"github.com/gameserver/gameserver/internal/sim/engine"
+	"github.com/gameserver/gameserver/internal/sim/recording"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
 // World is one run of a room or map, from its start to its stop. Its exported

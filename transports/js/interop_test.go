@@ -15,8 +15,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/gameserver/gameserver/internal/replica"
 	"github.com/gameserver/gameserver/internal/schema"
+	"github.com/gameserver/gameserver/internal/sim/replica"
 	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/wire"
 	"github.com/gameserver/gameserver/transports"

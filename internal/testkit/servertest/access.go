@@ -7,7 +7,7 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/gameserver/gameserver/internal/auth"
+	"github.com/gameserver/gameserver/internal/server/auth"
 	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/transports/client"
 )

@@ -1,0 +1,50 @@
+// Package adminapi is what a server gives package admin, and gets from it. The
+// types are here so that they are no promise to users.
+package adminapi
+
+import (
+	"log/slog"
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/runner"
+	"github.com/gameserver/gameserver/internal/server/webhook"
+	"github.com/gameserver/gameserver/internal/storage/archive"
+)
+
+// Options is the parts of a server that the API works on.
+type Options struct {
+	Tokens []Token
+	// Secrets are masked wherever an error or the audit log would repeat them.
+	Secrets  []string
+	Archive  *archive.Archive
+	Fleet    *runner.Fleet
+	Webhooks *webhook.Service
+	Metrics  prometheus.Gatherer
+	Logger   *slog.Logger
+	// Cluster is nil for a server by itself.
+	Cluster *cluster.Node
+	// Drain stops the host, and returns when it has stopped.
+	Drain func()
+}
+
+// Token is a bearer token. Its Name stands for it in the audit log.
+type Token struct {
+	Name, Secret string
+	Write        bool
+}
+
+// API is one server's admin API.
+type API interface {
+	// Mount returns the listener's routes. Call it once.
+	Mount(h *host.Host) (http.Handler, error)
+	// CheckBan gives a *step.Error if the user is banned. It answers from memory.
+	CheckBan(user string) error
+	// Publish gives an event to those who watch the live stream. It never blocks.
+	Publish(event host.Event)
+	// Close stores what is left of the audit log.
+	Close()
+}

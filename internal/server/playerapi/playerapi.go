@@ -1,0 +1,154 @@
+// Package playerapi is the player listener's own routes: health, guest login,
+// listing and matching. Transports and webhooks add theirs to the same router.
+package playerapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/rs/cors"
+
+	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/server/auth"
+	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/throttle"
+)
+
+// API has what the routes need.
+type API struct {
+	Host   *host.Host
+	Tokens *auth.Tokens
+	Guests bool
+	// Verify gives the user of a token, or a [*step.Error].
+	Verify       func(token string) (user string, err error)
+	AllowsOrigin func(*http.Request) bool
+	// RequestsPerSecond is per client address.
+	RequestsPerSecond int
+}
+
+// Mount adds the routes.
+func (api API) Mount(router chi.Router) {
+	for _, method := range []string{http.MethodGet, http.MethodHead} {
+		router.MethodFunc(method, "/healthz", func(w http.ResponseWriter, _ *http.Request) {
+			respond(w, map[string]string{"status": "alive"}, nil)
+		})
+		router.MethodFunc(method, "/readyz", func(w http.ResponseWriter, _ *http.Request) {
+			respond(w, map[string]string{"status": "ready"}, api.Host.Ready())
+		})
+	}
+
+	crossOrigin := cors.New(cors.Options{
+		AllowOriginVaryRequestFunc: func(r *http.Request, _ string) (bool, []string) { return api.AllowsOrigin(r), nil },
+		AllowedHeaders:             []string{"Authorization", "Content-Type"},
+		MaxAge:                     int(time.Hour / time.Second),
+	})
+	limiter := throttle.New(float64(api.RequestsPerSecond), 2*api.RequestsPerSecond)
+	route := func(method, pattern string, handle func(*http.Request) (any, error)) {
+		handler := crossOrigin.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			switch {
+			case !api.AllowsOrigin(r):
+				respond(w, nil, step.Errorf(step.CodeForbidden, "this page's origin is not among the server's origins"))
+			case !limiter.Allow(r):
+				respond(w, nil, step.Errorf(host.CodeRateLimited, "an address may make %d requests a second", api.RequestsPerSecond))
+			default:
+				value, err := handle(r)
+				respond(w, value, err)
+			}
+		}))
+		router.Method(method, pattern, handler)
+		router.Options(pattern, crossOrigin.HandlerFunc)
+	}
+	route(http.MethodPost, "/v1/auth/guest", api.guest)
+	route(http.MethodGet, "/v1/worlds", api.list)
+	route(http.MethodPost, "/v1/match/{kind}", api.match)
+}
+
+// Unreachable answers a request that could not be passed to another node.
+func Unreachable(w http.ResponseWriter, _ *http.Request, err error) {
+	respond(w, nil, errors.Join(cluster.ErrUndelivered, err))
+}
+
+func respond(w http.ResponseWriter, value any, err error) {
+	status := http.StatusOK
+	if err != nil {
+		refusal := host.Refusal(err)
+		value, status = refusal, host.HTTPStatus(refusal.Code)
+	}
+	if status == http.StatusServiceUnavailable || status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "1")
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(value) // it fails only if the client has gone
+}
+
+func (api API) guest(*http.Request) (any, error) {
+	if !api.Guests {
+		return nil, step.Errorf(step.CodeForbidden, "this server has no guest login")
+	}
+	user, token, err := api.Tokens.Guest()
+	return map[string]string{"user": user, "token": token}, err
+}
+
+func (api API) user(r *http.Request) (string, error) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return "", step.Errorf(host.CodeUnauthorized, "send a player's token as Authorization: Bearer")
+	}
+	return api.Verify(strings.TrimSpace(token))
+}
+
+// maxListed bounds one answer; the after parameter gets the rest.
+const maxListed = 1000
+
+func (api API) list(r *http.Request) (any, error) {
+	if _, err := api.user(r); err != nil {
+		return nil, err
+	}
+	page := struct {
+		Worlds []host.Listing `json:"worlds"`
+		Next   string         `json:"next,omitempty"`
+	}{Worlds: []host.Listing{}}
+	kind := r.URL.Query().Get("kind")
+	afterKind, afterName, _ := strings.Cut(r.URL.Query().Get("after"), "/")
+	for _, l := range api.Host.Listings(r.Context()) {
+		if kind != "" && l.Kind != kind || l.Kind < afterKind || l.Kind == afterKind && l.Name <= afterName {
+			continue
+		}
+		if len(page.Worlds) == maxListed {
+			last := page.Worlds[maxListed-1]
+			page.Next = last.Kind + "/" + last.Name
+			break
+		}
+		page.Worlds = append(page.Worlds, l)
+	}
+	return page, nil
+}
+
+const matchTimeout = 30 * time.Second
+
+func (api API) match(r *http.Request) (any, error) {
+	user, err := api.user(r)
+	if err != nil {
+		return nil, err
+	}
+	var body struct {
+		Params json.RawMessage `json:"params"`
+	}
+	err = json.NewDecoder(http.MaxBytesReader(nil, r.Body, host.MaxParamsBytes)).Decode(&body)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, step.Errorf(step.CodeBadInput, `the body, if any, is {"params": ...} in at most %d bytes: %v`, host.MaxParamsBytes, err)
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), matchTimeout)
+	defer cancel()
+	id, err := api.Host.Match(ctx, r.PathValue("kind"), user, body.Params)
+	return map[string]string{"kind": id.Kind, "name": id.Name}, err
+}

@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gameserver/gameserver/internal/schema"
+	"github.com/gameserver/gameserver/internal/sim/replica"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// apply takes in an outbox that passed [slot.check].
+func (s *slot) apply(in *inbox, out *step.Outbox) {
+	e := s.engine
+	e.journal.markOutbox(s.index, in, out)
+	for i := range out.Writes {
+		s.write(&out.Writes[i])
+	}
+	for i := range out.Shows {
+		show := &out.Shows[i]
+		rows := e.Table(s.controls[show.Table])
+		if row := rows.Get(show.Key); row != nil && e.members[show.User] != nil {
+			rows.Show(row, show.User, s.index, !show.Hide)
+		}
+	}
+	if len(out.Random) > 0 {
+		s.random, e.unsaved = slices.Clone(out.Random), true
+	}
+	e.out.Messages = append(e.out.Messages, out.Messages...)
+	for _, event := range out.Events {
+		for _, subscriber := range e.Plan.subscribers[event.Name] {
+			e.slots[subscriber.index].add(step.Item{Kind: step.Notify, Name: event.Name, Data: event.Data})
+		}
+	}
+	for i := range out.Calls {
+		call := &out.Calls[i]
+		e.call(s.Plugin, call, &step.Origin{Plugin: s.Name, Request: call.Request, Note: call.Note})
+	}
+	for i, results := 0, out.Results; len(results) > 0; i++ {
+		if in.Items[i].Origin != nil {
+			e.resolve(s.Plugin, &in.Items[i], &results[0])
+			results = results[1:]
+		}
+	}
+}
+
+func (s *slot) write(w *step.Write) {
+	e, t := s.engine, s.own[w.Table]
+	row := e.Table(t).Next(w.Key)
+	switch {
+	case w.Delete:
+		if row != nil {
+			e.changesOf(t, row.Owner).noteDelete(t, row)
+			e.remove(t, row)
+			e.journal.markRow(t, w.Key, nil)
+		}
+	case t.Keep == step.WithProfile && e.profiles[w.Owner] == nil:
+		e.report(Incident{Plugin: s.Name, Message: fmt.Sprintf("row %q of %s was discarded: its owner had already left", w.Key, t.Name)})
+		s.lost = true
+	case row == nil || !row.Equal(w.Owner, w.Grants, w.Row):
+		if row != nil && t.Keep == step.WithProfile && row.Owner != w.Owner {
+			e.changesOf(t, row.Owner).noteDelete(t, row)
+		}
+		e.changesOf(t, w.Owner).noteWrite(t, e.put(t, row, w))
+		e.journal.markRow(t, w.Key, w)
+	}
+}
+
+// load puts in a row that the store already has.
+func (e *Engine) load(t *Table, w *step.Write) {
+	e.put(t, nil, w).Marks = inStore
+}
+
+// put writes a row, which is nil if it is new, and tells all that follow the table.
+func (e *Engine) put(t *Table, row *replica.Row, w *step.Write) *replica.Row {
+	for _, r := range t.readers {
+		if row == nil || row.Owner != w.Owner || r.projection.Differs(row.Data, w.Row) {
+			e.slots[r.plugin.index].addChange(step.Write{Table: r.local, Key: w.Key, Owner: w.Owner, Row: w.Row}, r.projection)
+		}
+	}
+	if row == nil {
+		row = e.Table(t).Add(w.Key)
+		if t.Role == step.Jobs {
+			e.out.Jobs = append(e.out.Jobs, Job{t, w.Key, t.Schema.AppendJSON(nil, w.Row, schema.Whole)})
+		}
+	}
+	if t.Keep == step.WithProfile && row.Owner != w.Owner {
+		e.changeOwner(t, row, e.profiles[w.Owner])
+	}
+	e.Table(t).Write(row, w.Owner, w.Grants, w.Row)
+	if t.Role == step.Timers {
+		e.slots[t.Plugin.index].timers.set(t, row)
+	}
+	return row
+}
+
+func (e *Engine) changeOwner(t *Table, row *replica.Row, to *profile) {
+	if row.Owner != "" {
+		delete(e.profiles[row.Owner].rows, row)
+	}
+	if to.rows == nil {
+		to.rows = map[*replica.Row]*Table{}
+	}
+	to.rows[row] = t
+}
+
+func (e *Engine) remove(t *Table, row *replica.Row) {
+	for _, r := range t.readers {
+		e.slots[r.plugin.index].addChange(step.Write{Table: r.local, Key: row.Key, Delete: true}, nil)
+	}
+	if t.Keep == step.WithProfile {
+		delete(e.profiles[row.Owner].rows, row)
+	}
+	if t.Role == step.Timers {
+		e.slots[t.Plugin.index].timers.cancel(row)
+	}
+	row.Marks = 0
+	e.Table(t).Delete(row)
+}

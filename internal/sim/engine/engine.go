@@ -1,0 +1,186 @@
+package engine
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/sim/replica"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// Engine is one world. Only one goroutine at a time may use it.
+type Engine struct {
+	Plan *Plan
+	// Tables is for reading, feeds and commits; only the engine writes rows.
+	Tables *replica.Set
+	// Entering, if set, is told the index of each plugin before its turn in a
+	// step, and -1 after the last.
+	Entering func(plugin int)
+
+	info  step.World
+	slots []*slot
+	// unplugged is the saved state of plugins that are no longer configured.
+	unplugged map[string]PluginState
+	seed      uint64
+	listing   step.Listing
+
+	// round counts steps, and tick those of them in which time passed.
+	round, tick uint64
+	// baseTick and baseTime are where this run began. Time is worked out from
+	// them, so that a dt that is no whole number of nanoseconds does not drift.
+	baseTick uint64
+	baseTime time.Duration
+
+	roster
+	admissions map[uint64]int
+	changes    changes
+	// unsaved is whether anything but rows changed since [Engine.TakeChanges].
+	unsaved bool
+	out     Output
+	journal *journal
+}
+
+// Output is what a step asks of the host.
+type Output struct {
+	Messages []step.Message
+	Answers  []Answer
+	Requests []Request
+	Jobs     []Job
+	// Joined lists the users whose join every plugin has now handled.
+	Joined []string
+	Left   []Departure
+	// Incidents are for the log.
+	Incidents []Incident
+}
+
+// Answer is the result of a command or an admission that came from outside.
+type Answer struct {
+	Origin *step.Origin
+	Value  json.RawMessage
+	Err    *step.Error
+	// Ran is false if the plugin never gave a result, so that trying again is safe.
+	Ran bool
+	// Rest is the call that the command was forwarded to, if that has not run.
+	Rest *step.Item
+}
+
+// Request is a call to the host, to be met with [Engine.Answer].
+type Request struct {
+	Plugin, Command string
+	Input           json.RawMessage
+	Origin          *step.Origin
+}
+
+// Job is to be run off the tick, and met with a [step.JobDone] item.
+type Job struct {
+	Table *Table
+	Key   string
+	Row   json.RawMessage
+}
+
+// Incident is something that went wrong in a plugin.
+type Incident struct {
+	Plugin  string
+	Message string
+	// Fault is set for a crash.
+	Fault *step.Fault
+	// Failed is set when the plugin, or its tick, has been taken out of service.
+	Failed bool
+}
+
+// Tick is the number of the last tick.
+func (e *Engine) Tick() uint64 { return e.tick }
+
+// Time is how long the world has run.
+func (e *Engine) Time() time.Duration {
+	const second = uint64(time.Second)
+	ticks, rate := e.tick-e.baseTick, uint64(e.info.TickRate)
+	return e.baseTime + time.Duration(ticks/rate*second+ticks%rate*second/rate)
+}
+
+// Params are the world's creation parameters.
+func (e *Engine) Params() json.RawMessage { return e.info.Params }
+
+// Listing is what the plugins last set.
+func (e *Engine) Listing() step.Listing { return e.listing }
+
+// Table returns the rows of one of the plan's tables.
+func (e *Engine) Table(t *Table) *replica.Table { return e.Tables.Tables[t.index] }
+
+// Step gives each plugin what has arrived for it. If advance is set, a tick
+// passes. The caller then commits [Engine.Tables] and acts on the output.
+func (e *Engine) Step(advance bool) Output {
+	e.journal.beginStep(advance)
+	e.round++
+	if advance {
+		e.tick++
+	}
+	for _, s := range e.slots {
+		e.enter(s.index)
+		s.seal(advance)
+		s.run()
+	}
+	e.enter(-1)
+	e.settleMembers()
+	e.journal.endStep()
+	out := e.out
+	e.out = Output{}
+	return out
+}
+
+func (e *Engine) enter(plugin int) {
+	if e.Entering != nil {
+		e.Entering(plugin)
+	}
+}
+
+// Building reports whether a plugin is in the middle of being built from the tables.
+func (e *Engine) Building() bool {
+	for _, s := range e.slots {
+		if s.lost && !s.outOfService() && s.instance.Health() == step.Up {
+			return true
+		}
+	}
+	return false
+}
+
+// Idle reports whether a step in which no time passes would do nothing.
+func (e *Engine) Idle() bool {
+	for _, s := range e.slots {
+		if !s.outOfService() && len(s.queue)+len(s.next.Items) > 0 {
+			return false
+		}
+	}
+	return len(e.joining)+len(e.leaving)+len(e.out.Answers)+len(e.out.Requests) == 0
+}
+
+// InputsApplied reports whether every plugin that reads inputs has handled all
+// that it was given.
+func (e *Engine) InputsApplied() bool {
+	for _, s := range e.slots {
+		if s.Inputs && (len(s.queue) > 0 || s.backedUp) && !s.outOfService() {
+			return false
+		}
+	}
+	return true
+}
+
+// Failures gives, by plugin name, why a plugin or its tick is out of service.
+func (e *Engine) Failures() map[string]string {
+	failures := map[string]string{}
+	for _, s := range e.slots {
+		if s.failure != "" {
+			failures[s.Name] = s.failure
+		}
+	}
+	return failures
+}
+
+// Close frees the plugins' instances.
+func (e *Engine) Close() {
+	for _, s := range e.slots {
+		s.instance.Close()
+	}
+}
+
+func (e *Engine) report(incident Incident) { e.out.Incidents = append(e.out.Incidents, incident) }

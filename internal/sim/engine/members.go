@@ -1,0 +1,219 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/gameserver/gameserver/internal/sim/replica"
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// roster is who is in the world.
+type roster struct {
+	members map[string]*step.Member
+	joins   uint64
+	// profiles has an entry for each member, and each user who is still leaving.
+	profiles         map[string]*profile
+	joining, leaving []milestone
+}
+
+// A profile is one user's rows in the profile tables.
+type profile struct {
+	rows map[*replica.Row]*Table
+	changes
+}
+
+// A milestone waits until every plugin has handled a round.
+type milestone struct {
+	user  string
+	round uint64
+	// lingered is set once a leaver is waiting only for the calls that the
+	// leave hooks made.
+	lingered bool
+}
+
+// Departure says that a user is wholly gone, and may join again.
+type Departure struct {
+	User string
+	// Changes are the last writes to their profile.
+	Changes []Record
+}
+
+// Members returns copies of the members, in order of joining.
+func (e *Engine) Members() []step.Member { return inJoinOrder(e.members) }
+
+func inJoinOrder(members map[string]*step.Member) []step.Member {
+	list := make([]step.Member, 0, len(members))
+	for _, m := range members {
+		list = append(list, *m)
+	}
+	slices.SortFunc(list, func(a, b step.Member) int { return cmp.Compare(a.Order, b.Order) })
+	return list
+}
+
+// LoadProfile puts a user's stored rows into the profile tables. It comes
+// before their [Engine.Join], or before the first step for a restored member.
+// On an error nothing has changed.
+func (e *Engine) LoadProfile(user string, rows []Record) error {
+	for _, r := range rows {
+		if taken := e.Table(r.Table).Get(r.Key); taken != nil {
+			return fmt.Errorf("table %s: the key %q is in use by user %q: keys in a profile table must differ between users", r.Table.Name, r.Key, taken.Owner)
+		}
+	}
+	e.journal.note(Call{Op: opLoadProfile, User: user, records: rows})
+	e.ensureProfile(user)
+	for _, r := range rows {
+		write := step.Write{Table: r.Table.local, Key: r.Key, Owner: user, Grants: r.Grants, Row: r.Data}
+		e.load(r.Table, &write)
+		e.slots[r.Table.Plugin.index].addChange(write, nil)
+	}
+	return nil
+}
+
+func (e *Engine) ensureProfile(user string) {
+	if e.profiles[user] == nil {
+		e.profiles[user] = &profile{}
+	}
+}
+
+// Join adds a member. One who was still leaving gets no [Departure].
+func (e *Engine) Join(m step.Member) {
+	e.journal.noteMember(opJoin, m)
+	e.leaving = slices.DeleteFunc(e.leaving, func(l milestone) bool { return l.user == m.User })
+	e.joins++
+	m.Order = e.joins
+	e.members[m.User] = &m
+	e.ensureProfile(m.User)
+	e.joining = append(e.joining, milestone{user: m.User, round: e.round + 1})
+	e.announce(step.Join, m)
+}
+
+// SetConnected says whether a member has any connection. Losing the last one
+// lets go of their controls.
+func (e *Engine) SetConnected(user string, connected bool) {
+	e.journal.note(Call{Op: opSetConnected, User: user, Connected: connected})
+	m := e.members[user]
+	if m == nil || m.Connected == connected {
+		return
+	}
+	m.Connected, m.Input = connected, nil
+	if connected {
+		e.announce(step.Reconnect, *m)
+	} else {
+		e.announce(step.Disconnect, *m)
+	}
+}
+
+// Leave removes a member. A later step reports the [Departure].
+func (e *Engine) Leave(user string) {
+	e.journal.note(Call{Op: opLeave, User: user})
+	m := e.members[user]
+	if m == nil {
+		return
+	}
+	delete(e.members, user)
+	e.Tables.HideFrom(user)
+	e.joining = slices.DeleteFunc(e.joining, func(j milestone) bool { return j.user == user })
+	e.leaving = append(e.leaving, milestone{user: user, round: e.round + 1})
+	e.announce(step.Leave, *m)
+}
+
+// SetInput replaces a member's controls.
+func (e *Engine) SetInput(user string, input *step.Input) {
+	e.journal.note(Call{Op: opSetInput, User: user, Input: input})
+	m := e.members[user]
+	if m == nil {
+		return
+	}
+	m.Input = input
+	for _, s := range e.slots {
+		if s.Inputs && !s.backedUp {
+			s.next.Items = append(s.next.Items, step.Item{Kind: step.Controls, User: user, Input: input})
+		}
+	}
+}
+
+func (e *Engine) announce(kind step.ItemKind, m step.Member) {
+	e.unsaved, m.Input = true, nil
+	for _, s := range e.slots {
+		s.addMembership(step.Item{Kind: kind, Member: &m})
+	}
+}
+
+func (e *Engine) settleMembers() {
+	if len(e.joining)+len(e.leaving) == 0 {
+		return
+	}
+	handled := e.round
+	for _, s := range e.slots {
+		if round := s.oldest().round; round > 0 && !s.outOfService() {
+			handled = min(handled, round-1)
+		}
+	}
+	for len(e.joining) > 0 && e.joining[0].round <= handled {
+		e.out.Joined = append(e.out.Joined, e.joining[0].user)
+		e.joining = e.joining[1:]
+	}
+	waiting := e.leaving[:0]
+	for _, m := range e.leaving {
+		switch {
+		case m.round > handled:
+			waiting = append(waiting, m)
+		case !m.lingered && e.callsInFlight():
+			waiting = append(waiting, milestone{user: m.user, round: e.round + 1, lingered: true})
+		default:
+			e.release(m.user)
+		}
+	}
+	e.leaving = waiting
+}
+
+func (e *Engine) callsInFlight() bool {
+	return slices.ContainsFunc(e.slots, func(s *slot) bool { return len(s.queue)+len(s.next.Items) > 0 })
+}
+
+// release takes a user's profile out of the tables.
+func (e *Engine) release(user string) {
+	p := e.profiles[user]
+	e.out.Left = append(e.out.Left, Departure{user, p.take()})
+	rows := slices.SortedFunc(maps.Keys(p.rows), func(a, b *replica.Row) int {
+		return cmp.Or(cmp.Compare(p.rows[a].index, p.rows[b].index), cmp.Compare(a.Key, b.Key))
+	})
+	for _, row := range rows {
+		t := p.rows[row]
+		e.slots[t.Plugin.index].addChange(step.Write{Table: t.local, Key: row.Key, Delete: true}, nil)
+		e.remove(t, row)
+	}
+	delete(e.profiles, user)
+	e.unsaved = true
+}
+
+// membersSeen is the members as the plugin knows them: the world's, with the
+// items that it has yet to handle undone.
+func (s *slot) membersSeen() []step.Member {
+	members := make(map[string]*step.Member, len(s.engine.members))
+	for user, m := range s.engine.members {
+		seen := *m
+		seen.Input = cmp.Or(s.edged[user], m.Input.Steady())
+		members[user] = &seen
+	}
+	for _, in := range slices.Backward(s.inboxes()) {
+		for _, item := range slices.Backward(in.Items) {
+			switch item.Kind {
+			case step.Join:
+				delete(members, item.Member.User)
+			case step.Leave:
+				leaver := *item.Member
+				members[leaver.User] = &leaver
+			case step.Disconnect, step.Reconnect:
+				if m := members[item.Member.User]; m != nil {
+					m.Connected = item.Kind == step.Disconnect
+				}
+			default:
+			}
+		}
+	}
+	return inJoinOrder(members)
+}

@@ -1,0 +1,216 @@
+// Package engine is the deterministic heart of a world. It routes what arrives
+// into each plugin's inbox, applies each outbox to the tables, and rebuilds a
+// plugin that crashes. It has no clock, goroutine, socket or store: the same
+// calls always give the same world.
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/gameserver/gameserver/internal/schema"
+	"github.com/gameserver/gameserver/internal/sim/replica"
+	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/suggest"
+)
+
+// MaxPlugins is the most that a kind may have.
+const MaxPlugins = 32
+
+// A Plan is a kind's plugins with the references between them resolved. It
+// never changes, and all worlds of the kind share it.
+type Plan struct {
+	// Plugins and Tables are in config order.
+	Plugins  []*Plugin
+	Tables   []*Table
+	Commands map[string]*Command
+	Save     step.SavePolicy
+	// Profiles is whether any table is stored with profiles.
+	Profiles bool
+
+	tables      map[string]*Table
+	subscribers map[string][]*Plugin
+	heard       []string
+	layout      *replica.Layout
+}
+
+// Plugin is a plugin's place in a plan.
+type Plugin struct {
+	Runner step.Plugin
+	*step.Declaration
+	index    int
+	own      []*Table
+	reads    []*reader
+	controls []*Table
+	// stateful is whether it declares a saved table, and Unsaved whether the
+	// save policy leaves one out.
+	stateful bool
+	Unsaved  bool
+}
+
+// Table is a table's place in a plan.
+type Table struct {
+	step.Table
+	Plugin *Plugin
+	// Stored is whether the table is saved, given the policy.
+	Stored bool
+	// index is its place in the plan, and local in its plugin's declaration.
+	index, local int
+	readers      []*reader
+	controlled   bool
+}
+
+type reader struct {
+	plugin     *Plugin
+	table      *Table
+	local      int
+	projection *schema.Projection
+}
+
+// Command is a command's place in a plan.
+type Command struct {
+	step.Command
+	Plugin *Plugin
+}
+
+// Link makes a plan from plugins whose declarations are valid. Each error
+// names the plugin at fault.
+func Link(runners []step.Plugin) (*Plan, error) {
+	if len(runners) > MaxPlugins {
+		return nil, fmt.Errorf("a kind has at most %d plugins", MaxPlugins)
+	}
+	plan := &Plan{Commands: map[string]*Command{}, tables: map[string]*Table{}, subscribers: map[string][]*Plugin{}}
+	var errs []error
+	blame := func(p *Plugin, err error) {
+		if err != nil {
+			errs = append(errs, &PluginError{p.Name, err})
+		}
+	}
+	for i, runner := range runners {
+		p := &Plugin{Runner: runner, Declaration: runner.Declaration(), index: i}
+		blame(p, plan.add(p))
+	}
+	for _, p := range plan.Plugins {
+		blame(p, errors.Join(plan.linkReads(p), plan.linkControls(p), plan.checkNeeds(p)))
+	}
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	plan.heard = slices.Sorted(maps.Keys(plan.subscribers))
+	plan.layOut()
+	return plan, nil
+}
+
+// PluginError is an error that one plugin is the cause of.
+type PluginError struct {
+	Plugin string
+	Cause  error
+}
+
+func (e *PluginError) Error() string { return "plugin " + e.Plugin + ": " + e.Cause.Error() }
+func (e *PluginError) Unwrap() error { return e.Cause }
+
+// Table returns the table of that name, or nil.
+func (plan *Plan) Table(name string) *Table { return plan.tables[name] }
+
+// Plugin returns the plugin of that name, or nil.
+func (plan *Plan) Plugin(name string) *Plugin {
+	if i := slices.IndexFunc(plan.Plugins, func(p *Plugin) bool { return p.Name == name }); i >= 0 {
+		return plan.Plugins[i]
+	}
+	return nil
+}
+
+func (plan *Plan) add(p *Plugin) error {
+	if p.Name == step.HostName || plan.Plugin(p.Name) != nil {
+		return errors.New("the name is taken")
+	}
+	if i := slices.IndexFunc(plan.Plugins, func(other *Plugin) bool { return other.Save != nil }); i >= 0 && p.Save != nil {
+		return fmt.Errorf("it sets the save policy, and so does %s", plan.Plugins[i].Name)
+	}
+	if p.Save != nil {
+		plan.Save = *p.Save
+	}
+	plan.Plugins = append(plan.Plugins, p)
+	for local, declared := range p.Tables {
+		t := &Table{Table: declared, Plugin: p, index: len(plan.Tables), local: local}
+		plan.Tables, p.own, plan.tables[t.Name] = append(plan.Tables, t), append(p.own, t), t
+	}
+	for _, declared := range p.Commands {
+		plan.Commands[declared.Name] = &Command{declared, p}
+	}
+	for _, event := range slices.Compact(slices.Sorted(slices.Values(p.Subscribes))) {
+		plan.subscribers[event] = append(plan.subscribers[event], p)
+	}
+	return nil
+}
+
+func (plan *Plan) find(table string) (*Table, error) {
+	if t := plan.tables[table]; t != nil {
+		return t, nil
+	}
+	return nil, errors.New("no plugin of this kind has that table" + suggest.Hint(table, slices.Sorted(maps.Keys(plan.tables))))
+}
+
+func (plan *Plan) linkReads(p *Plugin) error {
+	for i, read := range p.Reads {
+		r := &reader{plugin: p, local: len(p.Tables) + i}
+		var err error
+		if r.table, err = plan.find(read.Table); err == nil {
+			r.projection, err = schema.Project(r.table.Schema, read.Schema)
+		}
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", read.Table, err)
+		}
+		p.reads, r.table.readers = append(p.reads, r), append(r.table.readers, r)
+	}
+	return nil
+}
+
+func (plan *Plan) linkControls(p *Plugin) error {
+	for _, name := range p.Controls {
+		t, err := plan.find(name)
+		if err == nil && t.Audience != step.Shown {
+			err = fmt.Errorf("its audience is %q: only a table declared as framework.Shown can be shown and hidden", t.Audience)
+		}
+		if err != nil {
+			return fmt.Errorf("controlling %s: %w", name, err)
+		}
+		t.controlled, p.controls = true, append(p.controls, t)
+	}
+	return nil
+}
+
+func (plan *Plan) checkNeeds(p *Plugin) error {
+	for _, name := range p.Needs {
+		switch command := plan.Commands[name]; {
+		case slices.Contains(step.HostCommands(), name):
+		case command == nil:
+			return fmt.Errorf("it calls %s, which no plugin of this kind has%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(plan.Commands))))
+		case command.Callers&(step.ByPlugin|step.ByPlayer) == 0:
+			return fmt.Errorf("it calls %s, which plugins may not", name)
+		}
+	}
+	return nil
+}
+
+func (plan *Plan) layOut() {
+	specs := make([]replica.Spec, len(plan.Tables))
+	for i, t := range plan.Tables {
+		t.Stored = t.Keep == step.WithWorld && !plan.Save.SkipWorld || t.Keep == step.WithProfile && !plan.Save.SkipProfiles
+		t.Plugin.stateful = t.Plugin.stateful || t.Keep != ""
+		t.Plugin.Unsaved = t.Plugin.Unsaved || t.Keep != "" && !t.Stored
+		plan.Profiles = plan.Profiles || t.Stored && t.Keep == step.WithProfile
+
+		specs[i] = replica.Spec{Name: t.Name, Schema: t.Schema, Reach: replica.Public, Secret: t.Audience == step.OwnerOnly}
+		switch {
+		case t.Audience == step.Nobody:
+			specs[i].Reach = replica.Unsent
+		case t.Audience == step.OwnerOnly || t.controlled:
+			specs[i].Reach = replica.Restricted
+		}
+	}
+	plan.layout = replica.NewLayout(specs)
+}

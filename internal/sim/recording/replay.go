@@ -1,0 +1,134 @@
+package recording
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/gameserver/gameserver/internal/schema"
+	"github.com/gameserver/gameserver/internal/sim/engine"
+)
+
+// Options says how to replay.
+type Options struct {
+	// Plan has the recording's plugins, set up for TickRate.
+	Plan     *engine.Plan
+	TickRate int
+	// Segment, if not 0, is the only one to play, counting from 1.
+	Segment int
+	// StateAt, if set, ends the replay once that tick is over.
+	StateAt *uint64
+}
+
+// Report says how far a replay got.
+type Report struct {
+	// Ticks and Segments count those played, and LastTick is where the world stood.
+	Ticks, Segments int
+	LastTick        uint64
+	// End is why the recording ended. It is empty if the file is cut short, or was not read to its end.
+	End string
+	// Tables is the world at [Options.StateAt], by table and key, if it got there.
+	Tables map[string]map[string]json.RawMessage
+}
+
+// Replay runs the rest of the recording. If the world does not do as it did,
+// the error is a [*Difference]. The report holds whatever the error.
+func (r *Reader) Replay(ctx context.Context, options Options) (report Report, err error) {
+	run := &replay{Options: options}
+	defer run.close()
+	// The engine trusts its caller. Checksums have passed, so only a file that
+	// no server wrote can break that trust; plugins' own panics never get here.
+	defer func() {
+		if cause := recover(); cause != nil {
+			report, err = run.report, r.damaged(fmt.Sprint("a step makes no sense: ", cause))
+		}
+	}()
+	err = run.all(ctx, r)
+	if run.atWantedTick() {
+		run.report.Tables = tablesOf(run.engine)
+	}
+	switch {
+	case err != nil:
+	case run.report.Segments == 0:
+		err = fmt.Errorf("there is no segment %d: the last is %d", options.Segment, run.segment)
+	case options.StateAt != nil && run.report.Tables == nil:
+		err = fmt.Errorf("tick %d is not in the recording, which starts at tick %d and ends at tick %d", *options.StateAt, run.firstTick, run.report.LastTick)
+	}
+	return run.report, err
+}
+
+type replay struct {
+	Options
+	player
+	report    Report
+	segment   int
+	firstTick uint64
+}
+
+func (run *replay) atWantedTick() bool {
+	return run.StateAt != nil && run.engine != nil && run.engine.Tick() == *run.StateAt
+}
+
+func (run *replay) all(ctx context.Context, r *Reader) error {
+	for ctx.Err() == nil {
+		turn, err := r.next()
+		if run.report.End = r.end; turn == nil {
+			return err
+		}
+		if run.atWantedTick() && (turn.Advance || turn.Start != nil) {
+			return nil
+		}
+		if turn.Start != nil {
+			run.segment++
+		}
+		if run.Segment == 0 || run.Segment == run.segment {
+			if err := run.one(ctx, turn); err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+func (run *replay) one(ctx context.Context, turn *engine.Turn) error {
+	if start := turn.Start; start != nil {
+		if start.TickRate != run.TickRate {
+			return fmt.Errorf("it was recorded at a tick rate of %d, and cannot be replayed at %d", start.TickRate, run.TickRate)
+		}
+		if run.report.Segments++; run.report.Segments == 1 {
+			run.firstTick = start.Header.Tick
+		}
+		if err := run.begin(ctx, run.Plan, start); err != nil {
+			return run.inSegment(err)
+		}
+	}
+	got, err := run.play(ctx, turn)
+	if err != nil {
+		return run.inSegment(err)
+	}
+	if run.report.LastTick = run.engine.Tick(); turn.Advance {
+		run.report.Ticks++
+	}
+	if d := run.compare(turn, got); d != nil {
+		return run.inSegment(d)
+	}
+	return nil
+}
+
+func (run *replay) inSegment(err error) error {
+	if run.segment == 1 {
+		return err
+	}
+	return fmt.Errorf("segment %d: %w", run.segment, err)
+}
+
+func tablesOf(e *engine.Engine) map[string]map[string]json.RawMessage {
+	tables := map[string]map[string]json.RawMessage{}
+	for _, t := range e.Plan.Tables {
+		tables[t.Name] = map[string]json.RawMessage{}
+		for row := range e.Table(t).All() {
+			tables[t.Name][row.Key] = t.Schema.AppendJSON(nil, row.Data, schema.Whole)
+		}
+	}
+	return tables
+}

@@ -1,0 +1,72 @@
+package archive
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/gameserver/gameserver/internal/storage/store"
+)
+
+// Collection is a map of JSON values that belongs to no world. Its writes are
+// not fenced: the last one wins.
+type Collection struct {
+	archive *Archive
+	place   place
+}
+
+// Page selects part of a collection.
+type Page struct {
+	After   string // the last ID of the page before, or "" to start
+	Limit   int    // zero for no limit
+	Reverse bool   // greatest key first
+}
+
+// Collection returns the collection of that name, which may be empty.
+func (a *Archive) Collection(name string) *Collection { return &Collection{a, collectionPlace(name)} }
+
+// Put stores value as JSON under a key, which must not be empty.
+func (c *Collection) Put(ctx context.Context, key string, value any) error {
+	if key == "" {
+		return c.place.refuse(errors.New("the key is empty"))
+	}
+	record, err := sealJSON(key, value)
+	if err != nil {
+		return c.place.refuse(err)
+	}
+	return c.write(ctx, records{key: record})
+}
+
+// Delete removes keys, present or not, atomically.
+func (c *Collection) Delete(ctx context.Context, keys ...string) error {
+	return c.write(ctx, deletions(keys))
+}
+
+func (c *Collection) write(ctx context.Context, changes records) error {
+	batch := &store.Batch{Writes: []store.Write{{Space: c.place.space, Values: changes}}}
+	return c.place.failed(c.archive.store.Commit(ctx, batch))
+}
+
+// Get decodes the value of key into the pointer into, and reports whether there is one.
+func (c *Collection) Get(ctx context.Context, key string, into any) (bool, error) {
+	found, err := c.archive.readMessages(ctx, c.place, store.Range{From: key, To: key + "\x00"})
+	if err != nil || len(found) == 0 {
+		return false, err
+	}
+	if err := json.Unmarshal(found[0].Body, into); err != nil {
+		return false, fmt.Errorf("decode %q of %s: %w", key, c.place.what, err)
+	}
+	return true, nil
+}
+
+// List returns a page in key order, each key as a message's ID.
+func (c *Collection) List(ctx context.Context, page Page) ([]Message, error) {
+	r := store.Range{Limit: page.Limit, Reverse: page.Reverse}
+	if page.Reverse {
+		r.To = page.After
+	} else if page.After != "" {
+		r.From = page.After + "\x00"
+	}
+	return c.archive.readMessages(ctx, c.place, r)
+}

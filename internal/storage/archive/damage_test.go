@@ -1,0 +1,139 @@
+package archive
+
+import (
+	"bytes"
+	"encoding/binary"
+	"testing"
+
+	"github.com/gameserver/gameserver/internal/storage/store"
+)
+
+func tamper(t testing.TB, a *Archive, p place, changes records) {
+	t.Helper()
+	ok(t, a.store.Commit(t.Context(), &store.Batch{Writes: []store.Write{{Space: p.space, Values: changes}}}))
+}
+
+func twoSaves(t testing.TB) *Archive {
+	a := New(store.NewMemory())
+	w := must(a.OpenWorld(t.Context(), arena))
+	ok(t, w.Commit(t.Context(), saving(1, row("a", "1"), row("b", "1"))))
+	second := saving(2, row("a", "2"))
+	second.Ledger = []Row{row("k1", "1"), row("k2", "2")}
+	ok(t, w.Commit(t.Context(), second))
+	return a
+}
+
+func newer(key string, record []byte) []byte {
+	record = bytes.Clone(record)
+	record[sumSize]++
+	binary.BigEndian.PutUint64(record, checksum(key, record[sumSize:]))
+	return record
+}
+
+func TestDamagedSlotIsReportedKeptAndRecovered(t *testing.T) {
+	slot := arena.slot(DefaultSlot)
+	sound := must(twoSaves(t).readRecords(t.Context(), slot))
+	for cause, damage := range map[string]records{
+		`"t/a" fails its checksum`:       {"t/a": sound["t/a"][:len(sound["t/a"])-1]},
+		`"t/b" fails its checksum`:       {"t/b": sound["t/a"]},
+		`"t/a" is truncated`:             {"t/a": {}},
+		`"header" fails its checksum`:    {headerKey: append(bytes.Clone(sound[headerKey]), 0)},
+		"newer format (2":                {"t/a": newer("t/a", sound["t/a"])},
+		"holds 1 rows, but 2 were saved": {"t/b": nil},
+		"not those that were saved":      must(encodeRows([]Row{row("a", "1")})),
+		"header is missing":              {headerKey: nil},
+		"all its records are missing":    {headerKey: nil, "t/a": nil, "t/b": nil},
+	} {
+		t.Run(cause, func(t *testing.T) {
+			ctx, a := t.Context(), twoSaves(t)
+			w := must(a.OpenWorld(ctx, arena))
+			must(w.Load(ctx, DefaultSlot))
+			tamper(t, a, slot, damage)
+			damaged := must(a.readRecords(ctx, slot))
+
+			_, err := w.Load(ctx, DefaultSlot)
+			wantError(t, err, nil, "arena/main", `slot "default"`, cause)
+			equal(t, isDamaged(err), true)
+			wantError(t, w.Commit(ctx, saving(3)), ErrRefused, cause)
+			wantError(t, w.Commit(ctx, &Commit{Saves: []SlotWrite{{Slot: DefaultSlot, Replace: true}}}), ErrRefused, cause)
+			wantError(t, w.Recover(ctx, "nothing"), ErrNotFound)
+			equal(t, must(a.readRecords(ctx, slot)), damaged)
+
+			ok(t, w.Recover(ctx, DefaultSlot+Previous))
+			ok(t, w.Commit(ctx, saving(3, row("c", "3"))))
+			equal(t, must(w.Load(ctx, DefaultSlot)).Rows, []Row{row("a", "1"), row("b", "1"), row("c", "3")})
+			equal(t, setAsideRecords(t, a), damaged)
+		})
+	}
+}
+
+func setAsideRecords(t testing.TB, a *Archive) records {
+	all := records{}
+	for _, space := range must(a.store.Spaces(t.Context(), damagedSpaces)) {
+		all = must(a.readRecords(t.Context(), place{space: space}))
+	}
+	return all
+}
+
+func TestAnyOneRecordOfAWorldCanBeLost(t *testing.T) {
+	ctx, sound := t.Context(), twoSaves(t)
+	for _, space := range must(sound.store.Spaces(ctx, "")) {
+		for key := range must(sound.readRecords(ctx, place{space: space})) {
+			for _, damage := range [][]byte{nil, []byte("not a record at all")} {
+				a := twoSaves(t)
+				tamper(t, a, place{space: space}, records{key: damage})
+				w, found, from := must(a.OpenWorld(ctx, arena)), must(a.Diagnose(ctx, arena)), DefaultSlot
+				if found.Slot != nil {
+					from += Previous
+				}
+				ok(t, w.Recover(ctx, from))
+				ok(t, w.Commit(ctx, saving(3)))
+				equal(t, len(must(w.Load(ctx, DefaultSlot)).Rows), 2)
+				equal(t, len(must(w.Load(ctx, DefaultSlot+Previous)).Rows), 2)
+				keys := 2
+				if space == arena.ledger().space && key != headerKey {
+					keys--
+				}
+				equal(t, len(must(w.Ledger(ctx))), keys)
+			}
+		}
+	}
+}
+
+func TestClearingADamagedSlotKeepsItsRecords(t *testing.T) {
+	ctx, a := t.Context(), twoSaves(t)
+	tamper(t, a, arena.slot(DefaultSlot), records{headerKey: nil})
+	equal(t, must(a.Slots(ctx, arena)), []SlotInfo{{Slot: DefaultSlot, Active: true, Damage: "its header is missing"}})
+	ok(t, must(a.OpenWorld(ctx, arena)).Commit(ctx, &Commit{Clear: []string{DefaultSlot}}))
+	equal(t, len(setAsideRecords(t, a)), 2)
+}
+
+func TestLostManifestIsNotANewWorld(t *testing.T) {
+	ctx, a := t.Context(), twoSaves(t)
+	file := must(a.ExportSlot(ctx, arena, DefaultSlot))
+	tamper(t, a, arena.place(), records{manifestKey: nil, manifestCopyKey: nil})
+	_, err := a.OpenWorld(ctx, arena)
+	wantError(t, err, nil, "arena/main", "manifest is missing")
+
+	ok(t, a.ImportSlot(ctx, arena, "copy", must(ParseSlot(file)), false))
+	equal(t, len(must(a.Slots(ctx, arena))), 2)
+}
+
+func FuzzRecord(f *testing.F) {
+	for key, record := range must(freshRowSet([]Row{{"t", "k", "ann", []string{"bob"}, 2, []byte("{}")}}, header{})) {
+		f.Add(key, record[sumSize+1:])
+	}
+	f.Fuzz(func(t *testing.T, key string, payload []byte) {
+		_, _ = parseRowSet(records{key: payload, headerKey: seal(headerKey, payload)})
+		record := seal(key, payload)
+		if row, err := decodeRow(key, record); err == nil {
+			if again, err := encodeRows([]Row{row}); err == nil {
+				equal(t, must(decodeRow(rowKey(row), again[rowKey(row)])), row)
+			}
+		}
+		record[len(payload)*7%len(record)] ^= 1
+		if _, err := unseal(key, record); err == nil {
+			t.Fatal("a flipped bit went unnoticed")
+		}
+	})
+}

@@ -1,0 +1,285 @@
+package archive
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gameserver/gameserver/internal/storage/store"
+)
+
+// ErrExists means that an import would overwrite something, and was not asked to.
+var ErrExists = errors.New("already in the store")
+
+// importWriters is how many profiles are written at once, to share syncs.
+const importWriters = 32
+
+// ImportOptions governs Import.
+type ImportOptions struct {
+	// Overwrite replaces what the file names, fencing off any server that has it.
+	Overwrite bool
+	// Checked and Written, if set, are told of each pass's progress.
+	Checked, Written func(Tally)
+}
+
+// Import reads an export twice: it writes nothing unless all of it is valid and
+// may be written. Each world and profile is then written atomically.
+func (a *Archive) Import(ctx context.Context, file io.ReadSeeker, o ImportOptions) (Tally, error) {
+	if err := a.checkImport(ctx, file, o); err != nil {
+		return Tally{}, fmt.Errorf("nothing was imported: %w", err)
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return Tally{}, fmt.Errorf("read the file again: %w", err)
+	}
+	writers, ctx := errgroup.WithContext(ctx)
+	writers.SetLimit(importWriters)
+	tally, err := readCounting(file, o.Written, func(it item) error {
+		switch {
+		case it.World != nil:
+			return a.writeWorld(ctx, it.World)
+		case it.Profile != nil:
+			writers.Go(func() error { return a.writeProfile(ctx, it.Profile, o.Overwrite) })
+			return ctx.Err()
+		}
+		entries, err := encodeMessages(it.Collection.Entries)
+		if err != nil {
+			return err
+		}
+		return a.Collection(it.Collection.Name).write(ctx, entries)
+	})
+	if err := cmp.Or(writers.Wait(), err); err != nil {
+		return tally, fmt.Errorf("the import stopped part way: %w", err)
+	}
+	return tally, nil
+}
+
+func readCounting(file io.Reader, progress func(Tally), use func(item) error) (tally Tally, err error) {
+	err = readFile(file, func(it item) error {
+		if err := use(it); err != nil {
+			return err
+		}
+		if tally.add(it); progress != nil {
+			progress(tally)
+		}
+		return nil
+	})
+	return tally, err
+}
+
+func (a *Archive) checkImport(ctx context.Context, file io.Reader, o ImportOptions) error {
+	seen := map[string]bool{}
+	_, err := readCounting(file, o.Checked, func(it item) error {
+		p := it.place()
+		if seen[p.space] && it.Collection == nil {
+			return fmt.Errorf("%w: %s appears twice", ErrBadFile, p.what)
+		}
+		seen[p.space] = true
+		if o.Overwrite {
+			return ctx.Err()
+		}
+		return a.checkAbsent(ctx, it)
+	})
+	return err
+}
+
+func (a *Archive) checkAbsent(ctx context.Context, it item) error {
+	switch {
+	case it.World != nil:
+		exists, err := a.Exists(ctx, it.World.id())
+		if exists {
+			return fmt.Errorf("%s is %w", it.place().what, ErrExists)
+		}
+		return err
+	case it.Profile != nil:
+		return cmp.Or(a.checkEmpty(ctx, it.place()), a.checkEmpty(ctx, it.Profile.id().mailbox()))
+	}
+	if err := a.checkEmpty(ctx, it.place()); !errors.Is(err, ErrExists) {
+		return err
+	}
+	for _, entry := range it.Collection.Entries {
+		if record, err := store.Get(ctx, a.store, it.place().space, entry.ID); err != nil {
+			return err
+		} else if record != nil {
+			return fmt.Errorf("entry %q of %s is %w", entry.ID, it.place().what, ErrExists)
+		}
+	}
+	return nil
+}
+
+func (a *Archive) checkEmpty(ctx context.Context, p place) error {
+	first, err := a.read(ctx, p, store.Range{Limit: 1})
+	if len(first) > 0 {
+		return fmt.Errorf("%s is %w", p.what, ErrExists)
+	}
+	return err
+}
+
+func (a *Archive) writeWorld(ctx context.Context, it *worldItem) error {
+	w, err := a.claimWorld(ctx, it.id())
+	if err != nil {
+		return err
+	}
+	p := w.newPlan()
+	if w.manifest, err = a.readManifest(ctx, w.id); isDamaged(err) {
+		err = p.rebuildManifest(ctx)
+	} else {
+		p.manifest = w.manifest
+	}
+	if err != nil {
+		return err
+	}
+	p.manifest.Active = cmp.Or(it.Active, p.manifest.Active)
+	for _, slot := range it.Slots {
+		if err := p.importSlot(ctx, slot); err != nil {
+			return err
+		}
+	}
+	if it.Ledger != nil {
+		if err := p.importLedger(ctx, it.Ledger); err != nil {
+			return err
+		}
+	}
+	if err := p.addManifest(it.Expires); err != nil {
+		return err
+	}
+	w.pending = p
+	return w.send(ctx)
+}
+
+// rebuildManifest replaces a damaged manifest with a list of the slots found.
+func (p *plan) rebuildManifest(ctx context.Context) error {
+	a, id := p.world.archive, p.world.id
+	raw, err := a.readRecords(ctx, id.place())
+	if err != nil {
+		return err
+	}
+	p.batch.Writes = append(p.batch.Writes, setAside(id.place(), raw))
+	p.manifest = manifest{Active: DefaultSlot}
+	slots, err := a.names(ctx, slotSpaces, id.Kind, id.Name, "")
+	for _, name := range slots {
+		if slot := name[2]; !strings.HasSuffix(slot, Previous) {
+			p.manifest.list(slot, true)
+		}
+	}
+	return err
+}
+
+// importSlot makes the save that it replaces, if sound, the previous copy.
+func (p *plan) importSlot(ctx context.Context, s slotItem) error {
+	id := p.world.id
+	to := id.slot(s.Slot)
+	all, err := freshRowSet(s.Rows, header{Tick: s.Tick, SavedAt: s.SavedAt, Host: s.Header})
+	if err != nil {
+		return to.refuse(err)
+	}
+	previous, err := p.world.archive.readRecords(ctx, to)
+	if err != nil {
+		return err
+	}
+	if _, damage := parseRowSet(previous); damage != nil {
+		p.batch.Writes = append(p.batch.Writes, setAside(to, previous))
+	} else if len(previous) > 0 {
+		p.replace(id.slot(s.Slot+Previous), previous)
+	} else if s.Slot == p.manifest.Active {
+		p.replace(id.slot(s.Slot+Previous), all)
+	}
+	p.replace(to, all)
+	p.manifest.list(s.Slot, true)
+	return nil
+}
+
+func (p *plan) importLedger(ctx context.Context, rows []Row) error {
+	to := p.world.id.ledger()
+	all, err := freshRowSet(rows, header{})
+	if err != nil {
+		return to.refuse(err)
+	}
+	if err := p.setAsideIfDamaged(ctx, to); err != nil {
+		return err
+	}
+	p.replace(to, all)
+	p.manifest.Ledger = true
+	return nil
+}
+
+// writeProfile ends any hold on the profile if evict is set, and otherwise
+// needs it to be free.
+func (a *Archive) writeProfile(ctx context.Context, it *profileItem, evict bool) error {
+	id := it.id()
+	rows, rowsErr := freshRowSet(it.Rows, header{})
+	mail, mailErr := encodeMessages(it.Mail)
+	writes, err := a.keepIfDamaged(ctx, id.place())
+	if err := cmp.Or(rowsErr, mailErr, err); err != nil {
+		return err
+	}
+	batch := &store.Batch{Writes: append(writes,
+		store.Write{Space: id.place().space, Clear: true, Values: rows},
+		store.Write{Space: id.mailbox().space, Clear: it.Mail != nil, Values: mail})}
+	if evict {
+		batch.Release = []string{id.place().space}
+	} else {
+		batch.Guards = []store.Guard{{Fence: id.place().space}}
+	}
+	return id.failed(a.store.Commit(ctx, batch))
+}
+
+func readOnlyItem(file []byte) (only item, err error) {
+	items := 0
+	err = readFile(bytes.NewReader(file), func(it item) error { only = it; items++; return nil })
+	if err == nil && items != 1 {
+		err = fmt.Errorf("%w: it must hold one item, not %d", ErrBadFile, items)
+	}
+	return only, err
+}
+
+// ParseSlot returns the save in a file of one slot, of whatever world and name.
+// A running world stores it with a Commit, and a stopped one with ImportSlot.
+func ParseSlot(file []byte) (*Save, error) {
+	it, err := readOnlyItem(file)
+	if err != nil {
+		return nil, err
+	}
+	if it.World == nil || len(it.World.Slots) != 1 {
+		return nil, fmt.Errorf("%w: it must hold one world with one slot", ErrBadFile)
+	}
+	s := it.World.Slots[0]
+	return &Save{Header: s.Header, Tick: s.Tick, SavedAt: s.SavedAt, Rows: s.Rows}, nil
+}
+
+// ImportSlot stores a save in a slot. It takes the world, as OpenWorld does.
+func (a *Archive) ImportSlot(ctx context.Context, id WorldID, slot string, save *Save, overwrite bool) error {
+	if err := CheckSlot(slot); err != nil {
+		return refuse(err)
+	}
+	if !overwrite {
+		if err := a.checkEmpty(ctx, id.slot(slot)); err != nil {
+			return err
+		}
+	}
+	return a.writeWorld(ctx, &worldItem{Kind: id.Kind, Name: id.Name, Slots: []slotItem{save.item(slot)}})
+}
+
+// ImportProfile stores a file of one profile under id, whoever's it was. While
+// a world holds the profile, the error is a *HeldError.
+func (a *Archive) ImportProfile(ctx context.Context, id ProfileID, file []byte, overwrite bool) error {
+	it, err := readOnlyItem(file)
+	if err != nil {
+		return err
+	}
+	if it.Profile == nil {
+		return fmt.Errorf("%w: it must hold one profile", ErrBadFile)
+	}
+	it.Profile.Group, it.Profile.User = id.Group, id.User
+	if !overwrite {
+		if err := a.checkAbsent(ctx, it); err != nil {
+			return err
+		}
+	}
+	return a.writeProfile(ctx, it.Profile, false)
+}

@@ -1,0 +1,174 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/storage/store"
+)
+
+// manifest lists what a world has saved, so that the loss of a whole slot or
+// ledger is noticed. It is stored twice, and either copy will do.
+type manifest struct {
+	Active  string    `json:"active"`
+	Slots   []string  `json:"slots,omitempty"` // sorted
+	Ledger  bool      `json:"ledger,omitempty"`
+	Expires time.Time `json:"expires,omitzero"`
+
+	stored bool
+}
+
+const manifestKey, manifestCopyKey = "manifest", "manifest.copy"
+
+func (m manifest) has(slot string) bool { return slices.Contains(m.Slots, slot) }
+
+// list adds or removes a slot, leaving copies of m as they were.
+func (m *manifest) list(slot string, present bool) {
+	m.Slots = slices.DeleteFunc(slices.Clone(m.Slots), func(name string) bool { return name == slot })
+	if present {
+		m.Slots = append(m.Slots, slot)
+		slices.Sort(m.Slots)
+	}
+}
+
+func (m manifest) sameContent(other manifest) bool {
+	return m.Active == other.Active && m.Ledger == other.Ledger && slices.Equal(m.Slots, other.Slots)
+}
+
+func (m manifest) write(id WorldID) (store.Write, error) {
+	payload, err := marshal(m)
+	return store.Write{Space: id.place().space, Values: records{
+		manifestKey:     seal(manifestKey, payload),
+		manifestCopyKey: seal(manifestCopyKey, payload),
+	}}, err
+}
+
+func (a *Archive) readManifest(ctx context.Context, id WorldID) (manifest, error) {
+	stored, err := a.readRecords(ctx, id.place())
+	if err != nil {
+		return manifest{}, err
+	}
+	if len(stored) == 0 {
+		slots, err := a.slotSpaces(ctx, id)
+		if err != nil || len(slots) == 0 {
+			return manifest{Active: DefaultSlot}, err
+		}
+		// The world's first commit may have come between the two reads.
+		if stored, err = a.readRecords(ctx, id.place()); err != nil {
+			return manifest{}, err
+		} else if len(stored) == 0 {
+			return manifest{}, id.place().damaged(errors.New("it has slots, but its manifest is missing"))
+		}
+	}
+	var damage error
+	for _, key := range []string{manifestKey, manifestCopyKey} {
+		m := manifest{stored: true}
+		err := unsealJSON(key, stored[key], &m)
+		if err == nil {
+			return m, nil
+		}
+		if damage = cmp.Or(damage, err); errors.Is(err, ErrNewerFormat) {
+			break
+		}
+	}
+	return manifest{}, id.place().damaged(damage)
+}
+
+func (a *Archive) slotSpaces(ctx context.Context, id WorldID) ([]string, error) {
+	spaces, err := a.store.Spaces(ctx, id.slot("").space)
+	if err != nil {
+		return nil, fmt.Errorf("list the slots of world %s: %w", id, err)
+	}
+	return spaces, nil
+}
+
+// names lists the spaces of a family, each as the parts after the family's
+// name. The pattern gives those parts; from the first empty one on, any will do.
+func (a *Archive) names(ctx context.Context, family string, pattern ...string) ([][]string, error) {
+	prefix, wild := []string{family}, slices.Index(pattern, "")
+	if wild < 0 {
+		prefix = append(prefix, pattern...)
+	} else {
+		prefix = append(prefix, pattern[:wild+1]...)
+	}
+	spaces, err := a.store.Spaces(ctx, join(prefix...))
+	if err != nil {
+		return nil, fmt.Errorf("list %s records: %w", family, err)
+	}
+	var names [][]string
+	for _, space := range spaces {
+		parts, err := split(space, 1+len(pattern))
+		if err != nil {
+			return nil, err
+		}
+		if wild >= 0 || slices.Equal(parts, prefix) {
+			names = append(names, parts[1:])
+		}
+	}
+	slices.SortFunc(names, slices.Compare)
+	return names, nil
+}
+
+// Worlds lists the worlds that have saved something, by kind and name.
+func (a *Archive) Worlds(ctx context.Context) ([]WorldID, error) {
+	names, err := a.names(ctx, worldSpaces, "", "")
+	var ids []WorldID
+	for _, name := range names {
+		ids = append(ids, WorldID{name[0], name[1]})
+	}
+	return ids, err
+}
+
+// Exists reports whether a world has saved something, readable or not.
+func (a *Archive) Exists(ctx context.Context, id WorldID) (bool, error) {
+	m, err := a.readManifest(ctx, id)
+	if isDamaged(err) {
+		return true, nil
+	}
+	return m.stored, err
+}
+
+// Slots lists a world's slots by name, without their previous copies.
+func (a *Archive) Slots(ctx context.Context, id WorldID) ([]SlotInfo, error) {
+	m, err := a.readManifest(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	var infos []SlotInfo
+	for _, slot := range m.Slots {
+		record, err := store.Get(ctx, a.store, id.slot(slot).space, headerKey)
+		if err != nil {
+			return nil, fmt.Errorf("read %s: %w", id.slot(slot).what, err)
+		}
+		info := SlotInfo{Slot: slot, Active: slot == m.Active}
+		var h header
+		if record == nil {
+			info.Damage = "its header is missing"
+		} else if err := unsealJSON(headerKey, record, &h); err != nil {
+			info.Damage = err.Error()
+		}
+		info.Tick, info.SavedAt, info.Rows = h.Tick, h.SavedAt, h.Rows
+		infos = append(infos, info)
+	}
+	return infos, nil
+}
+
+// ReadSlot reads a slot without taking the world. An empty slot gives nil, nil.
+func (a *Archive) ReadSlot(ctx context.Context, id WorldID, slot string) (*Save, error) {
+	if err := CheckReadableSlot(slot); err != nil {
+		return nil, err
+	}
+	m, err := a.readManifest(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	set, err := a.readRowSet(ctx, id.slot(slot), m.has(slot))
+	if err != nil {
+		return nil, err
+	}
+	return set.save(), nil
+}

@@ -1,0 +1,183 @@
+package archive
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/storage/store"
+)
+
+// Slots, ledgers and profiles are all row sets: a space with a record for each
+// row, and a header that vouches for them.
+const headerKey = "header" // Every row's key has a slash.
+
+type header struct {
+	Rows    int             `json:"rows"`
+	Digest  uint64          `json:"digest"` // the sum of the rows' checksums
+	Tick    uint64          `json:"tick,omitempty"`
+	SavedAt time.Time       `json:"saved_at,omitzero"`
+	Host    json.RawMessage `json:"host,omitempty"`
+}
+
+// records are sealed records by key. As changes, nil deletes.
+type records map[string][]byte
+
+// changesTo returns the least changes that make r equal to target.
+func (r records) changesTo(target records) records {
+	changes := records{}
+	for key, record := range target {
+		if !bytes.Equal(r[key], record) {
+			changes[key] = record
+		}
+	}
+	for key := range r {
+		if _, kept := target[key]; !kept {
+			changes[key] = nil
+		}
+	}
+	return changes
+}
+
+// index is what a writer remembers of a row set in order to update its header
+// without reading it.
+type index struct {
+	header header
+	sums   map[string]uint64
+}
+
+func newIndex() *index { return &index{sums: map[string]uint64{}} }
+
+// stage drops from changes the deletions of rows never stored, and adds next as
+// the header. It returns what brings the index up to date once they are stored.
+func (x *index) stage(changes records, next header) (stored func(), err error) {
+	next.Rows, next.Digest = x.header.Rows, x.header.Digest
+	delete(changes, headerKey)
+	for key, record := range changes {
+		old, existed := x.sums[key]
+		if existed {
+			next.Rows--
+			next.Digest -= old
+		}
+		if record != nil {
+			next.Rows++
+			next.Digest += recordSum(record)
+		} else if !existed {
+			delete(changes, key)
+		}
+	}
+	changes[headerKey], err = sealJSON(headerKey, next)
+	return func() {
+		x.header = next
+		for key, record := range changes {
+			if record == nil {
+				delete(x.sums, key)
+			} else if key != headerKey {
+				x.sums[key] = recordSum(record)
+			}
+		}
+	}, err
+}
+
+// rowSet is a row set that was read and found sound.
+type rowSet struct {
+	index   *index
+	records records // empty if nothing is stored
+	rows    []Row
+}
+
+func (s *rowSet) save() *Save {
+	if len(s.records) == 0 {
+		return nil
+	}
+	h := s.index.header
+	return &Save{Header: bytes.Clone(h.Host), Tick: h.Tick, SavedAt: h.SavedAt, Rows: s.rows}
+}
+
+func (a *Archive) read(ctx context.Context, p place, r store.Range) ([]store.Entry, error) {
+	entries, err := a.store.Read(ctx, p.space, r)
+	if errors.Is(err, store.ErrCorrupt) {
+		return nil, p.damaged(err)
+	} else if err != nil {
+		return nil, fmt.Errorf("read %s: %w", p.what, err)
+	}
+	return entries, nil
+}
+
+func (a *Archive) readRecords(ctx context.Context, p place) (records, error) {
+	entries, err := a.read(ctx, p, store.Range{})
+	stored := make(records, len(entries))
+	for _, entry := range entries {
+		stored[entry.Key] = entry.Value
+	}
+	return stored, err
+}
+
+var errVanished = errors.New("it was saved, but all its records are missing")
+
+// readRowSet takes an empty space for damage if the set is known to exist.
+func (a *Archive) readRowSet(ctx context.Context, p place, known bool) (*rowSet, error) {
+	stored, err := a.readRecords(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	if known && len(stored) == 0 {
+		return nil, p.damaged(errVanished)
+	}
+	set, err := parseRowSet(stored)
+	if err != nil {
+		return nil, p.damaged(err)
+	}
+	return set, nil
+}
+
+func parseRowSet(stored records) (*rowSet, error) {
+	set := &rowSet{index: newIndex(), records: stored}
+	if len(stored) == 0 {
+		return set, nil
+	}
+	h := &set.index.header
+	if stored[headerKey] == nil {
+		return nil, errors.New("its header is missing")
+	} else if err := unsealJSON(headerKey, stored[headerKey], h); err != nil {
+		return nil, err
+	}
+	var digest uint64
+	for key, record := range stored {
+		if key == headerKey {
+			continue
+		}
+		row, err := decodeRow(key, record)
+		if err != nil {
+			return nil, err
+		}
+		set.rows = append(set.rows, row)
+		set.index.sums[key] = recordSum(record)
+		digest += recordSum(record)
+	}
+	if len(set.rows) != h.Rows {
+		return nil, fmt.Errorf("it holds %d rows, but %d were saved", len(set.rows), h.Rows)
+	}
+	if digest != h.Digest {
+		return nil, errors.New("its rows are not those that were saved with its header")
+	}
+	slices.SortFunc(set.rows, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(a.Table, b.Table), cmp.Compare(a.Key, b.Key))
+	})
+	return set, nil
+}
+
+// freshRowSet returns all the records of a set that holds exactly rows.
+func freshRowSet(rows []Row, h header) (records, error) {
+	all, err := encodeRows(rows)
+	if err != nil {
+		return nil, err
+	}
+	_, err = newIndex().stage(all, h)
+	return all, err
+}

@@ -1,0 +1,170 @@
+package archive
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/gameserver/gameserver/internal/storage/store"
+	"github.com/gameserver/gameserver/internal/testkit/redistest"
+)
+
+// The files in testdata were written by format 1 and must never be regenerated.
+func format1Export() string { return string(must(os.ReadFile("testdata/format1.json"))) }
+
+func exported(t testing.TB, a *Archive, o ExportOptions) string {
+	t.Helper()
+	file, err := a.exportBytes(t.Context(), o)
+	ok(t, err)
+	return string(file)
+}
+
+func importText(t testing.TB, a *Archive, file string, overwrite bool) error {
+	_, err := a.Import(t.Context(), strings.NewReader(file), ImportOptions{Overwrite: overwrite})
+	return err
+}
+
+func imported(t testing.TB, s store.Store, file string) *Archive {
+	t.Helper()
+	ok(t, importText(t, New(s), file, false))
+	return New(s)
+}
+
+func TestFormat1StoreStillOpens(t *testing.T) {
+	dir := t.TempDir()
+	packed := must(gzip.NewReader(bytes.NewReader(must(os.ReadFile("testdata/format1.db.gz")))))
+	ok(t, os.WriteFile(filepath.Join(dir, store.DataFile), must(io.ReadAll(packed)), 0o600))
+	ctx, a := t.Context(), New(openBolt(t, dir))
+	equal(t, exported(t, a, ExportOptions{}), format1Export())
+	equal(t, must(a.ReadSlot(ctx, arena, DefaultSlot+Previous)).Tick, 20)
+	wantHeld(t, a.DeleteProfile(ctx, ann), arena)
+	equal(t, must(a.Sweep(ctx, time.Date(2031, 1, 1, 0, 0, 0, 0, time.UTC))), []WorldID{lobby})
+	ok(t, must(a.OpenWorld(ctx, arena)).Commit(ctx, saving(41, row("new", "1"))))
+	equal(t, len(must(a.ReadSlot(ctx, arena, DefaultSlot)).Rows), 3)
+}
+
+func TestStoreMovesFromBoltToRedisAndBack(t *testing.T) {
+	redis := must(store.OpenRedis(t.Context(), redistest.Start(t).URL(), slog.Default()))
+	defer redis.Close()
+	file := format1Export()
+	for _, s := range []store.Store{openBolt(t, t.TempDir()), redis, openBolt(t, t.TempDir())} {
+		file = exported(t, imported(t, s, file), ExportOptions{})
+		equal(t, file, format1Export())
+	}
+}
+
+func TestLongCollectionsAreExportedInPages(t *testing.T) {
+	a := New(store.NewMemory())
+	for i := range collectionPage + 1 {
+		ok(t, a.Collection("audit").Put(t.Context(), strconv.Itoa(i), i))
+	}
+	moved := imported(t, store.NewMemory(), exported(t, a, ExportOptions{}))
+	equal(t, len(must(moved.Collection("audit").List(t.Context(), Page{}))), collectionPage+1)
+}
+
+func TestFilesAsEditorsSaveThem(t *testing.T) {
+	clean := format1Export()
+	for _, file := range []string{
+		"\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n") + "\r\n\r\n",
+		must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
+	} {
+		equal(t, exported(t, imported(t, store.NewMemory(), file), ExportOptions{}), clean)
+	}
+}
+
+func TestBadFileImportsNothing(t *testing.T) {
+	after := func(bad string) string {
+		return `{"format":1,"items":[{"profile":{"group":"g","user":"u","rows":[]}},` + bad + `]}`
+	}
+	rows := func(list string) string { return after(`{"profile":{"group":"g","user":"v","rows":[` + list + `]}}`) }
+	for _, c := range [][2]string{
+		{"", "empty or cut short"},
+		{format1Export()[:900], "empty or cut short"},
+		{format1Export() + "{}", "text follows"},
+		{"[]", `where "{" belongs`},
+		{`{"items":[]}`, `needs both`},
+		{`{"format":2,"items":[{"future":1}]}`, "newer format"},
+		{after(`{}`), "item 2: it must have exactly one"},
+		{after(`{"profile":{"group":"g","user":"u","rows":[]}}`), "appears twice"},
+		{after(`{"profile":{"group":"g","user":"v"}}`), `"rows" is missing`},
+		{after(`{"world":{"kind":"k","name":"n","slots":[{"slot":"a b","rows":[]}]}}`), "slot name"},
+		{after(`{"collection":{"name":"c","entries":[{"id":"1","body":1},{"id":"1","body":2}]}}`), "appears twice"},
+		{rows(`{"table":"t","key":"k"}`), `"value" is missing`},
+		{rows(`{"table":"t","key":"k","val":1}`), `unknown field "val"`},
+		{rows(`{"table":"t","key":"k","value":1},{"table":"t","key":"k","value":2}`), "appears twice"},
+		{rows(`{"table":"t","key":"` + "\xe9" + `","value":1}`), "UTF-8"},
+		{rows(`{"table":"t","key":"` + strings.Repeat("k", store.MaxName) + `","value":1}`), "limits"},
+	} {
+		s := store.NewMemory()
+		wantError(t, importText(t, New(s), c[0], true), ErrBadFile, c[1])
+		equal(t, must(s.Spaces(t.Context(), "")), nil)
+	}
+}
+
+func TestImportOverwritesOnlyWhenAsked(t *testing.T) {
+	ctx, a := t.Context(), imported(t, store.NewMemory(), format1Export())
+	w := must(a.OpenWorld(ctx, arena))
+	h, _ := hold(t, a, arena, false)
+	for _, part := range []ExportOptions{{Worlds: []WorldID{{Kind: "arena"}}}, {Profiles: []ProfileID{ann}}, {Collections: []string{"bans"}}} {
+		wantError(t, importText(t, a, exported(t, a, part), false), ErrExists)
+	}
+	ok(t, w.Commit(ctx, saving(99, row("later", "1"))))
+
+	ok(t, importText(t, a, format1Export(), true))
+	equal(t, exported(t, a, ExportOptions{}), format1Export())
+	equal(t, must(a.ReadSlot(ctx, arena, DefaultSlot+Previous)).Tick, 99)
+	wantError(t, w.Commit(ctx, saving(100)), ErrFenced)
+	wantError(t, must(a.OpenWorld(ctx, arena)).Commit(ctx, &Commit{Profiles: []ProfileWrite{{Hold: h}}}), ErrFenced)
+}
+
+func TestOneSlotAndOneProfile(t *testing.T) {
+	ctx, a := t.Context(), imported(t, store.NewMemory(), format1Export())
+	save := must(ParseSlot(must(a.ExportSlot(ctx, arena, DefaultSlot))))
+	wantError(t, a.ImportSlot(ctx, lobby, DefaultSlot, save, false), ErrExists)
+	ok(t, a.ImportSlot(ctx, lobby, DefaultSlot, save, true))
+	equal(t, must(a.ReadSlot(ctx, lobby, DefaultSlot)), must(a.ReadSlot(ctx, arena, DefaultSlot)))
+	_, err := a.ExportSlot(ctx, arena, "nothing")
+	wantError(t, err, ErrNotFound)
+
+	file, other := must(a.ExportProfile(ctx, ann)), ProfileID{ann.Group, "ann"}
+	_, err = a.ExportProfile(ctx, other)
+	wantError(t, err, ErrNotFound)
+	_, err = ParseSlot(file)
+	wantError(t, err, ErrBadFile)
+	ok(t, a.ImportProfile(ctx, other, file, false))
+	equal(t, must(a.ReadProfile(ctx, other)), []Row{row("gold", "50")})
+	wantError(t, a.ImportProfile(ctx, other, file, false), ErrExists)
+	hold(t, a, lobby, false)
+	wantHeld(t, a.ImportProfile(ctx, ann, file, true), lobby)
+}
+
+func TestExportNeverChangesTextSilently(t *testing.T) {
+	a := New(store.NewMemory())
+	ok(t, must(a.OpenWorld(t.Context(), arena)).Commit(t.Context(), saving(1, row("\xff", "1"))))
+	_, err := a.ExportSlot(t.Context(), arena, DefaultSlot)
+	wantError(t, err, nil, "arena/main", "not UTF-8")
+}
+
+func FuzzImport(f *testing.F) {
+	f.Add(format1Export())
+	f.Add(`{"format":1,"items":[{"world":{"kind":"k","name":"n","slots":[{"slot":"s","rows":[{"table":"t","value":1}]}]}}]}`)
+	f.Fuzz(func(t *testing.T, file string) {
+		a := New(store.NewMemory())
+		if err := importText(t, a, file, true); err != nil {
+			wantError(t, err, ErrBadFile, "nothing was imported")
+			equal(t, must(a.store.Spaces(t.Context(), "")), nil)
+			return
+		}
+		once := exported(t, a, ExportOptions{})
+		equal(t, exported(t, imported(t, store.NewMemory(), once), ExportOptions{}), once)
+	})
+}

@@ -1,0 +1,169 @@
+package archive
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/gameserver/gameserver/internal/storage/store"
+)
+
+// World is the right to write one world, until it is opened again. Its methods
+// may be called from any goroutine, and take turns.
+type World struct {
+	archive *Archive
+	id      WorldID
+	guard   store.Guard
+	active  atomic.Pointer[string]
+
+	// turn guards what follows. Unlike a mutex, waiting for it can be cancelled.
+	turn     chan struct{}
+	seq      uint64
+	manifest manifest
+	slot     *slotState // of the active slot, once read
+	ledger   *index     // once read
+	pending  *plan      // sent, with no answer yet
+}
+
+// slotState is what it takes to write a slot without reading it again.
+type slotState struct {
+	index *index
+	lag   records // the changes that bring the previous copy level with the slot
+}
+
+// OpenWorld takes a world, fencing off whoever had it. It reads no slot.
+func (a *Archive) OpenWorld(ctx context.Context, id WorldID) (*World, error) {
+	w, err := a.claimWorld(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	m, err := a.readManifest(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	w.setManifest(m)
+	return w, nil
+}
+
+func (a *Archive) claimWorld(ctx context.Context, id WorldID) (*World, error) {
+	guard := store.Guard{Fence: id.place().space, Token: rand.Text()}
+	if err := a.store.Claim(ctx, store.Claim{Guard: guard, Holder: join(id.Kind, id.Name), Steal: true, Lease: a.lease}); err != nil {
+		return nil, fmt.Errorf("open world %s: %w", id, err)
+	}
+	return &World{archive: a, id: id, guard: guard, turn: make(chan struct{}, 1)}, nil
+}
+
+func (w *World) setManifest(m manifest) {
+	w.manifest = m
+	w.active.Store(&m.Active)
+}
+
+func (w *World) takeTurn(ctx context.Context) error {
+	select {
+	case w.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return fmt.Errorf("wait for the store of world %s: %w", w.id, ctx.Err())
+	}
+}
+
+func (w *World) endTurn() { <-w.turn }
+
+// takeSettledTurn also learns the outcome of a commit that had none, as what
+// the world remembers of the store is in doubt until then.
+func (w *World) takeSettledTurn(ctx context.Context) error {
+	if err := w.takeTurn(ctx); err != nil {
+		return err
+	}
+	if err := w.send(ctx); err != nil {
+		w.endTurn()
+		return err
+	}
+	return nil
+}
+
+// ActiveSlot returns the slot that the world starts from. It never blocks.
+func (w *World) ActiveSlot() string { return *w.active.Load() }
+
+// Ledger returns the world's rows outside all slots.
+func (w *World) Ledger(ctx context.Context) ([]Row, error) {
+	if err := w.takeTurn(ctx); err != nil {
+		return nil, err
+	}
+	defer w.endTurn()
+	set, err := w.archive.readRowSet(ctx, w.id.ledger(), w.manifest.Ledger)
+	if err != nil {
+		return nil, err
+	}
+	if w.pending == nil {
+		w.ledger = set.index
+	}
+	return set.rows, nil
+}
+
+// Load reads a slot or its previous copy. An empty slot gives nil, nil, and bad
+// data a *DamagedError.
+func (w *World) Load(ctx context.Context, slot string) (*Save, error) {
+	if err := CheckReadableSlot(slot); err != nil {
+		return nil, err
+	}
+	if err := w.takeTurn(ctx); err != nil {
+		return nil, err
+	}
+	defer w.endTurn()
+	active := slot == w.manifest.Active
+	set, err := w.readSlot(ctx, slot)
+	if err != nil {
+		if active && isDamaged(err) {
+			w.slot = nil // The next write must read it, and so will refuse.
+		}
+		return nil, err
+	}
+	if active && w.pending == nil {
+		if w.slot, err = w.stateOf(ctx, slot, set); err != nil {
+			return nil, err
+		}
+	}
+	return set.save(), nil
+}
+
+func (w *World) readSlot(ctx context.Context, slot string) (*rowSet, error) {
+	known := w.manifest.has(slot) && (w.pending == nil || w.pending.manifest.has(slot))
+	return w.archive.readRowSet(ctx, w.id.slot(slot), known)
+}
+
+// stateOf compares bytes, so a damaged previous copy heals with the next commit.
+func (w *World) stateOf(ctx context.Context, slot string, set *rowSet) (*slotState, error) {
+	previous, err := w.archive.readRecords(ctx, w.id.slot(slot+Previous))
+	if err != nil {
+		return nil, err
+	}
+	return &slotState{index: set.index, lag: previous.changesTo(set.records)}, nil
+}
+
+// Close removes the last trace of a world that never saved anything. For any
+// other it does nothing.
+func (w *World) Close(ctx context.Context) error {
+	if err := w.takeTurn(ctx); err != nil {
+		return err
+	}
+	defer w.endTurn()
+	if w.manifest.stored || w.pending != nil {
+		return nil
+	}
+	if err := w.archive.release(ctx, w.guard); err != nil {
+		return fmt.Errorf("close world %s: %w", w.id, err)
+	}
+	return nil
+}
+
+// release frees a fence, unless it is free or another's already.
+func (a *Archive) release(ctx context.Context, guard store.Guard) error {
+	err := a.store.Commit(ctx, &store.Batch{Guards: []store.Guard{guard}, Release: []string{guard.Fence}})
+	if errors.Is(err, ErrFenced) {
+		return nil
+	}
+	return err
+}

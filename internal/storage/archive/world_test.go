@@ -1,0 +1,279 @@
+package archive
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/gameserver/gameserver/internal/storage/store"
+	"github.com/gameserver/gameserver/internal/storage/store/storetest"
+	"github.com/gameserver/gameserver/internal/testkit"
+)
+
+var (
+	arena = WorldID{"arena", "main"}
+	lobby = WorldID{"lobby", "main"}
+	ann   = ProfileID{"arena", "ann/ö %2F"}
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func ok(t rapid.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t rapid.TB, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Fatalf("(-want +got)\n%s", diff)
+	}
+}
+
+func row(key, value string) Row { return Row{Table: "t", Key: key, Value: json.RawMessage(value)} }
+
+func saving(tick uint64, rows ...Row) *Commit {
+	return &Commit{Saves: []SlotWrite{{Slot: DefaultSlot, Tick: tick, Rows: rows}}}
+}
+
+func openBolt(t testing.TB, dir string) store.Store {
+	s := must(store.OpenBolt(dir, slog.New(slog.DiscardHandler)))
+	t.Cleanup(func() { ok(t, s.Close()) })
+	return s
+}
+
+func TestSaveAndItsPredecessorSurviveARestart(t *testing.T) {
+	ctx, dir := t.Context(), t.TempDir()
+	for tick, rows := range [][]Row{{row("a", "1"), row("b", "2")}, {row("a", "3")}, {{Table: "t", Key: "b"}}} {
+		s := openBolt(t, dir)
+		ok(t, must(New(s).OpenWorld(ctx, arena)).Commit(ctx, saving(uint64(tick), rows...)))
+		ok(t, s.Close())
+	}
+	w := must(New(openBolt(t, dir)).OpenWorld(ctx, arena))
+	equal(t, must(w.Load(ctx, "default")), &Save{Tick: 2, Rows: []Row{row("a", "3")}})
+	equal(t, must(w.Load(ctx, "default.previous")), &Save{Tick: 1, Rows: []Row{row("a", "3"), row("b", "2")}})
+}
+
+func wantError(t testing.TB, err, kind error, texts ...string) {
+	t.Helper()
+	if err == nil || kind != nil && !errors.Is(err, kind) {
+		t.Fatalf("got error %v, want %v %q", err, kind, texts)
+	}
+	for _, text := range texts {
+		if !strings.Contains(err.Error(), text) {
+			t.Fatalf("the error %q lacks %q", err, text)
+		}
+	}
+}
+
+// slotModel is a slot as a map; nil is an empty slot.
+type slotModel struct {
+	tick uint64
+	rows map[[2]string]Row
+}
+
+func (m *slotModel) save() *Save {
+	if m == nil {
+		return nil
+	}
+	return &Save{Tick: m.tick, Rows: slices.SortedFunc(maps.Values(m.rows), func(a, b Row) int {
+		return slices.Compare([]string{a.Table, a.Key}, []string{b.Table, b.Key})
+	})}
+}
+
+func (m *slotModel) after(s SlotWrite, kept *slotModel) *slotModel {
+	next := &slotModel{s.Tick, map[[2]string]Row{}}
+	if !s.Replace && m != nil {
+		maps.Copy(next.rows, m.rows)
+	} else if s.Replace && kept != nil {
+		maps.Copy(next.rows, kept.rows)
+		maps.DeleteFunc(next.rows, func(_ [2]string, r Row) bool { return !s.Keep(r.Table) })
+	}
+	for _, r := range s.Rows {
+		if next.rows[[2]string{r.Table, r.Key}] = r; r.Value == nil {
+			delete(next.rows, [2]string{r.Table, r.Key})
+		}
+	}
+	return next
+}
+
+func TestSlotsFollowAModelThroughFaultsAndRestarts(t *testing.T) {
+	ctx, outage := t.Context(), errors.New("outage")
+	slots := rapid.SampledFrom([]string{"default", "other"})
+	rows := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Row {
+		return Row{
+			Table:   rapid.SampledFrom([]string{"t", "t/u", "header"}).Draw(t, "table"),
+			Key:     rapid.SampledFrom([]string{"", "u/k", "k"}).Draw(t, "key"),
+			Owner:   rapid.SampledFrom([]string{"", "\xff"}).Draw(t, "owner"),
+			Grants:  rapid.SampledFrom([][]string{nil, {"", "é"}}).Draw(t, "grants"),
+			Version: rapid.IntRange(0, 1).Draw(t, "version"),
+			Value:   rapid.SampledFrom([]json.RawMessage{nil, []byte("null"), []byte(`{"a": "<"}`)}).Draw(t, "value"),
+		}
+	}), 0, 5)
+	testkit.Check(t, func(t *rapid.T) {
+		faulty := storetest.NewFaulty(store.NewMemory())
+		a, model, active := New(faulty), map[string]*slotModel{}, DefaultSlot
+		w := must(a.OpenWorld(ctx, arena))
+		for tick := range uint64(20) {
+			s := SlotWrite{Slot: slots.Draw(t, "slot"), Tick: tick, Rows: rows.Draw(t, "rows"), Replace: rapid.Bool().Draw(t, "replace"),
+				KeepFrom: slots.Draw(t, "keep from"), Keep: func(table string) bool { return table == "t" }}
+			c, kept := &Commit{}, model[s.KeepFrom]
+			if rapid.IntRange(0, 5).Draw(t, "clear") == 5 {
+				c.Clear = []string{slots.Draw(t, "cleared")}
+				delete(model, c.Clear[0])
+			}
+			if rapid.IntRange(0, 3).Draw(t, "activate") == 3 {
+				active = slots.Draw(t, "activated")
+				c.Activate = active
+			}
+			before := model[s.Slot]
+			if rapid.IntRange(0, 5).Draw(t, "save") < 5 {
+				c.Saves, model[s.Slot] = []SlotWrite{s}, before.after(s, kept)
+			}
+			if fault := rapid.IntRange(0, 3).Draw(t, "fault"); fault < 2 {
+				[]func(error){faulty.Fail, faulty.LoseReplies}[fault](outage)
+				equal(t, errors.Is(w.Commit(ctx, c), outage), true)
+				must(w.Load(ctx, slots.Draw(t, "loaded in doubt")))
+				faulty.Heal()
+			}
+			ok(t, w.Commit(ctx, c))
+
+			if rapid.IntRange(0, 3).Draw(t, "restart") == 3 {
+				w = must(a.OpenWorld(ctx, arena))
+			}
+			equal(t, w.ActiveSlot(), active)
+			equal(t, len(must(a.Slots(ctx, arena))), len(model))
+			for _, slot := range []string{"default", "other"} {
+				equal(t, must(a.ReadSlot(ctx, arena, slot)), model[slot].save())
+			}
+			previous := must(a.ReadSlot(ctx, arena, active+Previous))
+			equal(t, previous != nil, model[active] != nil)
+			if c.Saves != nil && s.Slot == active && before != nil {
+				equal(t, previous, before.save())
+			}
+		}
+	})
+}
+
+func manyRows(n, step int, value string) (rows []Row) {
+	for i := 0; i < n; i += step {
+		rows = append(rows, row(strconv.Itoa(i), value))
+	}
+	return rows
+}
+
+func TestWritesFollowTheChange(t *testing.T) {
+	ctx, faulty := t.Context(), storetest.NewFaulty(store.NewMemory())
+	a := New(faulty)
+	w := must(a.OpenWorld(ctx, arena))
+	ok(t, w.Commit(ctx, saving(1, manyRows(1000, 1, "0")...)))
+	written := func(c *Commit) int {
+		_, before := faulty.Written()
+		ok(t, w.Commit(ctx, c))
+		_, after := faulty.Written()
+		return after - before
+	}
+	const headerRecord, manifestRecords = 1, 2
+	equal(t, written(saving(2, manyRows(1000, 100, "1")...)), 10+headerRecord)
+	equal(t, written(saving(3, row("1", "2"))), 1+10+2*headerRecord)
+	w = must(a.OpenWorld(ctx, arena))
+	equal(t, written(saving(4)), 1+2*headerRecord+manifestRecords)
+}
+
+func BenchmarkCommitOnePercentOf100000Rows(b *testing.B) {
+	w := must(New(openBolt(b, b.TempDir())).OpenWorld(b.Context(), arena))
+	ok(b, w.Commit(b.Context(), saving(0, manyRows(100_000, 1, `{"x":0,"y":0}`)...)))
+	changed := manyRows(100_000, 100, `{"x":1,"y":1}`)
+	for b.Loop() {
+		ok(b, w.Commit(b.Context(), saving(1, changed...)))
+	}
+}
+
+func TestOpeningFencesOffTheLastOwnerAndSavesNothing(t *testing.T) {
+	ctx, a := t.Context(), New(store.NewMemory())
+	old, w := must(a.OpenWorld(ctx, arena)), must(a.OpenWorld(ctx, arena))
+	wantError(t, old.Commit(ctx, saving(1)), ErrFenced, "arena/main")
+	ok(t, old.Close(ctx))
+	ok(t, w.Commit(ctx, &Commit{Outgoing: []Outgoing{{"hooks", Message{"1", []byte("{}")}}}, Expires: time.Unix(1, 0)}))
+	equal(t, must(a.Exists(ctx, arena)), false)
+	equal(t, must(a.Worlds(ctx)), nil)
+	ok(t, w.Close(ctx))
+	ok(t, a.store.Commit(ctx, &store.Batch{Guards: []store.Guard{{Fence: w.guard.Fence}}}))
+}
+
+func TestInvalidCommitsAreRefusedAndTheWorldGoesOn(t *testing.T) {
+	ctx, a := t.Context(), New(store.NewMemory())
+	w := must(a.OpenWorld(ctx, arena))
+	ok(t, w.Commit(ctx, saving(1, row("a", "1"))))
+	for _, c := range []*Commit{
+		saving(2, row("b", "{")),
+		saving(2, row("a", "2"), row(strings.Repeat("k", store.MaxName), "1")),
+		{Saves: []SlotWrite{{Slot: "default.previous"}}},
+		{Saves: []SlotWrite{{Slot: "x"}, {Slot: "x"}}},
+		{Saves: []SlotWrite{{Slot: "x", Header: []byte("{")}}},
+		{Clear: []string{""}},
+		{Activate: "a b"},
+		{Mail: []Mail{{To: ann}}},
+	} {
+		wantError(t, w.Commit(ctx, c), ErrRefused)
+	}
+	ok(t, w.Commit(ctx, saving(3, row("c", "3"))))
+	equal(t, must(w.Load(ctx, DefaultSlot)), &Save{Tick: 3, Rows: []Row{row("a", "1"), row("c", "3")}})
+}
+
+func TestAHungCommitEndsWithItsContextAndIsSettledByTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		faulty := storetest.NewFaulty(store.NewMemory())
+		a := New(faulty)
+		w, other := must(a.OpenWorld(t.Context(), arena)), must(a.OpenWorld(t.Context(), lobby))
+		faulty.HangOn("arena/main")
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		ok(t, other.Commit(ctx, saving(1)))
+		wantError(t, w.Commit(ctx, saving(1, row("a", "1"))), context.DeadlineExceeded, "arena/main")
+		time.AfterFunc(time.Hour, faulty.Heal)
+		ok(t, w.Commit(t.Context(), saving(2, row("b", "2"))))
+		equal(t, len(must(w.Load(t.Context(), DefaultSlot)).Rows), 2)
+	})
+}
+
+func TestSweepDeletesOnlyWorldsLeftToExpire(t *testing.T) {
+	ctx, a, due := t.Context(), New(store.NewMemory()), time.Unix(1000, 0)
+	worlds := map[string]*World{}
+	for _, name := range []string{"left", "left2", "reopened", "renewed"} {
+		c := saving(1, row("a", "1"))
+		c.Ledger, c.Expires = []Row{row("key", "1")}, due
+		worlds[name] = must(a.OpenWorld(ctx, WorldID{"k", name}))
+		ok(t, worlds[name].Commit(ctx, c))
+	}
+	stale := must(a.readRecords(ctx, expiryPlace()))
+	must(a.OpenWorld(ctx, WorldID{"k", "reopened"}))
+	ok(t, worlds["renewed"].Commit(ctx, &Commit{}))
+	tamper(t, a, expiryPlace(), stale) // As a sweep that read the list before the commit sees it.
+
+	equal(t, must(a.Sweep(ctx, due)), nil)
+	equal(t, must(a.Sweep(ctx, due.Add(1))), []WorldID{{"k", "left"}, {"k", "left2"}})
+	equal(t, must(a.Worlds(ctx)), []WorldID{{"k", "renewed"}, {"k", "reopened"}})
+	for _, space := range must(a.store.Spaces(ctx, "")) {
+		equal(t, strings.Contains(space, "left"), false)
+	}
+	ok(t, worlds["renewed"].Commit(ctx, saving(2)))
+}

@@ -1,0 +1,97 @@
+// Package storetest makes a store fail on demand.
+package storetest
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gameserver/gameserver/internal/storage/store"
+)
+
+// Faulty wraps a store and disturbs its commits. It works in a synctest bubble.
+type Faulty struct {
+	store.Store
+
+	mu      sync.Mutex
+	fault   fault
+	changed chan struct{}
+	commits int
+	values  int
+}
+
+type fault struct {
+	err           error
+	applied, hang bool
+	only          string
+}
+
+// NewFaulty returns a wrapper that is healthy until told otherwise.
+func NewFaulty(s store.Store) *Faulty { return &Faulty{Store: s, changed: make(chan struct{})} }
+
+// Fail makes commits return err and write nothing.
+func (f *Faulty) Fail(err error) { f.set(fault{err: err}) }
+
+// LoseReplies makes commits take effect and yet return err.
+func (f *Faulty) LoseReplies(err error) { f.set(fault{err: err, applied: true}) }
+
+// Hang blocks commits until their context ends or the fault is changed.
+func (f *Faulty) Hang() { f.set(fault{hang: true}) }
+
+// HangOn is Hang for the commits guarded by a fence whose name ends in suffix,
+// such as a world's "kind/name".
+func (f *Faulty) HangOn(suffix string) { f.set(fault{hang: true, only: suffix}) }
+
+// Heal ends the fault and lets hung commits go on.
+func (f *Faulty) Heal() { f.set(fault{}) }
+
+// Written counts the commits passed on, and the keys that they set or deleted.
+func (f *Faulty) Written() (commits, values int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.commits, f.values
+}
+
+func (f *Faulty) set(next fault) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.fault = next
+	close(f.changed)
+	f.changed = make(chan struct{})
+}
+
+func (f *Faulty) faultFor(b *store.Batch) (fault, <-chan struct{}) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	chosen := func(g store.Guard) bool { return strings.HasSuffix(g.Fence, f.fault.only) }
+	if f.fault.only != "" && !slices.ContainsFunc(b.Guards, chosen) {
+		return fault{}, nil
+	}
+	return f.fault, f.changed
+}
+
+// Commit implements store.Store.
+func (f *Faulty) Commit(ctx context.Context, b *store.Batch) error {
+	now, changed := f.faultFor(b)
+	for ; now.hang; now, changed = f.faultFor(b) {
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	if now.err != nil && !now.applied {
+		return now.err
+	}
+	if err := f.Store.Commit(ctx, b); err != nil {
+		return err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.commits++
+	for _, w := range b.Writes {
+		f.values += len(w.Values)
+	}
+	return now.err
+}
