@@ -182,7 +182,7 @@ func TestConfigsPass(t *testing.T) {
 
 func TestEveryConfigKeyIsExplained(t *testing.T) {
 	page := files(t, ".md")["docs/config.md"]
-	for _, key := range regexp.MustCompile(`yaml:"(\w+)`).FindAllStringSubmatch(files(t, ".go")["config.go"], -1) {
+	for _, key := range regexp.MustCompile(`yaml:"(\w+)`).FindAllStringSubmatch(files(t, ".go")["internal/config/config.go"], -1) {
 		if !regexp.MustCompile("[`.{ ]" + key[1] + "[`.,}]").MatchString(page) {
 			t.Errorf("config.md lacks the key %s", key[1])
 		}

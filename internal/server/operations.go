@@ -1,14 +1,12 @@
-package gameserver
+package server
 
 import (
 	"context"
 	"crypto/rand"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/gameserver/gameserver/admin"
-	"github.com/gameserver/gameserver/internal/config/yamlconf"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/server/adminapi"
 )
@@ -28,13 +26,16 @@ type operations struct {
 // itself. It is nil if the config leaves that listener off.
 func (s *Server) AdminHandler() http.Handler { return s.admin }
 
+// GeneratedAdminToken is the admin token that the server made up, if the config gave none.
+func (s *Server) GeneratedAdminToken() string { return s.generatedToken }
+
 // prepareOperations runs before the host exists, and fills in its hooks.
 func (s *Server) prepareOperations(ctx context.Context, options *host.Options) (err error) {
 	if err := s.prepareWebhooks(options); err != nil {
 		return err
 	}
 	s.adminAPI, err = admin.New(ctx, adminapi.Options{
-		Tokens: s.adminTokens(), Secrets: s.config.secrets(), Webhooks: s.webhooks.Service,
+		Tokens: s.adminTokens(), Secrets: s.config.Secrets(), Webhooks: s.webhooks.Service,
 		Archive: s.archive, Fleet: s.fleet, Metrics: s.metrics, Logger: s.log, Cluster: s.node, Drain: s.drain,
 	})
 	if err != nil {
@@ -53,24 +54,6 @@ func (s *Server) adminTokens() (tokens []adminapi.Token) {
 		tokens = append(tokens, adminapi.Token{Name: "generated", Secret: s.generatedToken, Write: true})
 	}
 	return tokens
-}
-
-// secrets lists the values that a printed config masks, and the secret parts of its URLs.
-func (c Config) secrets() (secrets []string) {
-	_, _ = yamlconf.JSON(c, durationWords(), func(at configPath, value any) any { // only the walk is wanted
-		if text, ok := value.(string); ok && c.mask(at, value) != value {
-			secrets = append(secrets, text)
-			if u, err := url.Parse(text); err == nil {
-				password, _ := u.User.Password()
-				secrets = append(secrets, password)
-				for _, values := range u.Query() {
-					secrets = append(secrets, values...)
-				}
-			}
-		}
-		return value
-	})
-	return secrets
 }
 
 // mountOperations runs once the host exists.
@@ -95,12 +78,6 @@ func (s *Server) closeOperations() {
 	if s.adminAPI != nil {
 		s.adminAPI.Close()
 	}
-}
-
-// checkOperations is for the check command. The kinds have their plans.
-func (c Config) checkOperations(kinds []*host.Kind) error {
-	_, err := c.webhookEndpoints(kinds)
-	return err
 }
 
 func (s *Server) checkBan(user string) error { return s.adminAPI.CheckBan(user) }

@@ -1,12 +1,9 @@
-package gameserver
+package server
 
 import (
 	"io/fs"
 	"net/http"
-	"os"
 	"path"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/gameserver/gameserver/internal/server/playerapi"
@@ -23,7 +20,7 @@ func (s *Server) Attach(transport transports.Transport) error {
 }
 
 func (s *Server) transportServer() transportServer {
-	return transportServer{s, s.config.originChecker()}
+	return transportServer{s, s.config.OriginChecker()}
 }
 
 type transportServer struct {
@@ -48,7 +45,7 @@ const clientPath = "/v1/client/"
 func (s *Server) mountPlayerRoutes() error {
 	playerapi.API{
 		Host: s.host, Tokens: s.tokens, Guests: *s.config.Auth.Guests, Verify: s.verify,
-		AllowsOrigin: s.config.originChecker(), RequestsPerSecond: s.config.Limits.HTTPRequestsPerSecond,
+		AllowsOrigin: s.config.OriginChecker(), RequestsPerSecond: s.config.Limits.HTTPRequestsPerSecond,
 	}.Mount(s.router)
 	for _, transport := range []transports.Transport{websocket.New(), httptransport.New()} {
 		if err := s.Attach(transport); err != nil {
@@ -60,7 +57,7 @@ func (s *Server) mountPlayerRoutes() error {
 		w.Header().Set("Access-Control-Allow-Origin", "*")
 		client.ServeHTTP(w, r)
 	})
-	web, err := s.config.webFiles()
+	web, err := s.config.WebFiles()
 	if web != nil {
 		s.serveFiles("/", staticFiles(web))
 	}
@@ -70,34 +67,6 @@ func (s *Server) mountPlayerRoutes() error {
 func (s *Server) serveFiles(prefix string, handler http.HandlerFunc) {
 	s.router.Get(prefix+"*", handler)
 	s.router.Head(prefix+"*", handler)
-}
-
-// webFiles gives nil if no folder is configured.
-func (c Config) webFiles() (fs.FS, error) {
-	switch {
-	case c.demo != nil:
-		return fs.Sub(c.demo, "web")
-	case c.Web == "":
-		return nil, nil
-	}
-	report := c.doc.NewReport()
-	if _, err := os.ReadDir(c.Web); err != nil {
-		report.Addf(configPath{"web"}, "%v", err)
-	} else if slices.ContainsFunc([]string{c.dir, c.Store.Dir, c.TLS.Key, c.Admin.TLS.Key}, c.isUnderWeb) {
-		report.Addf(configPath{"web"}, "%s holds the config, the store or a TLS key, which anyone could then download: give the game's page a folder of its own", c.Web)
-	}
-	if err := report.Err(); err != nil {
-		return nil, err
-	}
-	return os.DirFS(c.Web), nil
-}
-
-func (c Config) isUnderWeb(path string) bool {
-	// These fail only with no working directory, and Rel then does too.
-	web, _ := filepath.Abs(c.Web)
-	absolute, _ := filepath.Abs(path)
-	relative, err := filepath.Rel(web, absolute)
-	return path != "" && err == nil && filepath.IsLocal(relative)
 }
 
 // staticFiles serves neither hidden files nor folder listings.

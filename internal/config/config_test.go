@@ -1,4 +1,4 @@
-package gameserver
+package config
 
 import (
 	"encoding/json"
@@ -54,21 +54,21 @@ func configTestEnv(name string) (string, bool) {
 	return value, ok
 }
 
-func parseTestConfig(t *testing.T, text string) Config {
+func parseTestConfig(t *testing.T, text string) Effective {
 	t.Helper()
-	c, err := parseConfig("game.yaml", []byte(text), configTestEnv)
+	c, err := parse("game.yaml", []byte(text), configTestEnv)
 	if err == nil {
-		c, err = c.resolved()
+		err = WithDefaults(c).Check()
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	return c
+	return WithDefaults(c)
 }
 
 func TestConfigDefaults(t *testing.T) {
 	literal := Config{Kinds: map[string]KindConfig{"a": {Plugins: []PluginConfig{{Name: "motion"}}}}}
-	got, err := literal.maskedJSON()
+	got, err := WithDefaults(literal).MaskedJSON()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,7 +89,7 @@ func TestConfigDefaults(t *testing.T) {
 	if *c.Auth.Guests || c.Admin.Listen != "127.0.0.1:7401" || c.Admin.Tokens[0].Role != "read" {
 		t.Errorf("got %+v", c)
 	}
-	if got := c.warnings(); len(got) != 2 || !strings.HasPrefix(got[0], "auth.jwt_secret is short") {
+	if got := c.Warnings(); len(got) != 2 || !strings.HasPrefix(got[0], "auth.jwt_secret is short") {
 		t.Errorf("warnings: %q", got)
 	}
 }
@@ -97,7 +97,7 @@ func TestConfigDefaults(t *testing.T) {
 func TestConfigValues(t *testing.T) {
 	c := parseTestConfig(t, fullConfigYAML)
 	arena, duel := c.Kinds["arena"], c.Kinds["duel"]
-	pluginJSON, _ := arena.Plugins[0].configJSON()
+	pluginJSON, _ := PluginJSON(arena.Plugins[0])
 	for _, pair := range [][2]any{
 		{c.Auth.JWTSecret, "hunter2: [x]\n#"},
 		{c.Store.Dir, ""},
@@ -123,12 +123,12 @@ func TestConfigPathsAreRelativeToTheFile(t *testing.T) {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	c, err := LoadConfig(path)
+	c, err := Load(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	plugins := c.Kinds["a"].Plugins
-	got := []string{c.TLS.Cert, c.withDefaults().Store.Dir, plugins[0].Command[0], plugins[0].Command[1], plugins[1].Command[0]}
+	got := []string{c.TLS.Cert, WithDefaults(c).Store.Dir, plugins[0].Command[0], plugins[0].Command[1], plugins[1].Command[0]}
 	want := []string{filepath.Join(dir, "c.pem"), filepath.Join(dir, "data"), filepath.Join(dir, "p"), "./arg", "node"}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, want %q", got, want)
@@ -138,12 +138,12 @@ func TestConfigPathsAreRelativeToTheFile(t *testing.T) {
 func TestConfigAsEditorsSaveIt(t *testing.T) {
 	const clean = "kinds:\n  a:\n    tick_rate: 30\n    create: admin\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-	want, _ := parseTestConfig(t, clean).maskedJSON()
+	want, _ := parseTestConfig(t, clean).MaskedJSON()
 	for _, text := range []string{
 		"\ufeff" + clean, utf16, strings.ReplaceAll(clean, "\n", " \r\n\r\n"), "---\n" + clean + "---\n",
 		strings.Replace(clean, "admin", "Admin", 1), string(want),
 	} {
-		if got, _ := parseTestConfig(t, text).maskedJSON(); string(got) != string(want) {
+		if got, _ := parseTestConfig(t, text).MaskedJSON(); string(got) != string(want) {
 			t.Errorf("%q gave %s", text, got)
 		}
 	}
@@ -154,7 +154,7 @@ func TestConfigMasksEverySecret(t *testing.T) {
 	arena := c.Kinds["arena"]
 	arena.Plugins = append([]PluginConfig{{Name: "added"}}, arena.Plugins...)
 	c.Kinds["arena"] = arena
-	out, err := c.maskedJSON()
+	out, err := c.MaskedJSON()
 	if err != nil || !json.Valid(out) || strings.Contains(string(out), "hunter2") {
 		t.Fatalf("%v: %s", err, out)
 	}
@@ -172,7 +172,7 @@ func TestConfigMasksEverySecret(t *testing.T) {
 }
 
 func TestConfigReportsAllProblemsAtOnce(t *testing.T) {
-	_, err := parseConfig("game.yaml", []byte(`auth:
+	_, err := parse("game.yaml", []byte(`auth:
   jwt_secret: ${MISSING}
 kinds:
   arena:
@@ -237,13 +237,13 @@ func TestConfigRefusals(t *testing.T) {
 		oneKindYAML + "store: {dir: d, redis: 'redis://h'}":     "not both",
 		oneKindYAML + "store: {redis: 'redis://:hunter2/@h'}":   "percent-encoded",
 	} {
-		_, err := parseConfig("game.yaml", []byte(text), configTestEnv)
+		_, err := parse("game.yaml", []byte(text), configTestEnv)
 		got := fmt.Sprint(err)
 		if !strings.Contains(got, want) || !regexp.MustCompile(`^game.yaml:\d: .*$`).MatchString(got) || strings.Contains(got, "hunter2") {
 			t.Errorf("%s\ngave %s\nwant one line with %q", text, got, want)
 		}
 	}
-	_, err := Config{Kinds: map[string]KindConfig{"a": {MaxPlayers: -1}}}.resolved()
+	err := WithDefaults(Config{Kinds: map[string]KindConfig{"a": {MaxPlayers: -1}}}).Check()
 	if !strings.HasPrefix(fmt.Sprint(err), "kinds.a.max_players: must be from 1") {
 		t.Errorf("a literal gave %v", err)
 	}
@@ -252,11 +252,11 @@ func TestConfigRefusals(t *testing.T) {
 func TestPluginErrorsHaveALineAndNoSecret(t *testing.T) {
 	c := parseTestConfig(t, fullConfigYAML)
 	for want, err := range map[string]error{
-		`game.yaml:17: kinds.arena.plugins.visibility.config.keys[1]: bad "key ********"`: c.pluginError(
+		`game.yaml:17: kinds.arena.plugins.visibility.config.keys[1]: bad "key ********"`: c.PluginError(
 			"arena", "visibility", []string{"keys", "1"}, fmt.Sprintf("bad %q", "key "+c.Auth.JWTSecret)),
-		`game.yaml:15: kinds.duel.plugins.visibility.config.margin: missing`: c.pluginError("duel", "visibility", []string{"margin"}, "missing"),
-		`game.yaml:19: kinds.arena.plugins.bank: 100% broken`:                c.pluginError("arena", "bank", nil, "100% broken"),
-		`kinds.a.plugins.p: unknown`:                                         Config{}.pluginError("a", "p", nil, "unknown"),
+		`game.yaml:15: kinds.duel.plugins.visibility.config.margin: missing`: c.PluginError("duel", "visibility", []string{"margin"}, "missing"),
+		`game.yaml:19: kinds.arena.plugins.bank: 100% broken`:                c.PluginError("arena", "bank", nil, "100% broken"),
+		`kinds.a.plugins.p: unknown`:                                         Effective{}.PluginError("a", "p", nil, "unknown"),
 	} {
 		if fmt.Sprint(err) != want {
 			t.Errorf("got %v, want %s", err, want)
@@ -270,19 +270,19 @@ func TestGeneratedSecretsStayOnLoopback(t *testing.T) {
 		":1": false, "0.0.0.0:1": false, "[::]:1": false, "192.0.2.1:1": false, "localhost.example:1": false,
 	} {
 		players, admin := Config{Listen: address}, Config{Admin: AdminConfig{Listen: address}}
-		if (players.checkExposure() == nil) != local || (admin.checkExposure() == nil) != local {
-			t.Errorf("%s: %v, %v", address, players.checkExposure(), admin.checkExposure())
+		if (WithDefaults(players).CheckExposure() == nil) != local || (WithDefaults(admin).CheckExposure() == nil) != local {
+			t.Errorf("%s: %v, %v", address, WithDefaults(players).CheckExposure(), WithDefaults(admin).CheckExposure())
 		}
 		players.Auth.JWTSecret, admin.Admin.Tokens = "s", []AdminToken{{Token: "t"}}
-		if players.checkExposure() != nil || admin.checkExposure() != nil {
+		if WithDefaults(players).CheckExposure() != nil || WithDefaults(admin).CheckExposure() != nil {
 			t.Errorf("%s is refused with secrets set", address)
 		}
 	}
 }
 
 func TestOrigins(t *testing.T) {
-	allowed := Config{Origins: []string{"https://*.example.com/", "http://localhost:*", "Play.example", "https://shop.example:443"}}.originChecker()
-	anyOrigin := Config{Origins: []string{"*"}}.originChecker()
+	allowed := WithDefaults(Config{Origins: []string{"https://*.example.com/", "http://localhost:*", "Play.example", "https://shop.example:443"}}).OriginChecker()
+	anyOrigin := WithDefaults(Config{Origins: []string{"*"}}).OriginChecker()
 	for origin, want := range map[string]bool{
 		"": true, "http://game.test:7400": true, "https://a.b.example.com": true, "http://localhost:5173": true,
 		"https://play.example": true, "https://shop.example": true,
@@ -300,12 +300,12 @@ func TestOrigins(t *testing.T) {
 func FuzzConfig(f *testing.F) {
 	f.Add(fullConfigYAML)
 	f.Fuzz(func(t *testing.T, text string) {
-		c, err := parseConfig("game.yaml", []byte(text), configTestEnv)
+		c, err := parse("game.yaml", []byte(text), configTestEnv)
 		if err != nil {
 			return
 		}
-		c.originChecker()
-		if out, err := c.maskedJSON(); err != nil || !json.Valid(out) {
+		WithDefaults(c).OriginChecker()
+		if out, err := WithDefaults(c).MaskedJSON(); err != nil || !json.Valid(out) {
 			t.Fatalf("%v: %s", err, out)
 		}
 	})

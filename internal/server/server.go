@@ -1,15 +1,12 @@
-// Package gameserver assembles a game server from a config and plugins.
-//
-// A game team's binary is one call to [Main]. To run the server inside another
-// program, use [New]. Plugins are written against package framework.
-package gameserver
+// Package server assembles a game server from a config and plugins: its store,
+// host, listeners and routes.
+package server
 
 import (
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"os"
@@ -23,10 +20,10 @@ import (
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/config"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/runner"
 	"github.com/gameserver/gameserver/internal/runner/child"
-	"github.com/gameserver/gameserver/internal/scrub"
 	"github.com/gameserver/gameserver/internal/server/auth"
 	"github.com/gameserver/gameserver/internal/sim/recording"
 	"github.com/gameserver/gameserver/internal/step"
@@ -36,7 +33,7 @@ import (
 
 // Server is a game server. Any number can share a process.
 type Server struct {
-	config  Config
+	config  config.Effective
 	log     *slog.Logger
 	store   store.Store
 	archive *archive.Archive
@@ -58,27 +55,24 @@ type Server struct {
 	stopErr   error
 }
 
-// New checks the config, opens the store and starts the plugins. The built-in
-// plugins are always there; one of the same name among plugins takes its place.
-// Follow it with [Server.Run], or with [Server.Handler] and [Server.Shutdown].
-//
-// A plugin configured with process: true runs in a second copy of this program,
-// in which New serves the plugin and never returns. So call it early in main.
-func New(config Config, plugins ...framework.Plugin) (*Server, error) {
-	plugins, err := withBuiltins(plugins)
+// New checks the config, opens the store and starts the plugins, with the
+// built-in ones. In a child process it serves the plugin and never returns.
+func New(given config.Config, plugins ...framework.Plugin) (*Server, error) {
+	plugins, err := WithBuiltins(plugins)
 	if err != nil {
 		return nil, err
 	}
 	child.ServeIfChild(plugins)
-	if config, err = config.resolved(); err != nil {
+	c := config.WithDefaults(given)
+	if err := c.Check(); err != nil {
 		return nil, err
 	}
-	if err := config.checkExposure(); err != nil {
+	if err := c.CheckExposure(); err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, log: config.logger(os.Stderr), metrics: prometheus.NewRegistry(), router: chi.NewRouter()}
+	s := &Server{config: c, log: c.NewLogger(os.Stderr), metrics: prometheus.NewRegistry(), router: chi.NewRouter()}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
-	for _, warning := range config.warnings() {
+	for _, warning := range c.Warnings() {
 		s.log.Warn(warning)
 	}
 	if err := s.assemble(plugins); err != nil {
@@ -92,7 +86,7 @@ const assemblyTimeout = 2 * time.Minute
 func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 	ctx, cancel := context.WithTimeout(s.ctx, assemblyTimeout)
 	defer cancel()
-	if s.store, err = s.config.openStore(ctx, s.log); err != nil {
+	if s.store, err = OpenStore(ctx, s.config, s.log); err != nil {
 		return err
 	}
 	s.archive = archive.New(s.store)
@@ -102,14 +96,14 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 	if s.node, err = s.joinCluster(ctx); err != nil {
 		return err
 	}
-	kinds := s.config.hostKinds()
-	if s.fleet, err = s.config.startPlugins(ctx, kinds, plugins, s.log); err != nil {
+	kinds := hostKinds(s.config)
+	if s.fleet, err = startPlugins(ctx, s.config, kinds, plugins, s.log); err != nil {
 		return err
 	}
 	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	options := host.Options{
-		Kinds: kinds, Limits: s.config.hostLimits(), Archive: s.archive, Clock: clockwork.NewRealClock(),
-		Logger: s.log, Metrics: s.metrics, Node: s.config.nodeName(), Cluster: s.node, Verify: s.verify,
+		Kinds: kinds, Limits: hostLimits(s.config), Archive: s.archive, Clock: clockwork.NewRealClock(),
+		Logger: s.log, Metrics: s.metrics, Node: nodeName(s.config), Cluster: s.node, Verify: s.verify,
 		Recordings: recording.Folder{
 			Dir: s.config.Record.Dir, MaxBytes: s.config.Record.MaxBytes, All: s.config.Record.All,
 			Quota: recording.NewQuota(s.config.Record.Dir, s.config.Record.MaxTotalBytes),
@@ -130,28 +124,15 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 	return nil
 }
 
-func (c Config) logger(out io.Writer) *slog.Logger {
-	if c.Logger != nil {
-		return c.Logger
-	}
-	var level slog.Level
-	_ = level.UnmarshalText([]byte(c.Log.Level)) // the config was checked
-	// A plugin's error may quote its config.
-	options := &slog.HandlerOptions{Level: level, ReplaceAttr: scrub.New(c.secrets()).Attr}
-	if c.Log.Format == "json" {
-		return slog.New(slog.NewJSONHandler(out, options))
-	}
-	return slog.New(slog.NewTextHandler(out, options))
-}
-
-func (c Config) openStore(ctx context.Context, log *slog.Logger) (store.Store, error) {
-	if c.inMemory {
+// OpenStore opens the store that c names.
+func OpenStore(ctx context.Context, c config.Effective, log *slog.Logger) (store.Store, error) {
+	if c.Store.Dir == "" && c.Store.Redis == "" {
 		return store.NewMemory(), nil
 	}
 	return store.Open(ctx, store.Config{Dir: c.Store.Dir, Redis: c.Store.Redis}, log)
 }
 
-func (c Config) nodeName() string {
+func nodeName(c config.Effective) string {
 	if name, err := os.Hostname(); err == nil {
 		return name
 	}

@@ -1,9 +1,11 @@
-package gameserver
+package config
 
 import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
+	"log/slog"
 	"net"
 	"net/netip"
 	"net/url"
@@ -12,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/gameserver/gameserver/internal/config/yamlconf"
+	"github.com/gameserver/gameserver/internal/scrub"
 )
 
 const (
@@ -21,12 +24,10 @@ const (
 	advisedSecretBytes    = 16
 )
 
-// maskedJSON returns the effective config, indented, with every secret masked.
-func (c Config) maskedJSON() ([]byte, error) {
-	c, err := c.resolved()
-	if err != nil {
-		return nil, err
-	}
+// MaskedJSON returns the effective config, indented, with every secret masked.
+func (c Effective) MaskedJSON() ([]byte, error) {
+	c = WithDefaults(c.Config) // a copy to write to
+	var err error
 	// A literal's plugin config may hold any Go value; show what the plugin gets.
 	for _, kind := range c.Kinds {
 		for i, plugin := range kind.Plugins {
@@ -38,11 +39,11 @@ func (c Config) maskedJSON() ([]byte, error) {
 			}
 		}
 	}
-	return yamlconf.JSON(c, durationWords(), c.mask)
+	return yamlconf.JSON(c.Config, durationWords(), c.mask)
 }
 
 func (p PluginConfig) plainConfig() (config map[string]any, err error) {
-	data, err := p.configJSON()
+	data, err := PluginJSON(p)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +54,7 @@ func (p PluginConfig) plainConfig() (config map[string]any, err error) {
 }
 
 // mask returns what may be shown of the value at a path.
-func (c Config) mask(at configPath, value any) any {
+func (c Effective) mask(at keyPath, value any) any {
 	switch {
 	case at.Under("auth", "jwt_secret"),
 		at.Under("admin", "tokens", "*", "token"),
@@ -73,11 +74,11 @@ func (c Config) mask(at configPath, value any) any {
 	return value
 }
 
-func (c Config) fromEnv(at configPath) bool { return len(c.doc.Variables(at)) > 0 }
+func (c Effective) fromEnv(at keyPath) bool { return len(c.doc.Variables(at)) > 0 }
 
 // byPluginName rewrites kinds.K.plugins[i]... to name the plugin, since a
 // program may have changed the list after loading it.
-func (c Config) byPluginName(at configPath) configPath {
+func (c Effective) byPluginName(at keyPath) keyPath {
 	at = slices.Clone(at)
 	i, _ := strconv.Atoi(at[3])
 	at[3] = c.Kinds[at[1]].Plugins[i].Name
@@ -107,16 +108,15 @@ func maskURL(text string, maskPath bool, secretParameter func(name string) bool)
 	return strings.ReplaceAll(u.String(), url.QueryEscape(masked), masked)
 }
 
-// checkExposure refuses to listen beyond loopback on a generated secret. Call
+// CheckExposure refuses to listen beyond loopback on a generated secret. Call
 // it once flags have changed the addresses, and before generating any.
-func (c Config) checkExposure() error {
-	c = c.withDefaults()
+func (c Effective) CheckExposure() error {
 	report := c.doc.NewReport()
 	if c.Auth.JWTSecret == "" && !isLoopback(c.Listen) {
-		report.Addf(configPath{"listen"}, "refusing to listen on %s, beyond loopback, with a generated secret: set auth.jwt_secret", c.Listen)
+		report.Addf(keyPath{"listen"}, "refusing to listen on %s, beyond loopback, with a generated secret: set auth.jwt_secret", c.Listen)
 	}
 	if c.Admin.Listen != "" && len(c.Admin.Tokens) == 0 && !isLoopback(c.Admin.Listen) {
-		report.Addf(configPath{"admin", "listen"}, "refusing to listen on %s, beyond loopback, with a generated token: set admin.tokens", c.Admin.Listen)
+		report.Addf(keyPath{"admin", "listen"}, "refusing to listen on %s, beyond loopback, with a generated token: set admin.tokens", c.Admin.Listen)
 	}
 	return report.Err()
 }
@@ -127,9 +127,8 @@ func isLoopback(address string) bool {
 	return ip.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
-// warnings lists what is allowed but unwise. Call it before generating secrets.
-func (c Config) warnings() []string {
-	c = c.withDefaults()
+// Warnings lists what is allowed but unwise. Call it before generating secrets.
+func (c Effective) Warnings() []string {
 	var warnings []string
 	short := func(what, secret string, advised int) {
 		if secret != "" && len(secret) < advised {
@@ -154,4 +153,37 @@ func (c Config) warnings() []string {
 		warnings = append(warnings, "auth.guests is off and auth.jwt_secret is not set, so no player can get a token")
 	}
 	return slices.Compact(warnings)
+}
+
+// Secrets lists the values that a printed config masks, and the secret parts of its URLs.
+func (c Effective) Secrets() (secrets []string) {
+	_, _ = yamlconf.JSON(c.Config, durationWords(), func(at keyPath, value any) any { // only the walk is wanted
+		if text, ok := value.(string); ok && c.mask(at, value) != value {
+			secrets = append(secrets, text)
+			if u, err := url.Parse(text); err == nil {
+				password, _ := u.User.Password()
+				secrets = append(secrets, password)
+				for _, values := range u.Query() {
+					secrets = append(secrets, values...)
+				}
+			}
+		}
+		return value
+	})
+	return secrets
+}
+
+// NewLogger returns the config's Logger, or else one that writes to out and masks secrets.
+func (c Effective) NewLogger(out io.Writer) *slog.Logger {
+	if c.Logger != nil {
+		return c.Logger
+	}
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(c.Log.Level)) // the config was checked
+	// A plugin's error may quote its config.
+	options := &slog.HandlerOptions{Level: level, ReplaceAttr: scrub.New(c.Secrets()).Attr}
+	if c.Log.Format == "json" {
+		return slog.New(slog.NewJSONHandler(out, options))
+	}
+	return slog.New(slog.NewTextHandler(out, options))
 }

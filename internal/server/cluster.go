@@ -1,4 +1,4 @@
-package gameserver
+package server
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/config"
 	"github.com/gameserver/gameserver/internal/server/playerapi"
 	"github.com/gameserver/gameserver/internal/storage/store"
 	"github.com/gameserver/gameserver/transports"
@@ -25,7 +26,7 @@ func (s *Server) joinCluster(ctx context.Context) (*cluster.Node, error) {
 		return nil, errors.New("a cluster needs store.redis")
 	}
 	options := cluster.Options{Redis: redis, Lease: s.config.Cluster.Lease, Logger: s.log}
-	if own, err := s.config.TLS.load(); err != nil {
+	if own, err := config.LoadTLS(s.config.TLS); err != nil {
 		return nil, err
 	} else if own != nil {
 		options.Certificate = own.Certificates[0].Certificate[0]

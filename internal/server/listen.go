@@ -1,8 +1,7 @@
-package gameserver
+package server
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -10,6 +9,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/gameserver/gameserver/internal/config"
 )
 
 type listener struct {
@@ -37,8 +38,8 @@ func (s *Server) Listen() error {
 	return nil
 }
 
-func (s *Server) listen(role, address string, keys TLSConfig, handler http.Handler) error {
-	tlsConfig, err := keys.load()
+func (s *Server) listen(role, address string, keys config.TLSConfig, handler http.Handler) error {
+	tlsConfig, err := config.LoadTLS(keys)
 	if err != nil {
 		return fmt.Errorf("listen for %s: %w", role, err)
 	}
@@ -57,18 +58,6 @@ func (s *Server) listen(role, address string, keys TLSConfig, handler http.Handl
 	s.listeners = append(s.listeners, l)
 	s.log.Info("listening for "+role, "address", socket.Addr().String(), "url", l.url)
 	return nil
-}
-
-// load gives nil if TLS is off.
-func (c TLSConfig) load() (*tls.Config, error) {
-	if c.Cert == "" {
-		return nil, nil
-	}
-	pair, err := tls.LoadX509KeyPair(c.Cert, c.Key)
-	if err != nil {
-		return nil, fmt.Errorf("load the TLS certificate %s: %w", c.Cert, err)
-	}
-	return &tls.Config{Certificates: []tls.Certificate{pair}}, nil
 }
 
 // URL is the player listener's, such as "http://127.0.0.1:7400", once it is bound.

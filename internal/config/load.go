@@ -1,10 +1,11 @@
-package gameserver
+package config
 
 import (
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,10 +15,10 @@ import (
 	"github.com/gameserver/gameserver/internal/config/yamlconf"
 )
 
-// LoadConfig reads and checks a YAML file. The error lists every problem, each
+// Load reads and checks a YAML file. The error lists every problem, each
 // with its line. Relative paths are made absolute, from the file's folder. Keys
 // that the file leaves out stay zero, so their defaults follow later changes.
-func LoadConfig(path string) (Config, error) {
+func Load(path string) (Config, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return Config{}, fmt.Errorf("read config: %w", err)
@@ -27,11 +28,23 @@ func LoadConfig(path string) (Config, error) {
 	if err != nil {
 		return Config{}, fmt.Errorf("read config: %w", err)
 	}
-	return parseConfig(path, data, os.LookupEnv)
+	return parse(path, data, os.LookupEnv)
 }
 
-// parseConfig is LoadConfig for a file's bytes. The file need not exist.
-func parseConfig(path string, data []byte, env yamlconf.Env) (Config, error) {
+// LoadEmbedded is [Load] for a game whose config, page and other files are all
+// in files. Its saves stay in memory unless Store is set.
+func LoadEmbedded(files fs.FS, name string) (Config, error) {
+	data, err := fs.ReadFile(files, name)
+	if err != nil {
+		return Config{}, err
+	}
+	c, err := parse(name, data, os.LookupEnv)
+	c.embedded = files
+	return c, err
+}
+
+// parse is Load for a file's bytes. The file need not exist.
+func parse(path string, data []byte, env yamlconf.Env) (Config, error) {
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
 		return Config{}, fmt.Errorf("find the folder of %s: %w", path, err)
@@ -43,7 +56,7 @@ func parseConfig(path string, data []byte, env yamlconf.Env) (Config, error) {
 	c := Config{doc: doc, dir: dir}
 	doc.Decode(&c, durationWords(), report)
 	c.anchorPaths()
-	configChecker{report}.config(c.withDefaults())
+	checker{report}.config(WithDefaults(c).Config)
 	if err := report.Err(); err != nil {
 		return Config{}, err
 	}
@@ -74,30 +87,28 @@ func (c *Config) anchorPaths() {
 	}
 }
 
-// resolved returns a checked copy of c with every default filled in, and so no
-// nil pointer. Admin.Listen is empty exactly when that listener is off.
-func (c Config) resolved() (Config, error) {
-	c = c.withDefaults()
-	report := c.doc.NewReport()
-	configChecker{report}.config(c)
-	if err := report.Err(); err != nil {
-		return Config{}, err
-	}
-	return c, nil
+// Check lists every problem that the config has by itself, each at its line.
+func (c Effective) Check() error {
+	report := c.NewReport()
+	checker{report}.config(c.Config)
+	return report.Err()
 }
 
-// configJSON returns the plugin's config as a JSON object.
-func (p PluginConfig) configJSON() (json.RawMessage, error) {
+// NewReport starts a list of problems, which it places in the config's file.
+func (c Effective) NewReport() *yamlconf.Report { return c.doc.NewReport() }
+
+// PluginJSON returns the plugin's config as a JSON object.
+func PluginJSON(p PluginConfig) (json.RawMessage, error) {
 	if p.Config == nil {
 		return json.RawMessage("{}"), nil
 	}
 	return json.Marshal(p.Config)
 }
 
-// pluginError places a plugin's complaint at its file and line. path leads
+// PluginError places a plugin's complaint at its file and line. path leads
 // into the plugin's config, by keys and decimal indexes; with none, the error
 // points at the plugin's entry.
-func (c Config) pluginError(kind, plugin string, path []string, message string) error {
+func (c Effective) PluginError(kind, plugin string, path []string, message string) error {
 	at := yamlconf.Path{"kinds", kind, "plugins", plugin}
 	message = maskVariables(message, c.doc.Variables(at.Key("config")))
 	if len(path) > 0 {

@@ -1,4 +1,4 @@
-package gameserver
+package cli
 
 import (
 	"context"
@@ -15,6 +15,8 @@ import (
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/internal/cli/demo"
+	"github.com/gameserver/gameserver/internal/config"
+	"github.com/gameserver/gameserver/internal/server"
 	"github.com/gameserver/gameserver/internal/sim/recording"
 	"github.com/gameserver/gameserver/internal/suggest"
 )
@@ -32,7 +34,7 @@ func replayCommand(plugins []framework.Plugin) *cobra.Command {
 	tick := cmd.Flags().Uint64("state", 0, "stop after this `tick` and print the tables as JSON")
 	segment := cmd.Flags().Uint16("segment", 0, "play only the segment with this `number`, from 1")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		config, plugins, err := replayedGame(*path, plugins)
+		cfg, plugins, err := replayedGame(*path, plugins)
 		if err != nil {
 			return err
 		}
@@ -45,20 +47,20 @@ func replayCommand(plugins []framework.Plugin) *cobra.Command {
 			if len(args) > 1 {
 				fmt.Fprintln(cmd.ErrOrStderr(), name)
 			}
-			errs = append(errs, config.replayFile(cmd, name, options, plugins))
+			errs = append(errs, replayFile(cmd, cfg, name, options, plugins))
 		}
 		return errors.Join(errs...)
 	}
 	return cmd
 }
 
-func (c Config) replayFile(cmd *cobra.Command, name string, options recording.Options, plugins []framework.Plugin) error {
+func replayFile(cmd *cobra.Command, c config.Config, name string, options recording.Options, plugins []framework.Plugin) error {
 	file, err := os.Open(name)
 	if err != nil {
 		return err
 	}
 	defer file.Close() //nolint:errcheck // only read
-	report, err := c.replay(cmd.Context(), file, options, plugins, cmd.ErrOrStderr())
+	report, err := replay(cmd.Context(), config.WithDefaults(c), file, options, plugins, cmd.ErrOrStderr())
 	if err != nil {
 		err = fmt.Errorf("%s: %w", name, err)
 	} else if options.StateAt == nil {
@@ -73,27 +75,27 @@ func (c Config) replayFile(cmd *cobra.Command, name string, options recording.Op
 }
 
 // replayedGame is what serve runs with the same --config.
-func replayedGame(path string, plugins []framework.Plugin) (Config, []framework.Plugin, error) {
+func replayedGame(path string, plugins []framework.Plugin) (config.Config, []framework.Plugin, error) {
 	if path != "" {
-		config, err := LoadConfig(path)
-		return config, plugins, err
+		cfg, err := config.Load(path)
+		return cfg, plugins, err
 	}
-	config, err := demoConfig()
-	return config, slices.Concat(plugins, demo.Plugins()), err
+	cfg, err := demoConfig()
+	return cfg, slices.Concat(plugins, demo.Plugins()), err
 }
 
 // replay starts the plugins of the recording's kind, and nothing else of a server.
-func (c Config) replay(ctx context.Context, file io.Reader, options recording.Options, plugins []framework.Plugin, stderr io.Writer) (report recording.Report, err error) {
+func replay(ctx context.Context, c config.Effective, file io.Reader, options recording.Options, plugins []framework.Plugin, stderr io.Writer) (report recording.Report, err error) {
 	reader, err := recording.NewReader(file)
 	if err != nil {
 		return report, err
 	}
-	if c, err = c.resolved(); err != nil {
+	if err := c.Check(); err != nil {
 		return report, err
 	}
 	name := reader.Start.Kind
 	kind, ok := c.Kinds[name]
-	if !ok && c.demo != nil {
+	if !ok && c.Embedded() {
 		return report, fmt.Errorf("it is of a world of kind %.64q, not of the demo: give its game's --config", name)
 	} else if !ok {
 		return report, fmt.Errorf("it is of a world of kind %.64q, which the config does not have%s", name, suggest.Hint(name[:min(len(name), 64)], slices.Sorted(maps.Keys(c.Kinds))))
@@ -102,14 +104,13 @@ func (c Config) replay(ctx context.Context, file io.Reader, options recording.Op
 	for i := range kind.Plugins {
 		kind.Plugins[i].Process, kind.Plugins[i].FreezeTimeout = false, replayPatience
 	}
-	c.Kinds = map[string]KindConfig{name: kind}
-	kinds := c.hostKinds()
-	started, err := c.startPlugins(ctx, kinds, plugins, c.logger(stderr))
+	c.Kinds[name] = kind
+	planned, started, err := server.StartKind(ctx, c, name, plugins, c.NewLogger(stderr))
 	if err != nil {
 		return report, err
 	}
 	defer started.Close()
-	options.Plan, options.TickRate = kinds[0].Plan(), kind.TickRate
+	options.Plan, options.TickRate = planned.Plan(), kind.TickRate
 	return reader.Replay(ctx, options)
 }
 

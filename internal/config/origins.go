@@ -1,4 +1,4 @@
-package gameserver
+package config
 
 import (
 	"net/http"
@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// originChecker returns a test of whether a request's Origin is the server's
+// OriginChecker returns a test of whether a request's Origin is the server's
 // own or in c.Origins. A request with none is not a web page's, and passes.
-func (c Config) originChecker() func(r *http.Request) bool {
+func (c Effective) OriginChecker() func(r *http.Request) bool {
 	patterns := make([]*regexp.Regexp, len(c.Origins))
 	for i, origin := range c.Origins {
 		patterns[i] = originPattern(origin)

@@ -1,4 +1,4 @@
-package gameserver
+package cli
 
 import (
 	"cmp"
@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net"
 	"os"
 	"os/signal"
@@ -16,6 +15,8 @@ import (
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/internal/cli/demo"
+	"github.com/gameserver/gameserver/internal/config"
+	"github.com/gameserver/gameserver/internal/server"
 )
 
 // usualConfig is what the starters call their config.
@@ -58,17 +59,17 @@ func (f serveFlags) serve(ctx context.Context, plugins []framework.Plugin, out i
 	// has gone, as tee does on Ctrl-C. Children would inherit signal.Ignore.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	config, err := f.load()
+	cfg, err := f.load()
 	if err != nil {
 		return err
 	}
-	if config.demo != nil {
+	if f.config == "" {
 		if _, err := os.Stat(usualConfig); err == nil {
 			fmt.Fprintf(out, "This is the demo. To run your game, add --config %s\n", usualConfig)
 		}
 		plugins = append(plugins, demo.Plugins()...)
 	}
-	s, err := New(config, plugins...)
+	s, err := server.New(cfg, plugins...)
 	if err != nil {
 		return err
 	}
@@ -76,50 +77,37 @@ func (f serveFlags) serve(ctx context.Context, plugins []framework.Plugin, out i
 		_ = s.Shutdown(ctx) // no world has started
 		return err
 	}
-	s.greet(out)
+	f.greet(out, s)
 	if f.watch {
-		go s.fleet.Watch()
+		go s.WatchPlugins()
 	}
 	return s.Run(ctx)
 }
 
-func (f serveFlags) load() (config Config, err error) {
+func (f serveFlags) load() (cfg config.Config, err error) {
 	if err := errors.Join(checkAddressFlag("listen", f.listen), checkAddressFlag("admin-listen", f.adminListen)); err != nil {
-		return config, err
+		return cfg, err
 	}
 	if f.config != "" {
-		config, err = LoadConfig(f.config)
+		cfg, err = config.Load(f.config)
 	} else {
-		config, err = demoConfig()
+		cfg, err = demoConfig()
 	}
-	config.Listen, config.Admin.Listen = cmp.Or(f.listen, config.Listen), cmp.Or(f.adminListen, config.Admin.Listen)
+	cfg.Listen, cfg.Admin.Listen = cmp.Or(f.listen, cfg.Listen), cmp.Or(f.adminListen, cfg.Admin.Listen)
 	if f.record != "" {
-		config.Record.Dir, config.Record.All = f.record, true
+		cfg.Record.Dir, cfg.Record.All = f.record, true
 	}
 	if f.data != "" {
-		config.Store.Dir, config.Store.Redis, config.inMemory = f.data, "", false
+		cfg.Store.Dir, cfg.Store.Redis = f.data, ""
 	}
-	return config, err
+	return cfg, err
 }
 
 func checkAddressFlag(name, address string) error {
-	if err := checkAddress(address); address != "" && err != nil {
+	if err := config.CheckAddress(address); address != "" && err != nil {
 		return fmt.Errorf("--%s: %w", name, err)
 	}
 	return nil
-}
-
-// demoConfig leaves no file behind, unless --data asks for that.
-func demoConfig() (Config, error) {
-	const name = "demo.yaml"
-	text, err := fs.ReadFile(demo.Files(), name)
-	if err != nil {
-		return Config{}, err
-	}
-	config, err := parseConfig(name, text, os.LookupEnv)
-	config.demo, config.inMemory = demo.Files(), true
-	config.Listen, config.Admin.Listen = freeOrAny(config.Listen), freeOrAny(config.Admin.Listen)
-	return config, err
 }
 
 // freeOrAny gives up the demo's usual port if something else has it.
@@ -132,11 +120,18 @@ func freeOrAny(address string) string {
 	return address
 }
 
-func (s *Server) greet(out io.Writer) {
-	if s.config.demo != nil {
+func (f serveFlags) greet(out io.Writer, s *server.Server) {
+	if f.config == "" {
 		fmt.Fprintf(out, "Play the demo at %s (open it in two tabs)\n", s.URL())
 	}
-	if s.generatedToken != "" {
-		fmt.Fprintf(out, "Admin console at %s\nAdmin token: %s\n", s.AdminURL(), s.generatedToken)
+	if token := s.GeneratedAdminToken(); token != "" {
+		fmt.Fprintf(out, "Admin console at %s\nAdmin token: %s\n", s.AdminURL(), token)
 	}
+}
+
+// demoConfig leaves no file behind, unless --data asks for that.
+func demoConfig() (config.Config, error) {
+	cfg, err := config.LoadEmbedded(demo.Files(), "demo.yaml")
+	cfg.Listen, cfg.Admin.Listen = freeOrAny(cfg.Listen), freeOrAny(cfg.Admin.Listen)
+	return cfg, err
 }

@@ -1,11 +1,11 @@
-package gameserver
+// Package cli is the gameserver command and its subcommands.
+package cli
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -18,7 +18,9 @@ import (
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/internal/cli/dialogueplay"
 	"github.com/gameserver/gameserver/internal/cli/savescli"
+	"github.com/gameserver/gameserver/internal/config"
 	"github.com/gameserver/gameserver/internal/runner/child"
+	"github.com/gameserver/gameserver/internal/server"
 	"github.com/gameserver/gameserver/internal/server/auth"
 	"github.com/gameserver/gameserver/internal/storage/store"
 )
@@ -26,7 +28,7 @@ import (
 // Main is the gameserver command, with these plugins compiled in beside the
 // built-in ones. It reads the program's arguments, and exits when it is done.
 func Main(plugins ...framework.Plugin) {
-	plugins, err := withBuiltins(plugins)
+	plugins, err := server.WithBuiltins(plugins)
 	if err == nil {
 		child.ServeIfChild(plugins)
 		logging.Disable() // the store logs its own failures
@@ -71,44 +73,20 @@ func checkCommand(plugins []framework.Plugin) *cobra.Command {
 	}
 	path := requiredConfigFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		config, err := LoadConfig(*path)
+		cfg, err := config.Load(*path)
 		if err != nil {
 			return err
 		}
-		if err := config.check(cmd.Context(), plugins, cmd.ErrOrStderr()); err != nil {
+		if err := server.Check(cmd.Context(), config.WithDefaults(cfg), plugins, cmd.ErrOrStderr()); err != nil {
 			return err
 		}
-		effective, err := config.maskedJSON()
+		effective, err := config.WithDefaults(cfg).MaskedJSON()
 		if err == nil {
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", effective)
 		}
 		return err
 	}
 	return cmd
-}
-
-// check finds all that would stop a server from starting, short of its store and ports.
-func (c Config) check(ctx context.Context, plugins []framework.Plugin, stderr io.Writer) error {
-	c, err := c.resolved()
-	if err != nil {
-		return err
-	}
-	for _, warning := range c.warnings() {
-		fmt.Fprintln(stderr, "warning:", warning)
-	}
-	kinds := c.hostKinds()
-	started, err := c.startPlugins(ctx, kinds, plugins, c.logger(stderr))
-	if err == nil {
-		started.Close()
-		err = c.checkOperations(kinds)
-	}
-	_, webErr := c.webFiles()
-	_, tlsErr := c.TLS.load()
-	_, adminTLSErr := c.Admin.TLS.load()
-	if c.Store.Redis != "" {
-		err = errors.Join(err, store.CheckRedisURL(c.Store.Redis))
-	}
-	return errors.Join(err, c.checkExposure(), webErr, tlsErr, adminTLSErr)
 }
 
 func tokenCommand() *cobra.Command {
@@ -118,14 +96,14 @@ func tokenCommand() *cobra.Command {
 	_ = cmd.MarkFlagRequired("user") // it exists
 	ttl := cmd.Flags().Duration("ttl", 24*time.Hour, "how long the token lasts; 0 is for ever")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		config, err := LoadConfig(*path)
+		cfg, err := config.Load(*path)
 		if err != nil {
 			return err
 		}
-		if config.Auth.JWTSecret == "" {
+		if cfg.Auth.JWTSecret == "" {
 			return fmt.Errorf("%s has no auth.jwt_secret to sign a token with", *path)
 		}
-		token, err := auth.New([]byte(config.Auth.JWTSecret)).Issue(*user, *ttl)
+		token, err := auth.New([]byte(cfg.Auth.JWTSecret)).Issue(*user, *ttl)
 		if err == nil {
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), token)
 		}
@@ -137,23 +115,23 @@ func tokenCommand() *cobra.Command {
 func savesCommand() *cobra.Command {
 	var path, data string
 	cmd := savescli.Command(func(cmd *cobra.Command) (store.Store, error) {
-		var config Config
+		var cfg config.Config
 		var err error
 		if data != "" {
-			config.Store.Dir = data
+			cfg.Store.Dir = data
 		} else if path == "" {
 			return nil, errors.New("name the store with --config or --data")
-		} else if config, err = LoadConfig(path); err != nil {
+		} else if cfg, err = config.Load(path); err != nil {
 			return nil, err
 		}
-		config = config.withDefaults()
+		c := config.WithDefaults(cfg)
 		// Opening would create one, and a backup of a mistyped folder would succeed.
-		if config.Store.Redis == "" && cmd.Name() != "import" {
-			if _, err := os.Stat(filepath.Join(config.Store.Dir, store.DataFile)); err != nil {
-				return nil, fmt.Errorf("there is no store in %s: %w", config.Store.Dir, err)
+		if c.Store.Redis == "" && cmd.Name() != "import" {
+			if _, err := os.Stat(filepath.Join(c.Store.Dir, store.DataFile)); err != nil {
+				return nil, fmt.Errorf("there is no store in %s: %w", c.Store.Dir, err)
 			}
 		}
-		return config.openStore(cmd.Context(), config.logger(cmd.ErrOrStderr()))
+		return server.OpenStore(cmd.Context(), c, c.NewLogger(cmd.ErrOrStderr()))
 	})
 	cmd.PersistentFlags().StringVar(&path, "config", "", "use the store of this config `file`")
 	cmd.PersistentFlags().StringVar(&data, "data", "", "use the store in this `folder`")

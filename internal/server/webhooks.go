@@ -1,4 +1,4 @@
-package gameserver
+package server
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/config"
 	"github.com/gameserver/gameserver/internal/config/yamlconf"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/server/playerapi"
@@ -34,7 +35,7 @@ type webhooks struct {
 }
 
 func (s *Server) prepareWebhooks(options *host.Options) error {
-	endpoints, err := s.config.webhookEndpoints(options.Kinds)
+	endpoints, err := webhookEndpoints(s.config, options.Kinds)
 	if err != nil {
 		return err
 	}
@@ -102,10 +103,10 @@ func (s *Server) enqueueWebhooks(event host.Event) {
 
 // webhookEndpoints gives the endpoints of a resolved config, or every mistake
 // in them at its line. The kinds have their plans.
-func (c Config) webhookEndpoints(kinds []*host.Kind) (options webhook.Options, err error) {
-	report := c.doc.NewReport()
+func webhookEndpoints(c config.Effective, kinds []*host.Kind) (options webhook.Options, err error) {
+	report := c.NewReport()
 	for i, h := range c.Webhooks.Inbound {
-		at := configPath{"webhooks", "inbound"}.Index(i)
+		at := yamlconf.Path{"webhooks", "inbound"}.Index(i)
 		kind := kinds[slices.IndexFunc(kinds, func(k *host.Kind) bool { return k.Name == h.Kind })]
 		if command, refusal := kind.Plan().Permit(h.Command, step.ByWebhook, false); refusal != nil {
 			report.Addf(at.Key("command"), "a webhook cannot call this in kind %s: %s", h.Kind, refusal.Message)
@@ -118,9 +119,9 @@ func (c Config) webhookEndpoints(kinds []*host.Kind) (options webhook.Options, e
 		})
 	}
 	for i, h := range c.Webhooks.Outbound {
-		at := configPath{"webhooks", "outbound"}.Index(i)
+		at := yamlconf.Path{"webhooks", "outbound"}.Index(i)
 		for j, pattern := range h.Events {
-			c.checkEventPattern(report, at.Key("events").Index(j), pattern)
+			checkEventPattern(c, report, at.Key("events").Index(j), pattern)
 		}
 		options.Outbound = append(options.Outbound, webhook.Outbound{
 			Name: h.Name, URL: h.URL, Signer: webhookSigner(report, at, webhook.Standard, h.Secrets),
@@ -130,7 +131,7 @@ func (c Config) webhookEndpoints(kinds []*host.Kind) (options webhook.Options, e
 	return options, report.Err()
 }
 
-func webhookSigner(report *yamlconf.Report, endpoint configPath, scheme webhook.Scheme, secrets []string) webhook.Signer {
+func webhookSigner(report *yamlconf.Report, endpoint yamlconf.Path, scheme webhook.Scheme, secrets []string) webhook.Signer {
 	signer := webhook.Signer{Scheme: scheme}
 	for i, secret := range secrets {
 		key, err := scheme.Key(secret)
@@ -144,7 +145,7 @@ func webhookSigner(report *yamlconf.Report, endpoint configPath, scheme webhook.
 
 // checkEventPattern refuses a pattern that can match nothing. Plugins do not
 // declare what they publish, so only the plugin's part of a name is checked.
-func (c Config) checkEventPattern(report *yamlconf.Report, at configPath, pattern string) {
+func checkEventPattern(c config.Effective, report *yamlconf.Report, at yamlconf.Path, pattern string) {
 	if pattern != "*" && strings.Contains(strings.TrimSuffix(pattern, ".*"), "*") {
 		report.Addf(at, "%q: a * stands alone or after the last dot, as in player.*", pattern)
 		return
@@ -154,7 +155,7 @@ func (c Config) checkEventPattern(report *yamlconf.Report, at configPath, patter
 		return
 	}
 	for _, kind := range c.Kinds {
-		if slices.ContainsFunc(kind.Plugins, func(p PluginConfig) bool { return strings.HasPrefix(pattern, p.Name+".") }) {
+		if slices.ContainsFunc(kind.Plugins, func(p config.PluginConfig) bool { return strings.HasPrefix(pattern, p.Name+".") }) {
 			return
 		}
 	}

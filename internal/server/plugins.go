@@ -1,14 +1,11 @@
-package gameserver
+package server
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/gameserver/gameserver/builtin/dialogue"
@@ -18,6 +15,7 @@ import (
 	"github.com/gameserver/gameserver/builtin/save"
 	"github.com/gameserver/gameserver/builtin/visibility"
 	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/config"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/runner"
 	"github.com/gameserver/gameserver/internal/runner/child"
@@ -29,10 +27,11 @@ func indexOfPlugin(plugins []framework.Plugin, name string) int {
 	return slices.IndexFunc(plugins, func(p framework.Plugin) bool { return p.Name == name })
 }
 
-func withBuiltins(own []framework.Plugin) ([]framework.Plugin, error) {
+// WithBuiltins adds to a game's own plugins each built-in whose name is free.
+func WithBuiltins(own []framework.Plugin) ([]framework.Plugin, error) {
 	for i, p := range own {
-		if !pluginRule.pattern.MatchString(p.Name) || p.Name == step.HostName {
-			return nil, fmt.Errorf("plugin %q: a name is %s, and not %q", p.Name, pluginRule.want, step.HostName)
+		if err := config.CheckPluginName(p.Name); err != nil {
+			return nil, err
 		}
 		if indexOfPlugin(own, p.Name) != i {
 			return nil, fmt.Errorf("plugin %s is given twice", p.Name)
@@ -47,7 +46,7 @@ func withBuiltins(own []framework.Plugin) ([]framework.Plugin, error) {
 	return all, nil
 }
 
-func (c Config) hostKinds() (kinds []*host.Kind) {
+func hostKinds(c config.Effective) (kinds []*host.Kind) {
 	for _, name := range slices.Sorted(maps.Keys(c.Kinds)) {
 		k := c.Kinds[name]
 		kinds = append(kinds, &host.Kind{
@@ -59,7 +58,7 @@ func (c Config) hostKinds() (kinds []*host.Kind) {
 	return kinds
 }
 
-func (c Config) hostLimits() host.Limits {
+func hostLimits(c config.Effective) host.Limits {
 	l := c.Limits
 	return host.Limits{
 		FrameBytes: l.FrameBytes, FramesPerSecond: l.FramesPerSecond,
@@ -71,14 +70,14 @@ func (c Config) hostLimits() host.Limits {
 
 // startPlugins starts every configured plugin and gives each kind its plan.
 // The error lists every mistake, each at its place in the config.
-func (c Config) startPlugins(ctx context.Context, kinds []*host.Kind, compiledIn []framework.Plugin, log *slog.Logger) (*runner.Fleet, error) {
+func startPlugins(ctx context.Context, c config.Effective, kinds []*host.Kind, compiledIn []framework.Plugin, log *slog.Logger) (*runner.Fleet, error) {
 	var specs []runner.Spec
 	var errs []error
 	for _, k := range kinds {
 		for _, p := range c.Kinds[k.Name].Plugins {
-			spec, err := c.pluginSpec(k.Name, p, compiledIn)
+			spec, err := pluginSpec(c, k.Name, p, compiledIn)
 			if err != nil {
-				errs = append(errs, c.pluginError(k.Name, p.Name, nil, err.Error()))
+				errs = append(errs, c.PluginError(k.Name, p.Name, nil, err.Error()))
 			}
 			specs = append(specs, spec)
 		}
@@ -89,21 +88,21 @@ func (c Config) startPlugins(ctx context.Context, kinds []*host.Kind, compiledIn
 	started, failures := runner.Start(ctx, kinds, specs, log)
 	for _, failure := range failures {
 		if mistake, ok := errors.AsType[*step.ConfigError](failure); ok {
-			errs = append(errs, c.pluginError(failure.Kind, failure.Plugin, mistake.Path, mistake.Message))
+			errs = append(errs, c.PluginError(failure.Kind, failure.Plugin, mistake.Path, mistake.Message))
 		} else {
-			errs = append(errs, c.pluginError(failure.Kind, failure.Plugin, nil, failure.Cause.Error()))
+			errs = append(errs, c.PluginError(failure.Kind, failure.Plugin, nil, failure.Cause.Error()))
 		}
 	}
 	return started, errors.Join(errs...)
 }
 
-func (c Config) pluginSpec(kind string, p PluginConfig, compiledIn []framework.Plugin) (spec runner.Spec, err error) {
+func pluginSpec(c config.Effective, kind string, p config.PluginConfig, compiledIn []framework.Plugin) (spec runner.Spec, err error) {
 	k := c.Kinds[kind]
-	spec.ReadFile, spec.Options = c.readFile, child.Options{
-		Kind: kind, Name: p.Name, TickRate: k.TickRate, Dir: c.dir, Command: p.Command, Env: p.Env, SHA256: p.SHA256,
+	spec.ReadFile, spec.Options = c.ReadFile, child.Options{
+		Kind: kind, Name: p.Name, TickRate: k.TickRate, Dir: c.Dir(), Command: p.Command, Env: p.Env, SHA256: p.SHA256,
 		StepDeadline: k.StepDeadline, FreezeTimeout: p.FreezeTimeout,
 	}
-	if spec.Config, err = p.configJSON(); err != nil || len(p.Command) > 0 {
+	if spec.Config, err = config.PluginJSON(p); err != nil || len(p.Command) > 0 {
 		return spec, err
 	}
 	i := indexOfPlugin(compiledIn, p.Name)
@@ -120,12 +119,13 @@ func (c Config) pluginSpec(kind string, p PluginConfig, compiledIn []framework.P
 	return spec, nil
 }
 
-func (c Config) readFile(path string) ([]byte, error) {
-	if c.demo != nil {
-		return fs.ReadFile(c.demo, path)
-	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(c.dir, path)
-	}
-	return os.ReadFile(path)
+// StartKind starts the plugins of one kind, and nothing else of a server. The caller closes the fleet.
+func StartKind(ctx context.Context, c config.Effective, name string, plugins []framework.Plugin, log *slog.Logger) (*host.Kind, *runner.Fleet, error) {
+	c.Kinds = map[string]config.KindConfig{name: c.Kinds[name]}
+	kinds := hostKinds(c)
+	fleet, err := startPlugins(ctx, c, kinds, plugins, log)
+	return kinds[0], fleet, err
 }
+
+// WatchPlugins reloads each child whose program changes, until the server stops.
+func (s *Server) WatchPlugins() { s.fleet.Watch() }

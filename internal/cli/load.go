@@ -1,4 +1,4 @@
-package gameserver
+package cli
 
 import (
 	"cmp"
@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gameserver/gameserver/internal/cli/load"
+	"github.com/gameserver/gameserver/internal/config"
 	"github.com/gameserver/gameserver/internal/server/auth"
 )
 
@@ -101,23 +102,23 @@ func (f *loadFlags) resolve() error {
 	if f.config != "" {
 		return f.fillFromConfig()
 	}
-	f.URL, f.Kind = cmp.Or(f.URL, "http://"+Config{}.withDefaults().Listen), cmp.Or(f.Kind, "demo")
+	f.URL, f.Kind = cmp.Or(f.URL, "http://"+config.WithDefaults(config.Config{}).Listen), cmp.Or(f.Kind, "demo")
 	return nil
 }
 
 func (f *loadFlags) fillFromConfig() error {
-	config, err := LoadConfig(f.config)
+	cfg, err := config.Load(f.config)
 	if err != nil {
 		return err
 	}
 	if f.Kind == "" {
-		kinds := slices.Sorted(maps.Keys(config.Kinds))
+		kinds := slices.Sorted(maps.Keys(cfg.Kinds))
 		if len(kinds) != 1 {
 			return fmt.Errorf("choose a --kind: %s has %s", f.config, strings.Join(kinds, ", "))
 		}
 		f.Kind = kinds[0]
 	}
-	if secret := config.Auth.JWTSecret; secret != "" && !f.guests {
+	if secret := cfg.Auth.JWTSecret; secret != "" && !f.guests {
 		tokens := auth.New([]byte(secret))
 		f.Token = func(bot int) (string, error) { return tokens.Issue(fmt.Sprint(f.userPrefix, bot), botTokenLife) }
 		if _, err := f.Token(f.Bots); err != nil {
@@ -125,7 +126,7 @@ func (f *loadFlags) fillFromConfig() error {
 		}
 	}
 	if f.URL == "" {
-		f.URL, err = config.withDefaults().localURL("")
+		f.URL, err = localURL(config.WithDefaults(cfg), "")
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-package gameserver
+package config
 
 import (
 	"cmp"
@@ -13,14 +13,19 @@ func setDefault[T comparable](field *T, value T) { *field = cmp.Or(*field, value
 // setChoice is setDefault for one of a few words, in any letter case.
 func setChoice(field *string, value string) { *field = cmp.Or(strings.ToLower(*field), value) }
 
-// withDefaults fills in the zero fields of a copy, and writes to nothing that c shares.
-func (c Config) withDefaults() Config {
+// Effective is a config with every default filled in. Admin.Listen is empty
+// exactly when that listener is off, and Store names no place exactly when
+// saves stay in memory.
+type Effective struct{ Config }
+
+// WithDefaults fills in the zero fields of a copy, and writes to nothing that c shares.
+func WithDefaults(c Config) Effective {
 	setDefault(&c.Listen, "127.0.0.1:7400")
 	setDefault(&c.ShutdownTimeout, 30*time.Second)
 	setDefault(&c.Auth.Guests, new(c.Auth.JWTSecret == ""))
 	setChoice(&c.Log.Format, "text")
 	setChoice(&c.Log.Level, "info")
-	if c.Store.Redis == "" {
+	if c.Store.Redis == "" && c.embedded == nil {
 		setDefault(&c.Store.Dir, filepath.Join(c.dir, "data"))
 	}
 	setDefault(&c.Store.DurableTimeout, 5*time.Second)
@@ -41,7 +46,7 @@ func (c Config) withDefaults() Config {
 		kinds[name] = kind
 	}
 	c.Kinds = kinds
-	return c
+	return Effective{c}
 }
 
 func (a *AdminConfig) setDefaults() {

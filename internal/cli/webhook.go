@@ -1,4 +1,4 @@
-package gameserver
+package cli
 
 import (
 	"bytes"
@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gameserver/gameserver/internal/config"
 	"github.com/gameserver/gameserver/internal/server/webhook"
 	"github.com/gameserver/gameserver/internal/suggest"
 )
@@ -83,19 +84,19 @@ func (f *sendFlags) send(cmd *cobra.Command, args []string) error {
 }
 
 func (f *sendFlags) fillFromConfig(name string) error {
-	config, err := LoadConfig(f.config)
+	loaded, err := config.Load(f.config)
 	if err != nil {
 		return err
 	}
-	config = config.withDefaults()
+	cfg := config.WithDefaults(loaded)
 	var names []string
-	for _, hook := range config.Webhooks.Inbound {
+	for _, hook := range cfg.Webhooks.Inbound {
 		if names = append(names, hook.Name); hook.Name != name {
 			continue
 		}
 		f.scheme, f.secret = hook.Scheme, hook.Secrets[0]
 		if f.url == "" {
-			f.url, err = config.localURL(webhook.Path + name)
+			f.url, err = localURL(cfg, webhook.Path+name)
 		}
 		return err
 	}
@@ -106,7 +107,7 @@ func (f *sendFlags) fillFromConfig(name string) error {
 }
 
 // localURL is where the server's own machine reaches a path of the player listener.
-func (c Config) localURL(path string) (string, error) {
+func localURL(c config.Effective, path string) (string, error) {
 	host, port, _ := net.SplitHostPort(c.Listen) // the config was checked
 	if port == "0" {
 		return "", errors.New("the config leaves the port to chance; give the endpoint with --url")

@@ -1,4 +1,4 @@
-package gameserver
+package cli
 
 import (
 	"log/slog"
@@ -7,8 +7,9 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver/internal/cli/demo"
-	"github.com/gameserver/gameserver/internal/host"
-	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/server"
+	"github.com/gameserver/gameserver/transports/client"
+	"github.com/gameserver/gameserver/transports/loopback"
 )
 
 func TestARecordingOfTheDemoReplaysWithNoConfig(t *testing.T) {
@@ -19,20 +20,24 @@ func TestARecordingOfTheDemoReplaysWithNoConfig(t *testing.T) {
 		}
 	}
 	dir := t.TempDir()
-	config, err := serveFlags{record: dir}.load()
+	cfg, err := serveFlags{record: dir}.load()
 	must(err)
-	config.Logger = slog.New(slog.DiscardHandler)
-	s, err := New(config, demo.Plugins()...)
+	cfg.Logger = slog.New(slog.DiscardHandler)
+	s, err := server.New(cfg, demo.Plugins()...)
 	must(err)
-	must(s.host.Use(t.Context(), archive.WorldID{Kind: "demo", Name: "main"}, host.Start{}, func(w *host.World) error {
-		_, err := w.StartRecording(t.Context())
-		return err
-	}))
+	local := loopback.New()
+	must(s.Attach(local))
+	token, err := s.Token("ann", 0)
+	must(err)
+	ann := client.Client{Dial: local.Dial, Token: token}
+	world := ann.World("demo", "main")
+	must(world.Join(t.Context(), nil))
+	world.Leave()
 	must(s.Shutdown(t.Context()))
 	files, err := filepath.Glob(filepath.Join(dir, "*"))
 	must(err)
 
-	plugins, err := withBuiltins(nil)
+	plugins, err := server.WithBuiltins(nil)
 	must(err)
 	var out strings.Builder
 	replay := replayCommand(plugins)

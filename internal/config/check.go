@@ -1,4 +1,4 @@
-package gameserver
+package config
 
 import (
 	"cmp"
@@ -16,6 +16,7 @@ import (
 
 	"github.com/gameserver/gameserver/internal/config/yamlconf"
 	"github.com/gameserver/gameserver/internal/sim/recording"
+	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/suggest"
 )
 
@@ -26,7 +27,7 @@ const (
 	maxConfigCount = 1 << 30
 )
 
-type configPath = yamlconf.Path
+type keyPath = yamlconf.Path
 
 // textRule is a pattern and how to explain it.
 type textRule struct {
@@ -54,52 +55,52 @@ var (
 	originRule  = textRule{regexp.MustCompile(`^([^/\s]+://)?[^/\s,?#@]+/?$`), "one origin with no path, such as https://*.example.com"}
 )
 
-// configChecker reports what is wrong with a config whose defaults are filled in.
-type configChecker struct{ *yamlconf.Report }
+// checker reports what is wrong with a config whose defaults are filled in.
+type checker struct{ *yamlconf.Report }
 
-func (v configChecker) config(c Config) {
-	v.address(configPath{"listen"}, c.Listen)
-	v.tls(configPath{"tls"}, c.TLS)
+func (v checker) config(c Config) {
+	v.address(keyPath{"listen"}, c.Listen)
+	v.tls(keyPath{"tls"}, c.TLS)
 	for i, origin := range c.Origins {
-		v.text(configPath{"origins"}.Index(i), origin, originRule)
+		v.text(keyPath{"origins"}.Index(i), origin, originRule)
 	}
 	v.admin(c)
 	if c.Auth.JWTSecret != "" {
-		v.secret(configPath{"auth", "jwt_secret"}, c.Auth.JWTSecret)
+		v.secret(keyPath{"auth", "jwt_secret"}, c.Auth.JWTSecret)
 	}
-	v.store(configPath{"store"}, c.Store)
+	v.store(keyPath{"store"}, c.Store)
 	v.cluster(c)
-	v.choice(configPath{"log", "format"}, c.Log.Format, "text", "json")
-	v.choice(configPath{"log", "level"}, c.Log.Level, "debug", "info", "warn", "error")
-	v.limits(configPath{"limits"}, c.Limits)
-	v.count(configPath{"record", "max_bytes"}, c.Record.MaxBytes, recording.MaxBytes)
+	v.choice(keyPath{"log", "format"}, c.Log.Format, "text", "json")
+	v.choice(keyPath{"log", "level"}, c.Log.Level, "debug", "info", "warn", "error")
+	v.limits(keyPath{"limits"}, c.Limits)
+	v.count(keyPath{"record", "max_bytes"}, c.Record.MaxBytes, recording.MaxBytes)
 	if c.Record.MaxTotalBytes < 0 {
-		v.Addf(configPath{"record", "max_total_bytes"}, "must not be negative")
+		v.Addf(keyPath{"record", "max_total_bytes"}, "must not be negative")
 	}
-	v.duration(configPath{"shutdown_timeout"}, c.ShutdownTimeout)
+	v.duration(keyPath{"shutdown_timeout"}, c.ShutdownTimeout)
 
 	kinds := slices.Sorted(maps.Keys(c.Kinds))
 	if len(kinds) == 0 {
-		v.Addf(configPath{"kinds"}, "at least one kind of world is required, such as kinds: {arena: {plugins: [{name: motion}]}}")
+		v.Addf(keyPath{"kinds"}, "at least one kind of world is required, such as kinds: {arena: {plugins: [{name: motion}]}}")
 	}
 	for _, name := range kinds {
-		v.kind(configPath{"kinds", name}, name, c.Kinds[name])
+		v.kind(keyPath{"kinds", name}, name, c.Kinds[name])
 	}
 	inbound, outbound := map[string]bool{}, map[string]bool{}
 	for i, hook := range c.Webhooks.Inbound {
-		at := configPath{"webhooks", "inbound"}.Index(i)
+		at := keyPath{"webhooks", "inbound"}.Index(i)
 		v.uniqueName(at, hook.Name, nameRule, inbound)
 		v.inbound(at, hook, kinds)
 	}
 	for i, hook := range c.Webhooks.Outbound {
-		at := configPath{"webhooks", "outbound"}.Index(i)
+		at := keyPath{"webhooks", "outbound"}.Index(i)
 		v.uniqueName(at, hook.Name, nameRule, outbound)
 		v.outbound(at, hook)
 	}
 }
 
-func (v configChecker) admin(c Config) {
-	at := configPath{"admin"}
+func (v checker) admin(c Config) {
+	at := keyPath{"admin"}
 	if c.Admin.Listen != "" {
 		v.address(at.Key("listen"), c.Admin.Listen)
 	}
@@ -123,7 +124,7 @@ func (v configChecker) admin(c Config) {
 	}
 }
 
-func (v configChecker) store(at configPath, s StoreConfig) {
+func (v checker) store(at keyPath, s StoreConfig) {
 	v.duration(at.Key("durable_timeout"), s.DurableTimeout)
 	if s.Redis == "" {
 		return
@@ -139,11 +140,11 @@ func (v configChecker) store(at configPath, s StoreConfig) {
 
 const minLease = 100 * time.Millisecond
 
-func (v configChecker) cluster(c Config) {
+func (v checker) cluster(c Config) {
 	if c.Cluster == nil {
 		return
 	}
-	at := configPath{"cluster"}
+	at := keyPath{"cluster"}
 	if c.Store.Redis == "" {
 		v.Addf(at, "a cluster needs store.redis")
 	}
@@ -159,7 +160,7 @@ func (v configChecker) cluster(c Config) {
 	}
 }
 
-func (v configChecker) limits(at configPath, l LimitsConfig) {
+func (v checker) limits(at keyPath, l LimitsConfig) {
 	v.count(at.Key("frame_bytes"), l.FrameBytes, maxConfigCount)
 	v.count(at.Key("frames_per_second"), l.FramesPerSecond, maxConfigCount)
 	v.count(at.Key("connections"), l.Connections, maxConfigCount)
@@ -170,7 +171,7 @@ func (v configChecker) limits(at configPath, l LimitsConfig) {
 	v.count(at.Key("http_requests_per_second"), l.HTTPRequestsPerSecond, maxConfigCount)
 }
 
-func (v configChecker) kind(at configPath, name string, k KindConfig) {
+func (v checker) kind(at keyPath, name string, k KindConfig) {
 	if !nameRule.pattern.MatchString(name) {
 		v.Addf(at, "a kind's name must be %s", nameRule.want)
 	}
@@ -196,11 +197,11 @@ func (v configChecker) kind(at configPath, name string, k KindConfig) {
 	}
 }
 
-func (v configChecker) plugin(at configPath, p PluginConfig) {
+func (v checker) plugin(at keyPath, p PluginConfig) {
 	if p.Name == "host" {
 		v.Addf(at.Key("name"), `"host" is reserved for the server`)
 	}
-	if _, err := p.configJSON(); err != nil {
+	if _, err := PluginJSON(p); err != nil {
 		v.Addf(at.Key("config"), "cannot be written as JSON: %v", err)
 	}
 	if p.Command != nil && (len(p.Command) == 0 || p.Command[0] == "") {
@@ -223,7 +224,7 @@ func (v configChecker) plugin(at configPath, p PluginConfig) {
 	v.duration(at.Key("freeze_timeout"), p.FreezeTimeout)
 }
 
-func (v configChecker) inbound(at configPath, h InboundWebhook, kinds []string) {
+func (v checker) inbound(at keyPath, h InboundWebhook, kinds []string) {
 	v.choice(at.Key("scheme"), h.Scheme, "standard", "agent", "github", "stripe")
 	v.secrets(at.Key("secrets"), h.Secrets)
 	if v.text(at.Key("kind"), h.Kind, nameRule) && !slices.Contains(kinds, h.Kind) {
@@ -244,7 +245,7 @@ func (v configChecker) inbound(at configPath, h InboundWebhook, kinds []string) 
 	v.count(at.Key("max_body"), h.MaxBody, maxConfigCount)
 }
 
-func (v configChecker) outbound(at configPath, h OutboundWebhook) {
+func (v checker) outbound(at keyPath, h OutboundWebhook) {
 	if u, err := url.Parse(h.URL); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 		v.Addf(at.Key("url"), "must be an http:// or https:// URL")
 	}
@@ -261,13 +262,22 @@ func (v configChecker) outbound(at configPath, h OutboundWebhook) {
 	}
 }
 
-func (v configChecker) address(at configPath, address string) {
-	if err := checkAddress(address); err != nil {
+func (v checker) address(at keyPath, address string) {
+	if err := CheckAddress(address); err != nil {
 		v.Addf(at, "%v", err)
 	}
 }
 
-func checkAddress(address string) error {
+// CheckPluginName refuses a name that no config could list.
+func CheckPluginName(name string) error {
+	if !pluginRule.pattern.MatchString(name) || name == step.HostName {
+		return fmt.Errorf("plugin %q: a name is %s, and not %q", name, pluginRule.want, step.HostName)
+	}
+	return nil
+}
+
+// CheckAddress refuses what is not host:port.
+func CheckAddress(address string) error {
 	_, port, err := net.SplitHostPort(address)
 	if err == nil {
 		_, err = strconv.ParseUint(port, 10, 16)
@@ -278,7 +288,7 @@ func checkAddress(address string) error {
 	return nil
 }
 
-func (v configChecker) tls(at configPath, t TLSConfig) {
+func (v checker) tls(at keyPath, t TLSConfig) {
 	if t.Cert == "" && t.Key != "" {
 		v.Addf(at.Key("cert"), "is required with key")
 	}
@@ -287,14 +297,14 @@ func (v configChecker) tls(at configPath, t TLSConfig) {
 	}
 }
 
-func (v configChecker) uniqueName(item configPath, name string, rule textRule, seen map[string]bool) {
+func (v checker) uniqueName(item keyPath, name string, rule textRule, seen map[string]bool) {
 	if v.text(item.Key("name"), name, rule) && seen[name] {
 		v.Addf(item.Key("name"), "%q is in this list twice", name)
 	}
 	seen[name] = true
 }
 
-func (v configChecker) text(at configPath, text string, rule textRule) (ok bool) {
+func (v checker) text(at keyPath, text string, rule textRule) (ok bool) {
 	switch {
 	case text == "":
 		v.Addf(at, "is required")
@@ -307,13 +317,13 @@ func (v configChecker) text(at configPath, text string, rule textRule) (ok bool)
 }
 
 // choice does not repeat the value: a token is easily put where its role belongs.
-func (v configChecker) choice(at configPath, word string, choices ...string) {
+func (v checker) choice(at keyPath, word string, choices ...string) {
 	if !slices.Contains(choices, word) {
 		v.Addf(at, "must be one of %s%s", strings.Join(choices, ", "), suggest.Hint(word, choices))
 	}
 }
 
-func (v configChecker) secrets(at configPath, secrets []string) {
+func (v checker) secrets(at keyPath, secrets []string) {
 	if len(secrets) == 0 {
 		v.Addf(at, "must list at least one secret")
 	}
@@ -322,20 +332,20 @@ func (v configChecker) secrets(at configPath, secrets []string) {
 	}
 }
 
-func (v configChecker) secret(at configPath, secret string) (ok bool) {
+func (v checker) secret(at keyPath, secret string) (ok bool) {
 	if ok = strings.TrimSpace(secret) != ""; !ok {
 		v.Addf(at, "is empty")
 	}
 	return ok
 }
 
-func (v configChecker) count(at configPath, n, most int) {
+func (v checker) count(at keyPath, n, most int) {
 	if n < 1 || n > most {
 		v.Addf(at, "must be from 1 to %d, not %d", most, n)
 	}
 }
 
-func (v configChecker) duration(at configPath, d time.Duration) {
+func (v checker) duration(at keyPath, d time.Duration) {
 	if d < 0 {
 		v.Addf(at, "must not be negative")
 	}

@@ -1,0 +1,67 @@
+package config
+
+import (
+	"crypto/tls"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Dir is the folder that relative paths start from; "" is the working directory.
+func (c Effective) Dir() string { return c.dir }
+
+// Embedded reports whether the config came from [LoadEmbedded].
+func (c Effective) Embedded() bool { return c.embedded != nil }
+
+// ReadFile reads a file that a plugin's config names.
+func (c Effective) ReadFile(path string) ([]byte, error) {
+	if c.embedded != nil {
+		return fs.ReadFile(c.embedded, path)
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(c.dir, path)
+	}
+	return os.ReadFile(path)
+}
+
+// WebFiles gives nil if no folder is configured.
+func (c Effective) WebFiles() (fs.FS, error) {
+	switch {
+	case c.embedded != nil:
+		return fs.Sub(c.embedded, "web")
+	case c.Web == "":
+		return nil, nil
+	}
+	report := c.doc.NewReport()
+	if _, err := os.ReadDir(c.Web); err != nil {
+		report.Addf(keyPath{"web"}, "%v", err)
+	} else if slices.ContainsFunc([]string{c.dir, c.Store.Dir, c.TLS.Key, c.Admin.TLS.Key}, c.isUnderWeb) {
+		report.Addf(keyPath{"web"}, "%s holds the config, the store or a TLS key, which anyone could then download: give the game's page a folder of its own", c.Web)
+	}
+	if err := report.Err(); err != nil {
+		return nil, err
+	}
+	return os.DirFS(c.Web), nil
+}
+
+func (c Effective) isUnderWeb(path string) bool {
+	// These fail only with no working directory, and Rel then does too.
+	web, _ := filepath.Abs(c.Web)
+	absolute, _ := filepath.Abs(path)
+	relative, err := filepath.Rel(web, absolute)
+	return path != "" && err == nil && filepath.IsLocal(relative)
+}
+
+// LoadTLS gives nil if TLS is off.
+func LoadTLS(c TLSConfig) (*tls.Config, error) {
+	if c.Cert == "" {
+		return nil, nil
+	}
+	pair, err := tls.LoadX509KeyPair(c.Cert, c.Key)
+	if err != nil {
+		return nil, fmt.Errorf("load the TLS certificate %s: %w", c.Cert, err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{pair}}, nil
+}
