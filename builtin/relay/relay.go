@@ -3,6 +3,7 @@
 package relay
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"time"
@@ -27,7 +28,7 @@ const (
 	Chat framework.Command[Text, Message] = "relay.chat"
 	// SetPose replaces a player's pose.
 	SetPose framework.Command[Pose, struct{}] = "relay.pose"
-	// Webhook counts a delivery and sends its payload to everyone. It is for
+	// Webhook counts a delivery and announces it with [Delivered]. It is for
 	// webhooks and the admin.
 	Webhook framework.Command[json.RawMessage, Counter] = "relay.webhook"
 )
@@ -47,33 +48,20 @@ type Pose struct {
 	Z float64 `json:"z"`
 }
 
-// Counter is a row of [Counters].
-type Counter struct {
-	Count int64 `json:"count"`
-}
-
-// Delivery is the data of [Delivered].
-type Delivery struct {
-	// ID is the delivery's id, or the admin's idempotency key, if any.
-	ID string `json:"id"`
-	// Count includes this delivery.
-	Count   int64           `json:"count"`
-	Payload json.RawMessage `json:"payload"`
-}
-
 func setup(w *framework.World) error {
 	config := struct {
-		Chat chatConfig `json:"chat"`
-	}{chatConfig{MaxLength: 2000, Burst: 200, Interval: framework.Duration(50 * time.Millisecond)}}
+		Chat    chatConfig    `json:"chat"`
+		Webhook webhookConfig `json:"webhook"`
+	}{Chat: chatConfig{MaxLength: 2000, Burst: 200, Interval: framework.Duration(50 * time.Millisecond)}}
 	if err := w.Config(&config); err != nil {
 		return err
 	}
-	if err := config.Chat.check(); err != nil {
+	if err := cmp.Or(config.Chat.check(), config.Webhook.check()); err != nil {
 		return err
 	}
 	relayChat(w, config.Chat)
 	relayPoses(w)
-	relayWebhooks(w)
+	relayWebhooks(w, config.Webhook)
 	return nil
 }
 
@@ -116,18 +104,4 @@ func relayPoses(w *framework.World) {
 		}
 		return struct{}{}, nil
 	})
-}
-
-func relayWebhooks(w *framework.World) {
-	const key = "webhooks"
-	counters := framework.NewTable[Counter](w, "counters", framework.Everyone, framework.Saved)
-	framework.Handle(w, Webhook, func(c framework.Call, payload json.RawMessage) (Counter, error) {
-		counter, _ := counters.Get(key)
-		counter.Count++
-		counters.Set(key, counter)
-		delivery := Delivery{ID: c.Key, Count: counter.Count, Payload: payload}
-		Delivered.Broadcast(w, delivery)
-		Delivered.Emit(w, delivery)
-		return counter, nil
-	}, framework.ByWebhook, framework.ByAdmin)
 }

@@ -158,7 +158,7 @@ func TestHiddenPosesStillReachTheirOwners(t *testing.T) {
 }
 
 func TestWebhooksAreCountedAndFannedOut(t *testing.T) {
-	w := worldtest.New(t, relay.Plugin)
+	w := configured(`{"webhook": {"player_fields": ["*"]}}`).New(t, relay.Plugin)
 	ann := w.Join("ann")
 	expect(t, "forbidden", ann, "relay.webhook", nil)
 	for i, payload := range []string{`{"order":12345678901234567890}`, `[1,2]`, `"text"`, `null`} {
@@ -174,5 +174,35 @@ func TestWebhooksAreCountedAndFannedOut(t *testing.T) {
 	expect(t, "", w, "relay.webhook", struct{}{})
 	if got := worldtest.Row[relay.Counter](ann, relay.Counters, "webhooks"); got.Count != 5 {
 		t.Errorf("the count is %d, want 5", got.Count)
+	}
+}
+
+func TestPlayersGetOnlyTheNamedFieldsOfAWebhook(t *testing.T) {
+	const body = `{"coins":12345678901234567890,"email":"ann@example.com","data":{"item":"hat","card":"4242"},"list":[{"item":1}]}`
+	for fields, want := range map[string]string{
+		`null`:                   `{}`,
+		`["coins", "data.item"]`: `{"coins":12345678901234567890,"data":{"item":"hat"}}`,
+		`["data.item", "data"]`:  `{"data":{"item":"hat","card":"4242"}}`,
+		`["Email", "email.x", "data.gone", "list.item"]`: `{}`,
+	} {
+		var heard relay.Delivery
+		w := configured(`{"webhook": {"player_fields": `+fields+`}}`).New(t, relay.Plugin, framework.Plugin{Name: "log", Setup: func(w *framework.World) error {
+			relay.Delivered.On(w, func(d relay.Delivery) { heard = d })
+			return nil
+		}})
+		ann := w.Join("ann")
+		expect(t, "", w.Webhook("shop", "order-1"), "relay.webhook", json.RawMessage(body))
+		if got := worldtest.Events(ann, relay.Delivered); len(got) != 1 || got[0].ID != "" || got[0].Count != 1 || string(got[0].Payload) != want {
+			t.Errorf("with %s a player got %+v, want %s", fields, got, want)
+		}
+		if heard.ID != "order-1" || string(heard.Payload) != body {
+			t.Errorf("with %s a plugin got %+v", fields, heard)
+		}
+	}
+	for _, fields := range []string{`[""]`, `["a..b"]`, `["data.*"]`, `["*", "a"]`} {
+		err := configured(`{"webhook": {"player_fields": `+fields+`}}`).Check(t, relay.Plugin)
+		if err == nil || !strings.Contains(err.Error(), "expected a path") {
+			t.Errorf("%s gave %v", fields, err)
+		}
 	}
 }

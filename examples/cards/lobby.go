@@ -12,7 +12,7 @@ import (
 
 const maxNameLength = 20
 
-// noMatch tells a player why their match could not start.
+// noMatch tells a player that their match could not start.
 const noMatch framework.Event[string] = "lobby.no_match"
 
 // An entry is a player who is ready, keyed by user.
@@ -83,6 +83,8 @@ func (l *lobby) pair(p pairing) {
 func (l *lobby) transferred(user string, _ framework.Destination, err error) {
 	if err != nil {
 		l.queue.Delete(user)
-		noMatch.SendTo(l.w, err.Error(), user)
+		// The cause may name the store or another node, so it is for the operator.
+		l.w.Logger().Warn("a match could not start", "user", user, "error", err)
+		noMatch.SendTo(l.w, "the server has no table for you just now", user)
 	}
 }
