@@ -2,7 +2,6 @@ package objectsim
 
 import (
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/gameserver/gameserver/framework"
@@ -11,7 +10,8 @@ import (
 // Commands for players, plugins and the admin. A call for no user acts as the server.
 const (
 	// Register adds an object that the caller owns, or fails with "world_full"
-	// or "player_full".
+	// or "player_full". In a full world it takes the place of the oldest object
+	// that a leaver left, unless the config has those stay.
 	Register framework.Command[Spawn, Result] = "objectsim.register"
 	// Unregister removes an object, or fails with "not_found" or "not_owner".
 	// The server may remove anyone's.
@@ -39,10 +39,11 @@ type Result struct {
 }
 
 func (s *state) register(c framework.Call, in Spawn) (Result, error) {
+	full := len(s.discs) >= s.config.MaxObjects
 	switch {
 	case c.By == framework.ByPlayer && in != Spawn{}:
 		return Result{}, framework.Errorf("bad_input", "input: a player cannot choose an object's position or velocity")
-	case len(s.discs) >= s.config.MaxObjects:
+	case full && len(s.spare) == 0:
 		return Result{}, framework.Errorf("world_full", "the world holds at most %d objects", s.config.MaxObjects)
 	case c.User != "" && len(s.owned[c.User]) >= *s.config.MaxPerPlayer:
 		return Result{}, framework.Errorf("player_full", "a player owns at most %d objects", *s.config.MaxPerPlayer)
@@ -51,12 +52,18 @@ func (s *state) register(c framework.Call, in Spawn) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if full {
+		s.delete(s.spare[0])
+	}
 	ids, _ := s.ids.Get(counterKey)
 	d.id, d.owner = ids.Last+1, c.User
 	d.key = strconv.FormatInt(d.id, 10)
 	s.ids.Set(counterKey, counter{d.id})
 	s.store(&d)
 	s.discs, s.owned[d.owner] = append(s.discs, d), append(s.owned[d.owner], d.id)
+	if s.isSpare(d) { // A plugin may call for a player in the tick of their leaving.
+		s.spare = append(s.spare, d.id)
+	}
 	return Result{d.id}, nil
 }
 
@@ -111,11 +118,6 @@ func (s *state) unregister(c framework.Call, in Target) (Result, error) {
 	if c.User != "" && c.User != d.owner {
 		return Result{}, framework.Errorf("not_owner", "object %d is not yours", d.id)
 	}
-	s.objects.Delete(d.key)
-	s.discs = slices.Delete(s.discs, i, i+1)
-	place, _ := slices.BinarySearch(s.owned[d.owner], d.id)
-	if s.owned[d.owner] = slices.Delete(s.owned[d.owner], place, place+1); len(s.owned[d.owner]) == 0 {
-		delete(s.owned, d.owner)
-	}
+	s.delete(d.id)
 	return Result{d.id}, nil
 }

@@ -1,6 +1,10 @@
 package objectsim
 
-import "github.com/gameserver/gameserver/framework"
+import (
+	"slices"
+
+	"github.com/gameserver/gameserver/framework"
+)
 
 const (
 	maxObjects = 100_000
@@ -9,10 +13,13 @@ const (
 	minRadius = 0.01
 	// minPrecision keeps a rounded length well within the integers.
 	minPrecision = 1e-6
+	// defaultShares is how many players it takes to fill a world by default.
+	defaultShares = 5
 )
 
 // What happens to a leaver's objects.
 const (
+	yield  = "yield"
 	stay   = "stay"
 	disown = "disown"
 	remove = "remove"
@@ -33,12 +40,12 @@ type config struct {
 }
 
 func readConfig(w *framework.World) (config, error) {
-	c := config{Width: 1280, Height: 720, Radius: 25, MinSpeed: 90, MaxSpeed: 180, Restitution: 1, MaxObjects: 25, OnLeave: stay}
+	c := config{Width: 1280, Height: 720, Radius: 25, MinSpeed: 90, MaxSpeed: 180, Restitution: 1, MaxObjects: 25, OnLeave: yield}
 	if err := w.Config(&c); err != nil {
 		return c, err
 	}
 	if c.MaxPerPlayer == nil {
-		c.MaxPerPlayer = new(c.MaxObjects)
+		c.MaxPerPlayer = new(max(1, c.MaxObjects/defaultShares))
 	}
 	for _, setting := range []struct {
 		name             string
@@ -61,8 +68,8 @@ func readConfig(w *framework.World) (config, error) {
 	switch {
 	case c.Precision != 0 && (c.Precision < minPrecision || c.Precision > maxLength):
 		return c, framework.ConfigErrorf("precision", "must be 0 (exact), or from %f to %d", minPrecision, maxLength)
-	case c.OnLeave != stay && c.OnLeave != disown && c.OnLeave != remove:
-		return c, framework.ConfigErrorf("on_leave", "must be %s, %s or %s", stay, disown, remove)
+	case !slices.Contains([]string{yield, stay, disown, remove}, c.OnLeave):
+		return c, framework.ConfigErrorf("on_leave", "must be %s, %s, %s or %s", yield, stay, disown, remove)
 	}
 	return c, nil
 }

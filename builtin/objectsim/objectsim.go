@@ -4,6 +4,7 @@ package objectsim
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -50,10 +51,15 @@ type state struct {
 	objects *framework.Table[Object]
 	board   *framework.Table[Board]
 	ids     *framework.Table[counter]
+	// disowned marks the server's objects that were a leaver's. It is nil unless
+	// the config disowns them.
+	disowned *framework.Table[struct{}]
 
-	// discs is in order of id, and so is each owner's list.
-	discs   []disc
-	owned   map[string][]int64
+	// discs is in order of id, and so are the lists of ids.
+	discs []disc
+	owned map[string][]int64
+	// spare lists the leavers' objects that give way when the world is full.
+	spare   []int64
 	physics physics
 }
 
@@ -69,6 +75,9 @@ func setup(w *framework.World) error {
 		ids:     framework.NewTable[counter](w, "ids", framework.Nobody, framework.Saved),
 		physics: physics{width: c.Width, height: c.Height, radius: c.Radius, restitution: c.Restitution},
 	}
+	if c.OnLeave == disown {
+		s.disowned = framework.NewTable[struct{}](w, "disowned", framework.Nobody, framework.Saved)
+	}
 	options := []framework.CommandOption{framework.ByPlayer | framework.ByAdmin | framework.ByPlugin}
 	if c.Durable {
 		options = append(options, framework.Durable)
@@ -77,6 +86,7 @@ func setup(w *framework.World) error {
 	framework.Handle(w, Unregister, s.unregister, options...)
 	w.OnStart(s.restore)
 	w.OnRestore(s.restore)
+	w.OnJoin(func(p framework.Player) { s.reclaim(p.User) })
 	w.OnLeave(func(p framework.Player) { s.leave(p.User) })
 	w.OnTick(s.tick)
 	return nil
@@ -92,17 +102,18 @@ func (s *state) restore() {
 		s.discs = append(s.discs, d)
 	}
 	slices.SortFunc(s.discs, func(a, b disc) int { return cmp.Compare(a.id, b.id) })
-	var owners []string
 	for _, d := range s.discs {
-		if s.owned[d.owner] == nil {
-			owners = append(owners, d.owner)
-		}
 		s.owned[d.owner] = append(s.owned[d.owner], d.id)
+		if s.isSpare(d) {
+			s.spare = append(s.spare, d.id)
+		}
 	}
 	// A loaded save can hold the objects of users who have left since.
-	for _, owner := range owners {
-		if _, member := s.world.Player(owner); !member && owner != "" {
-			s.leave(owner)
+	if c.OnLeave == disown || c.OnLeave == remove {
+		for _, owner := range slices.Sorted(maps.Keys(s.owned)) {
+			if s.isAbsent(owner) {
+				s.leave(owner)
+			}
 		}
 	}
 }
@@ -129,26 +140,22 @@ func (s *state) find(id int64) (index int, found bool) {
 	return slices.BinarySearchFunc(s.discs, id, func(d disc, id int64) int { return cmp.Compare(d.id, id) })
 }
 
-func (s *state) leave(user string) {
-	ids := s.owned[user]
-	if s.config.OnLeave == stay || len(ids) == 0 {
-		return
+func (s *state) delete(id int64) {
+	i, _ := s.find(id)
+	d := s.discs[i]
+	s.objects.Delete(d.key)
+	if s.disowned != nil {
+		s.disowned.Delete(d.key)
 	}
-	delete(s.owned, user)
-	for _, id := range ids {
-		i, _ := s.find(id)
-		if d := &s.discs[i]; s.config.OnLeave == remove {
-			s.objects.Delete(d.key)
-		} else {
-			d.owner = ""
-			s.objects.Disown(d.key)
-			s.store(d)
-		}
+	s.discs, s.spare = slices.Delete(s.discs, i, i+1), without(s.spare, id)
+	if s.owned[d.owner] = without(s.owned[d.owner], id); len(s.owned[d.owner]) == 0 {
+		delete(s.owned, d.owner)
 	}
-	if s.config.OnLeave == remove {
-		s.discs = slices.DeleteFunc(s.discs, func(d disc) bool { return d.owner == user })
-	} else {
-		s.owned[""] = append(s.owned[""], ids...)
-		slices.Sort(s.owned[""])
+}
+
+func without(sorted []int64, id int64) []int64 {
+	if i, found := slices.BinarySearch(sorted, id); found {
+		return slices.Delete(sorted, i, i+1)
 	}
+	return sorted
 }

@@ -77,20 +77,28 @@ func TestOneStep(t *testing.T) {
 }
 
 func TestDefaults(t *testing.T) {
-	ann := newWorld(t, nil).Join("ann")
-	want := objectsim.Board{Width: 1280, Height: 720, Radius: 25, MaxObjects: 25, MaxPerPlayer: 25}
+	w := newWorld(t, nil)
+	ann := w.Join("ann")
+	want := objectsim.Board{Width: 1280, Height: 720, Radius: 25, MaxObjects: 25, MaxPerPlayer: 5}
 	if board := worldtest.Row[objectsim.Board](ann, "objectsim.board", "board"); board != want {
 		t.Errorf("the board is %+v", board)
 	}
-	for id := 1; id <= 25; id++ {
+	for id := 1; id <= 5; id++ {
 		expect(t, ann, register, nil, id)
 	}
-	expect(t, ann, register, nil, "world_full")
+	expect(t, ann, register, nil, "player_full")
+	ann.Leave()
+	ann = w.Join("ann")
+	expect(t, ann, register, nil, "player_full")
+	for id := 6; id <= 25; id++ {
+		expect(t, w, register, nil, id)
+	}
+	expect(t, w.Join("bob"), register, nil, "world_full")
 	directions := map[[2]bool]bool{}
 	for _, o := range objects(ann) {
 		directions[[2]bool{o.VX > 0, o.VY > 0}] = true
 		vx, vy := max(o.VX, -o.VX), max(o.VY, -o.VY)
-		if o.X < 25 || o.X > 1255 || o.Y < 25 || o.Y > 695 || min(vx, vy) < 90 || max(vx, vy) > 180 || o.Owner != "ann" {
+		if o.X < 25 || o.X > 1255 || o.Y < 25 || o.Y > 695 || min(vx, vy) < 90 || max(vx, vy) > 180 {
 			t.Errorf("spawned %+v", o)
 		}
 	}
@@ -101,7 +109,7 @@ func TestDefaults(t *testing.T) {
 
 func TestHundredRegistersInOneStepGiveTheCap(t *testing.T) {
 	codes := map[string]int{}
-	w := newWorld(t, nil, framework.Plugin{Name: "rush", Setup: func(w *framework.World) error {
+	w := newWorld(t, object{"max_per_player": 100}, framework.Plugin{Name: "rush", Setup: func(w *framework.World) error {
 		request := framework.NewRequest(w, "add", objectsim.Register, func(_ int, _ objectsim.Result, err error) { codes[worldtest.Code(err)]++ })
 		w.OnJoin(func(p framework.Player) {
 			for i := range 100 {
@@ -173,6 +181,40 @@ func TestLeaversObjects(t *testing.T) {
 		}
 		expect(t, w.Join("ann"), unregister, object{"id": 1}, c.onReturn)
 	}
+}
+
+func TestLeaversCannotKeepAWorldFull(t *testing.T) {
+	for _, config := range []object{nil, {"on_leave": "disown"}} {
+		for _, crash := range []bool{false, true} {
+			w := newWorld(t, config)
+			expect(t, w, register, nil, 1)
+			expect(t, w.Join("ann"), register, nil, 2)
+			for visit := range 10 {
+				guest := w.Join(fmt.Sprint("guest", visit))
+				for n := range 5 {
+					expect(t, guest, register, nil, 3+5*visit+n)
+				}
+				if guest.Leave(); crash {
+					restart(t, w)
+				}
+			}
+			expect(t, w.Join("bob"), register, nil, 53)
+			all := objects(w)
+			for id, want := range map[string]bool{"1": true, "2": true, "30": false, "31": true} {
+				if _, kept := all[id]; kept != want || len(all) != 25 {
+					t.Errorf("with %v there are %d objects, and %s is kept: %v", config, len(all), id, kept)
+				}
+			}
+		}
+	}
+}
+
+func TestObjectsThatStayNeverGiveWay(t *testing.T) {
+	w := newWorld(t, object{"max_objects": 1, "on_leave": "stay"})
+	ann := w.Join("ann")
+	expect(t, ann, register, nil, 1)
+	ann.Leave()
+	expect(t, w.Join("bob"), register, nil, "world_full")
 }
 
 func energy(w *worldtest.World) (sum float64) {
