@@ -94,7 +94,7 @@ func TestVisibilitySnippets(t *testing.T) {
 func TestDialogueSnippet(t *testing.T) {
 	var given []string
 	give := func(user string, item json.RawMessage) { given = append(given, user, string(item)) }
-	config := worldtest.Config{PluginConfigs: map[string]any{"dialogue": map[string]string{"bundle": inn}}}
+	config := worldtest.Config{PluginConfigs: map[string]any{"dialogue": map[string]any{"bundle": inn, "client_scenes": []string{}}}}
 	w := config.New(t, dialogue.Plugin, plugin("game", func(w *framework.World) {
 		w.OnJoin(func(p framework.Player) {
 			dialogue.Set.Send(w, dialogue.Property{Ref: "@world.weather", Value: "storm"})

@@ -163,7 +163,7 @@ func TestEveryBuiltInRunsInAChild(t *testing.T) {
 	s := startGame(t, `kinds: {town: {plugins: [
   {name: motion, process: true}, {name: objectsim, process: true}, {name: visibility, process: true, config: {radius: 1, margin: 0}},
   {name: relay, process: true}, {name: save, process: true, config: {player_commands: true}},
-  {name: dialogue, process: true, config: {bundle: '`+bundle+`'}}]}}`)
+  {name: dialogue, process: true, config: {bundle: '`+bundle+`', client_scenes: [bar]}}]}}`)
 	var pids []int
 	for _, plugin := range pluginStatuses(s) {
 		if plugin.State != "running" || plugin.PID == 0 || plugin.PID == s.PID() || slices.Contains(pids, plugin.PID) {

@@ -75,7 +75,7 @@ func TestRecordingOfEveryBuiltinSurvivesKills(t *testing.T) {
       - {name: objectsim, process: true}
       - {name: visibility, config: {radius: 100}}
       - {name: save, config: {auto: 1s}}
-      - {name: dialogue, config: {bundle: %q}}
+      - {name: dialogue, config: {bundle: %q, client_scenes: ["*"]}}
       - {name: relay}
       - {name: bank, command: [%q], config: {busy: true}}`, bundle, programs.Bank(t, 1))
 	dir := t.TempDir()

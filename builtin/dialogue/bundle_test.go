@@ -19,9 +19,11 @@ func TestBadConfigNamesItsCause(t *testing.T) {
 		"missing.patterc":                                   {"bundle": "missing.patterc"},
 		`story.patterc: snippet "throw": jumps to "s_gone"`: {"bundle": tempBundle(t, editedInn(t, `"to": "s_dice"`, `"to": "s_gone"`))},
 		`story.patterc: line 20, near node "pour"`:          {"bundle": tempBundle(t, strings.SplitAfter(editedInn(t), `"onEnter"`)[0])},
-		`no scene with the address or id "attic"`:           {"client_scenes": []string{"bar", "attic"}},
-		"max_flows":  {"max_flows": 0},
-		"max_parked": {"max_parked": -1},
+		`["*"] for every scene`:                             {"client_scenes": nil},
+		`or id "bar/stairs"`:                                {"client_scenes": []string{"bar/stairs"}},
+		`with the address or id "attic"`:                    {"client_scenes": []string{"bar", "attic"}},
+		"max_flows":                                         {"max_flows": 0},
+		"max_parked":                                        {"max_parked": -1},
 	} {
 		if err := configured(settings).Check(t, dialogue.Plugin); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -10,7 +10,7 @@ const maxFlowsSetting = 100_000
 
 type config struct {
 	Bundle string `json:"bundle"`
-	// ClientScenes is nil for all scenes, and empty for none.
+	// ClientScenes is nil only if the config lacks it.
 	ClientScenes []string `json:"client_scenes"`
 	MaxFlows     int      `json:"max_flows"`
 	MaxParked    int      `json:"max_parked"`
@@ -33,9 +33,13 @@ func readConfig(w *framework.World) (config, *story, error) {
 	if err != nil {
 		return c, nil, framework.ConfigErrorf("bundle", "%v", err)
 	}
-	for i, scene := range c.ClientScenes {
-		if _, err := deployed.Resolve(scene, ""); err != nil || scene == "" {
-			return c, nil, framework.ConfigErrorf(fmt.Sprint("client_scenes.", i), "%s has no scene with the address or id %q", c.Bundle, scene)
+	if c.ClientScenes == nil {
+		return c, nil, framework.ConfigErrorf("client_scenes",
+			`must list the scenes that a client may open, and so replay at will: [] for none, or ["*"] for every scene and block`)
+	}
+	for i, entry := range c.ClientScenes {
+		if _, ok := deployed.entrance(entry); !ok {
+			return c, nil, framework.ConfigErrorf(fmt.Sprint("client_scenes.", i), "%s has no scene, or scene/block, with the address or id %q", c.Bundle, entry)
 		}
 	}
 	return c, deployed, nil

@@ -12,7 +12,8 @@ import (
 	"github.com/gameserver/gameserver/framework"
 )
 
-// Plugin is the dialogue plugin. Its config must name a bundle.
+// Plugin is the dialogue plugin. Its config names a bundle, and the scenes that
+// clients may open.
 var Plugin = framework.Plugin{Name: "dialogue", Version: "1.0.0", Setup: setup}
 
 // A player calls these for their own flows, and a plugin with SendFor.
@@ -28,7 +29,8 @@ const (
 	Choose framework.Command[Choice, Flow] = "dialogue.choose"
 	// Close discards a flow. An unknown name is not an error.
 	Close framework.Command[Closing, Flow] = "dialogue.close"
-	// Park sets an open flow aside, which frees its name.
+	// Park sets an open flow aside, which frees its name. A client can park and
+	// resume only the flows that it could have opened itself.
 	Park framework.Command[Flow, Flow] = "dialogue.park"
 	// Resume opens a parked flow where it was. It is then no longer parked.
 	Resume framework.Command[Resumption, Flow] = "dialogue.resume"

@@ -20,7 +20,7 @@ const inn = "testdata/inn.patterc"
 type object = map[string]any
 
 func configured(settings object) worldtest.Config {
-	config := object{"bundle": inn}
+	config := object{"bundle": inn, "client_scenes": []string{"*"}}
 	maps.Copy(config, settings)
 	return worldtest.Config{PluginConfigs: object{"dialogue": config}}
 }

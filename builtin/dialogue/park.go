@@ -32,6 +32,9 @@ func (d *dialogue) close(p *player, in Closing) (Flow, error) {
 func (d *dialogue) park(p *player, in Flow) (Flow, error) {
 	key := p.key(in.Flow)
 	row, err := d.openRow(p, in.Flow)
+	if err == nil {
+		err = checkMayShelve(p, row)
+	}
 	switch {
 	case err != nil:
 		return Flow{}, err
@@ -60,7 +63,7 @@ func (d *dialogue) resume(p *player, in Resumption) (Flow, error) {
 	case d.flows.Has(p.key(name)):
 		return Flow{}, framework.Errorf("name_taken", "a flow named %q is open: close it, or resume as another name", name)
 	}
-	if err := d.countOpened(p); err != nil {
+	if err := cmp.Or(checkMayShelve(p, row), d.countOpened(p)); err != nil {
 		return Flow{}, err
 	}
 	row.Flow = name

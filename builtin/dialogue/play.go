@@ -16,6 +16,8 @@ type flowRow struct {
 	// Step is what the last advance gave, or null if the flow has moved since.
 	Step  json.RawMessage `json:"step"`
 	Ended bool            `json:"ended"`
+	// Restricted is set once the server has taken the flow where a client may not.
+	Restricted bool `json:"restricted" game:"private"`
 	// State is the runtime's capture.
 	State string `json:"state" game:"private"`
 }
@@ -77,22 +79,12 @@ func (d *dialogue) change(p *player, name string, move func(*patter.Flow, *flowR
 	})
 }
 
-func (d *dialogue) checkMayEnter(p *player, at Address) error {
-	if !p.isClient || d.config.ClientScenes == nil {
-		return nil
-	}
-	// An unknown scene gets the same answer, so that a client learns no names.
-	if id, err := d.story.Resolve(at.Scene, at.Block); err != nil || !d.clientScenes[id] {
-		return framework.Errorf("forbidden", "scene %.100q, block %.100q is not a place that a client may open", at.Scene, at.Block)
-	}
-	return nil
-}
-
 func (d *dialogue) open(p *player, in Address) (Flow, error) {
 	if err := checkName("flow", in.Flow); err != nil {
 		return Flow{}, err
 	}
-	if err := d.checkMayEnter(p, in); err != nil {
+	restricted, err := d.admit(p, in)
+	if err != nil {
 		return Flow{}, err
 	}
 	if !d.flows.Has(p.key(in.Flow)) {
@@ -101,18 +93,19 @@ func (d *dialogue) open(p *player, in Address) (Flow, error) {
 		}
 	}
 	defer d.release(in.Flow)
-	return Flow{in.Flow}, d.play(p, &flowRow{Flow: in.Flow}, func() error {
+	return Flow{in.Flow}, d.play(p, &flowRow{Flow: in.Flow, Restricted: restricted}, func() error {
 		_, err := d.engine.OpenFlow(in.Flow, patter.Start{Scene: in.Scene, Block: in.Block, Seed: p.takeSeed()})
 		return err
 	})
 }
 
 func (d *dialogue) goTo(p *player, in Address) (Flow, error) {
-	if err := d.checkMayEnter(p, in); err != nil {
+	restricted, err := d.admit(p, in)
+	if err != nil {
 		return Flow{}, err
 	}
 	return Flow{in.Flow}, d.change(p, in.Flow, func(flow *patter.Flow, row *flowRow) error {
-		row.Step, row.Ended = nil, false
+		row.Step, row.Ended, row.Restricted = nil, false, row.Restricted || restricted
 		return flow.Goto(in.Scene, in.Block)
 	})
 }

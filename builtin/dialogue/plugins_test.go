@@ -18,6 +18,9 @@ type game struct{ heard []any }
 func (g *game) plugin() framework.Plugin {
 	return framework.Plugin{Name: "game", Setup: func(w *framework.World) error {
 		forward(w, "open", dialogue.Open)
+		forward(w, "goto", dialogue.Goto)
+		forward(w, "park", dialogue.Park)
+		forward(w, "resume", dialogue.Resume)
 		forward(w, "get", dialogue.Get)
 		forward(w, "set", dialogue.Set)
 		dialogue.Signaled.On(w, func(e dialogue.GameEvent) { g.heard = append(g.heard, e) })
@@ -90,6 +93,52 @@ func TestOnlyClientsAreHeldToClientScenes(t *testing.T) {
 	hears(t, ann, "f", "It is dry. Rats: .")
 
 	refused(t, newWorld(t, object{"client_scenes": []string{}}).Join("ann"), "dialogue.open", object{"flow": "f"}, "forbidden")
+}
+
+func TestClientCannotSkipToABlockThatIsNotListed(t *testing.T) {
+	story := tempBundle(t, editedInn(t, `"jump": {"to": "b_loop"}, "onEnter"`, `"onEnter"`))
+	for entry, blocks := range map[string]map[string]bool{
+		"maze":          {"": true, "door": true, "loop": false, "b_loop": false},
+		"maze/loop":     {"": false, "door": false, "loop": true, "b_loop": true},
+		"s_maze/b_door": {"": true, "loop": false},
+		"maze/*":        {"": true, "loop": true, "attic": false},
+	} {
+		ann := newWorld(t, object{"bundle": story, "client_scenes": []string{"bar", entry}}).Join("ann")
+		open(t, ann, "f", "bar")
+		for block, allowed := range blocks {
+			at := dialogue.Address{Flow: "f", Scene: "maze", Block: block}
+			for _, command := range []string{"dialogue.open", "dialogue.goto"} {
+				if allowed {
+					worldtest.Do(ann, command, at)
+				} else {
+					refused(t, ann, command, at, "forbidden")
+				}
+			}
+		}
+	}
+}
+
+func TestListedSceneAdmitsTheBundlesStart(t *testing.T) {
+	story := editedInn(t, `"jump": {"to": "b_loop"}, "onEnter"`, `"onEnter"`, `"scenes"`, `"start": {"scene": "s_maze", "block": "b_loop"}, "scenes"`)
+	open(t, newWorld(t, object{"bundle": tempBundle(t, story), "client_scenes": []string{"maze"}}).Join("ann"), "f", "")
+}
+
+func TestClientCannotStockUpOnWhatTheServerOpens(t *testing.T) {
+	for _, command := range []string{"game.open", "game.goto"} {
+		w := newWorld(t, object{"client_scenes": []string{"cellar"}}, new(game).plugin())
+		ann, flow := w.Join("ann"), dialogue.Flow{Flow: "f"}
+		worldtest.Do(ann, "game.open", dialogue.Address{Flow: "f", Scene: "cellar"})
+		call(t, ann, dialogue.Park, flow)
+		worldtest.Do(ann, "dialogue.resume", flow)
+
+		worldtest.Do(ann, command, dialogue.Address{Flow: "f", Scene: "bar"})
+		restart(t, w)
+		refused(t, ann, "dialogue.park", flow, "forbidden")
+		worldtest.Do(ann, "game.park", flow)
+		refused(t, ann, "dialogue.resume", object{"flow": "f", "as": "copy"}, "forbidden")
+		worldtest.Do(ann, "game.resume", flow)
+		hears(t, ann, "f", welcome)
+	}
 }
 
 func TestPropertiesAreWrittenReadAndKept(t *testing.T) {

@@ -13,10 +13,9 @@ import (
 // stage is a story with the world's shared state. Its engine holds a flow only
 // during a command, so no cost depends on how many flows there are.
 type stage struct {
-	story  *story
-	engine *patter.Engine
-	// clientScenes holds the ids of the config's client_scenes.
-	clientScenes map[string]bool
+	story     *story
+	engine    *patter.Engine
+	entrances entrances
 }
 
 // sharedRow is an entry of [patter.SharedState].
@@ -37,12 +36,7 @@ func (d *dialogue) newStage(s *story) (*stage, error) {
 	for _, token := range s.info.ExternalScopes {
 		options.Scopes[token] = d.externalScope(token)
 	}
-	next := &stage{story: s, engine: patter.NewEngine(s.Bundle, options), clientScenes: map[string]bool{}}
-	for _, scene := range d.config.ClientScenes {
-		if id, err := s.Resolve(scene, ""); err == nil {
-			next.clientScenes[id] = true
-		}
-	}
+	next := &stage{story: s, engine: patter.NewEngine(s.Bundle, options), entrances: s.entrances(d.config.ClientScenes)}
 	shared := patter.SharedState{}
 	for _, row := range d.shared.All() {
 		shared[row.Entry] = row.Value

@@ -137,7 +137,7 @@ func TestReplay(t *testing.T) {
 
 func TestBuiltinsAreDeterministicAndSurviveRestores(t *testing.T) {
 	config := worldtest.Config{CheckDeterminism: true, PluginConfigs: object{
-		"dialogue": object{"bundle": "../../builtin/dialogue/testdata/inn.patterc"},
+		"dialogue": object{"bundle": "../../builtin/dialogue/testdata/inn.patterc", "client_scenes": []string{"*"}},
 		"visibility": object{
 			"radius": 10, "streaming": object{"preload": 15, "grace": "200ms"},
 			"tables": []object{{"name": "motion.bodies"}, {"name": "objectsim.objects", "swap_yz": true}},

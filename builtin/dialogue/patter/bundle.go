@@ -140,11 +140,23 @@ func (b *Bundle) Info() Info {
 // Resolve returns the id of the scene in which a flow opened at scene and block
 // would start, or [ErrAddress]. See [Start] for their meaning.
 func (b *Bundle) Resolve(scene, block string) (sceneID string, err error) {
-	at, err := b.locate(scene, block)
-	if err != nil {
-		return "", err
+	sceneID, _, err = b.ResolveBlock(scene, block)
+	return sceneID, err
+}
+
+// ResolveBlock is [Bundle.Resolve] that also gives the id of the block, which is
+// empty if the scene has none.
+func (b *Bundle) ResolveBlock(scene, block string) (sceneID, blockID string, err error) {
+	switch at, err := b.locate(scene, block); {
+	case err != nil:
+		return "", "", err
+	case at.block != nil:
+		return at.scene.id, at.block.id, nil
+	case len(at.scene.blocks) > 0:
+		return at.scene.id, at.scene.blocks[0].id, nil
+	default:
+		return at.scene.id, "", nil
 	}
-	return at.scene.id, nil
 }
 
 func (b *Bundle) locate(sceneRef, blockRef string) (place, error) {

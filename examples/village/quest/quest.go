@@ -91,8 +91,8 @@ func (q *quest) scene(user string) string {
 	}
 }
 
-// signaled acts on the story's game events. A client can park a scene and have
-// it opened again, so the profile, not the story, decides what is still due.
+// signaled acts on the story's game events. A flow forgets all when it is opened
+// again, so the profile, not the story, decides what is still due.
 func (q *quest) signaled(e dialogue.GameEvent) {
 	if _, here := q.w.Player(e.User); !here {
 		return // Their profile has left with them. Maud will say it again.

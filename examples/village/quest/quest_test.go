@@ -124,23 +124,10 @@ func TestMaudPaysForThreeHens(t *testing.T) {
 	}
 }
 
-func TestScenesKeptForLaterEarnNothing(t *testing.T) {
+func TestAnOfferCannotBeKeptForLater(t *testing.T) {
 	v := newVillage(t)
-	keep := func(as string) {
-		v.talk()
-		worldtest.Do(v.ann, "dialogue.park", dialogue.Flow{Flow: "maud"})
-		worldtest.Do(v.ann, "dialogue.resume", dialogue.Resumption{Flow: "maud", As: as})
-	}
-	keep("spare offer")
-	v.hear("yes", "terms")
-	v.catchHens(hensWanted)
-	keep("spare reward")
-	v.hear("", "advice")
-
-	v.play("spare reward", "")
-	v.play("spare offer", "yes")
-	v.hear("", "again")
-	v.expectCoins(reward)
+	v.talk()
+	v.expectRefusal("dialogue.park", dialogue.Flow{Flow: "maud"}, "forbidden")
 }
 
 func TestRefusals(t *testing.T) {

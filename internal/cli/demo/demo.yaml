@@ -29,7 +29,7 @@ kinds:
             - {x: -12, y: 0.5, z: -14, width: 6, depth: 2}
       - name: objectsim
         config: {width: 9, height: 9, radius: 0.4, min_speed: 1, max_speed: 3, precision: 0.01, on_leave: remove}
-      - {name: dialogue, config: {bundle: keeper.patterc}}
+      - {name: dialogue, config: {bundle: keeper.patterc, client_scenes: [lighthouse]}}
       - {name: island, config: {view_radius: &view_radius 18}}
       - name: visibility
         config:

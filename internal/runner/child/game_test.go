@@ -30,7 +30,7 @@ func gamePlugins() []framework.Plugin {
 
 func gameConfig(plugin string) []byte {
 	return map[string][]byte{
-		"dialogue":   []byte(`{"bundle":"../../../builtin/dialogue/testdata/inn.patterc"}`),
+		"dialogue":   []byte(`{"bundle":"../../../builtin/dialogue/testdata/inn.patterc","client_scenes":["*"]}`),
 		"visibility": []byte(`{"radius":5}`),
 		"save":       []byte(`{"auto":"1s"}`),
 	}[plugin]
