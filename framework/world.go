@@ -58,7 +58,8 @@ func ConfigErrorf(path, format string, args ...any) error {
 // They may come from a player.
 func (w *World) Params(into any) error { return decode("params", w.guest().Info.Params, into) }
 
-// ReadFile reads a file. A relative path starts at the config file's folder.
+// ReadFile reads a regular file of up to 256 MiB. A relative path starts at the
+// config file's folder.
 func (w *World) ReadFile(path string) ([]byte, error) { return w.guest().ReadFile(path) }
 
 // Shared builds a value once for all worlds of the kind, as for a parsed map

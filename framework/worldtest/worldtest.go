@@ -12,7 +12,6 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
-	"os"
 	"testing"
 	"time"
 
@@ -22,6 +21,7 @@ import (
 	"github.com/gameserver/gameserver/internal/sim/launch"
 	"github.com/gameserver/gameserver/internal/sim/recording"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/userfile"
 )
 
 // Config describes a world. Its zero value is ready to use.
@@ -99,7 +99,7 @@ func (c Config) link(t testing.TB, plugins []framework.Plugin) (*engine.Plan, er
 		config, err := json.Marshal(c.PluginConfigs[plugin.Name])
 		if err == nil {
 			runners[i], err = launch.InProcess(plugin, guest.Env{
-				Kind: "test", TickRate: cmp.Or(c.TickRate, 20), Config: config, ReadFile: os.ReadFile,
+				Kind: "test", TickRate: cmp.Or(c.TickRate, 20), Config: config, ReadFile: userfile.ReadForPlugin,
 				Logger: slog.New(slog.NewTextHandler(t.Output(), nil)), Strict: !c.AllowCrashes,
 			})
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/gameserver/gameserver/internal/config"
 	"github.com/gameserver/gameserver/internal/server/webhook"
 	"github.com/gameserver/gameserver/internal/suggest"
+	"github.com/gameserver/gameserver/internal/userfile"
 )
 
 const (
@@ -121,14 +122,16 @@ func localURL(c config.Effective, path string) (string, error) {
 	return "http://" + net.JoinHostPort(host, port) + path, nil
 }
 
+const maxSentBody = 64 << 20
+
 func (f *sendFlags) readBody(cmd *cobra.Command) ([]byte, error) {
 	switch {
 	case cmd.Flags().Changed("body"):
 		return []byte(f.body), nil
 	case f.file != "" && f.file != "-":
-		return os.ReadFile(f.file)
+		return userfile.Read(f.file, maxSentBody)
 	default:
-		return io.ReadAll(cmd.InOrStdin())
+		return userfile.ReadAll("the body", cmd.InOrStdin(), maxSentBody)
 	}
 }
 

@@ -1,12 +1,15 @@
 package config
 
 import (
+	"cmp"
 	"crypto/tls"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/gameserver/gameserver/internal/userfile"
 )
 
 // Dir is the folder that relative paths start from; "" is the working directory.
@@ -23,7 +26,7 @@ func (c Effective) ReadFile(path string) ([]byte, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(c.dir, path)
 	}
-	return os.ReadFile(path)
+	return userfile.ReadForPlugin(path)
 }
 
 // WebFiles gives nil if no folder is configured.
@@ -59,8 +62,11 @@ func LoadTLS(c TLSConfig) (*tls.Config, error) {
 	if c.Cert == "" {
 		return nil, nil
 	}
-	pair, err := tls.LoadX509KeyPair(c.Cert, c.Key)
-	if err != nil {
+	const maxPEMBytes = 1 << 20
+	cert, certErr := userfile.Read(c.Cert, maxPEMBytes)
+	key, keyErr := userfile.Read(c.Key, maxPEMBytes)
+	pair, err := tls.X509KeyPair(cert, key)
+	if err := cmp.Or(certErr, keyErr, err); err != nil {
 		return nil, fmt.Errorf("load the TLS certificate %s: %w", c.Cert, err)
 	}
 	return &tls.Config{Certificates: []tls.Certificate{pair}}, nil

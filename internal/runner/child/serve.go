@@ -22,6 +22,7 @@ import (
 	"github.com/gameserver/gameserver/internal/sim/guest"
 	"github.com/gameserver/gameserver/internal/sim/launch"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/userfile"
 )
 
 // ServeIfChild serves the plugin that the host asks for and then exits, if a
@@ -96,7 +97,7 @@ func (s *server) load(request *pluginpb.SetupRequest) (declaration []byte, err e
 			if !filepath.IsAbs(path) {
 				path = filepath.Join(request.Dir, path)
 			}
-			return os.ReadFile(path)
+			return userfile.ReadForPlugin(path)
 		},
 	})
 	if err != nil {
