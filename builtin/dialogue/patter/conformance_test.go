@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 const repositoryRoot = "../../.."
@@ -106,7 +108,7 @@ func (c corpusCase) flow(t *testing.T) (*Flow, *term) {
 	clear(f.engine.shared.visits)
 	check(t, f.globals.overlay(c.Scopes[scopeGlobal]))
 	check(t, f.ownSceneBag().overlay(c.Scopes[scopeScene]))
-	root, err := parseTerm(c.AST, 1)
+	root, err := parseTerm(gjson.ParseBytes(encode(c.AST)), 1)
 	check(t, err)
 	return f, root
 }

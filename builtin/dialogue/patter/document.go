@@ -5,42 +5,51 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 )
 
-// object reads one JSON object of a bundle. A bad field reads as absent, and
-// the first one is kept in err under the name of the node that holds it.
+// object reads one JSON object of a bundle. A field is decoded only when it is
+// asked for. The first bad one is kept in err under the name of the node that
+// holds it, and from then on every list reads as empty.
 type object struct {
-	fields map[string]any
+	fields map[string]string // JSON text, which is part of the whole document's
 	node   string
 	err    *error
 }
 
 func withoutBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF")) }
 
-// readDocument returns a bundle's top-level object and its scene ids in file order.
-func readDocument(data []byte) (object, []string, error) {
+// readDocument returns a bundle's top-level object.
+func readDocument(data []byte) (object, error) {
 	if !utf8.Valid(data) {
-		return object{}, nil, errors.New("not UTF-8 text: export the bundle again, or save it as UTF-8")
+		return object{}, errors.New("not UTF-8 text: export the bundle again, or save it as UTF-8")
 	}
-	var top map[string]json.RawMessage
-	if err := json.Unmarshal(data, &top); err != nil {
+	if err := json.Unmarshal(data, new(struct{})); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return object{}, nil, fmt.Errorf("%s: %w", position(data[:syntax.Offset]), err)
+			return object{}, fmt.Errorf("%s: %w", position(data[:syntax.Offset]), err)
 		}
-		return object{}, nil, errors.New("not a Patter bundle: want a JSON object")
+		return object{}, errors.New("not a Patter bundle: want a JSON object")
 	}
-	root := object{node: "bundle", err: new(error)}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber() // gameData keeps every digit
-	if err := decoder.Decode(&root.fields); err != nil {
-		return object{}, nil, err
+	return object{node: "bundle", err: new(error)}.nested(gjson.ParseBytes(data)), nil
+}
+
+// nested reads a value inside o. One that is not an object has no fields.
+func (o object) nested(value gjson.Result) object {
+	o.fields = nil
+	if value.IsObject() {
+		o.fields = map[string]string{}
+		for key, field := range value.ForEach {
+			o.fields[key.Str] = field.Raw
+		}
 	}
-	sceneIDs, err := keysInOrder(top["scenes"])
-	return root, sceneIDs, err
+	return o
 }
 
 var idField = regexp.MustCompile(`^"id"\s*:\s*("[^"\\\n]{1,100}")`)
@@ -58,31 +67,21 @@ func position(read []byte) string {
 	}
 }
 
-// keysInOrder lists the keys of an object. Any other value has none.
-func keysInOrder(raw json.RawMessage) ([]string, error) {
-	if !bytes.HasPrefix(raw, []byte("{")) {
-		return nil, nil
-	}
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	if _, err := decoder.Token(); err != nil {
-		return nil, err
-	}
+// keysInOrder lists the keys of the object in a field, as the file has them.
+func (o object) keysInOrder(key string) []string {
 	var keys []string
-	for decoder.More() {
-		key, err := decoder.Token()
-		if err != nil {
-			return nil, err
+	if value := o.get(key); value.IsObject() {
+		for key := range value.ForEach {
+			keys = append(keys, key.Str)
 		}
-		if err := decoder.Decode(new(json.RawMessage)); err != nil {
-			return nil, err
-		}
-		keys = append(keys, fmt.Sprint(key))
 	}
-	return distinct(keys), nil
+	return distinct(keys)
 }
 
+func (o object) failed() bool { return *o.err != nil }
+
 func (o object) failf(format string, args ...any) {
-	if *o.err == nil {
+	if !o.failed() {
 		*o.err = fmt.Errorf("%s: %w", o.node, fmt.Errorf(format, args...))
 	}
 }
@@ -94,14 +93,16 @@ func (o object) named(kind, id string) object {
 
 // identified reads the required key and names the object after it.
 func (o object) identified(kind, key string) (object, string) {
-	id, _ := o.fields[key].(string)
+	id := o.get(key).Str
 	if id == "" {
 		o.failf("holds a %s whose %q is missing or not a string", kind, key)
 	}
 	return o.named(kind, id), id
 }
 
-func (o object) has(key string) bool { return o.fields[key] != nil }
+func (o object) get(key string) gjson.Result { return gjson.Parse(o.fields[key]) }
+
+func (o object) has(key string) bool { return o.fields[key] != "" && o.fields[key] != "null" }
 
 // keys are sorted, so that a bundle with several faults always reports the same one.
 func (o object) keys() []string { return slices.Sorted(maps.Keys(o.fields)) }
@@ -114,28 +115,33 @@ func (o object) require(keys ...string) {
 	}
 }
 
-func field[T any](o object, key, want string) T {
-	value, ok := o.fields[key].(T)
-	if !ok && o.has(key) {
+func isText(value gjson.Result) bool   { return value.Type == gjson.String }
+func isNumber(value gjson.Result) bool { return value.Type == gjson.Number }
+
+// expect reads a field that is absent or fits. One that does not fit reads as absent.
+func (o object) expect(key, want string, fits func(gjson.Result) bool) gjson.Result {
+	value := o.get(key)
+	if o.has(key) && !fits(value) {
 		o.failf("%q must be %s", key, want)
+		return gjson.Result{}
 	}
 	return value
 }
 
-func (o object) text(key string) string { return field[string](o, key, "a string") }
+func (o object) text(key string) string { return o.expect(key, "a string", isText).Str }
 
 func (o object) flag(key string, missing bool) bool {
 	if !o.has(key) {
 		return missing
 	}
-	return field[bool](o, key, "true or false")
+	return o.expect(key, "true or false", gjson.Result.IsBool).Bool()
 }
 
 func (o object) number(key string, missing float64) float64 {
 	if !o.has(key) {
 		return missing
 	}
-	n, err := field[json.Number](o, key, "a number").Float64()
+	n, err := strconv.ParseFloat(o.expect(key, "a number", isNumber).Raw, 64)
 	if err != nil {
 		o.failf("%q is out of range", key)
 	}
@@ -155,42 +161,55 @@ func (o object) oneOf(key string, allowed ...string) string {
 }
 
 func (o object) child(key string) object {
-	return object{field[map[string]any](o, key, "an object"), o.node, o.err}
+	return o.nested(o.expect(key, "an object", gjson.Result.IsObject))
 }
 
-func listOf[T any](o object, key, want string) []T {
-	var list []T
-	for _, item := range field[[]any](o, key, want) {
-		value, ok := item.(T)
-		if !ok {
-			o.failf("%q must be %s", key, want)
-			return nil
+// items yields a list's items until the bundle has a fault.
+func (o object) items(key, want string, fits func(gjson.Result) bool) iter.Seq[gjson.Result] {
+	return func(yield func(gjson.Result) bool) {
+		list := o.expect(key, want, gjson.Result.IsArray)
+		if !list.IsArray() {
+			return
 		}
-		list = append(list, value)
+		for _, item := range list.ForEach {
+			if !fits(item) {
+				o.failf("%q must be %s", key, want)
+			}
+			if o.failed() || !yield(item) {
+				return
+			}
+		}
+	}
+}
+
+func (o object) texts(key string) []string {
+	var list []string
+	for item := range o.items(key, "a list of strings", isText) {
+		list = append(list, item.Str)
 	}
 	return list
 }
 
-func (o object) texts(key string) []string { return listOf[string](o, key, "a list of strings") }
-
-func (o object) children(key string) []object {
-	var list []object
-	for _, fields := range listOf[map[string]any](o, key, "a list of objects") {
-		list = append(list, object{fields, o.node, o.err})
+func (o object) children(key string) iter.Seq[object] {
+	return func(yield func(object) bool) {
+		for item := range o.items(key, "a list of objects", gjson.Result.IsObject) {
+			if !yield(o.nested(item)) {
+				return
+			}
+		}
 	}
-	return list
 }
 
 func (o object) raw(key string) json.RawMessage {
-	raw, err := json.Marshal(o.fields[key])
-	if err != nil {
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, []byte(o.fields[key])); err != nil {
 		o.failf("%q: %w", key, err)
 	}
-	return raw
+	return compact.Bytes()
 }
 
 func (o object) gameData() json.RawMessage {
-	if o.child("gameData").fields == nil {
+	if !o.expect("gameData", "an object", gjson.Result.IsObject).IsObject() {
 		return nil
 	}
 	return o.raw("gameData")

@@ -3,7 +3,10 @@ package patter
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 type expression struct {
@@ -36,7 +39,7 @@ func parseExpression(owner object, key string) *expression {
 		return nil
 	}
 	o := owner.child(key)
-	root, err := parseTerm(o.fields["ast"], 1)
+	root, err := parseTerm(o.get("ast"), 1)
 	if err != nil {
 		o.failf("%s: %w", key, err)
 	}
@@ -45,73 +48,64 @@ func parseExpression(owner object, key string) *expression {
 
 // parseTerm checks only the shape. An unknown tag, operator or function may
 // come from a later compiler, and fails when it is evaluated.
-func parseTerm(ast any, depth int) (*term, error) {
+func parseTerm(ast gjson.Result, depth int) (*term, error) {
 	if depth > maxExprDepth {
 		return nil, overLimit("the expression is nested more than %d deep", maxExprDepth)
 	}
-	parts, _ := ast.([]any)
-	tag, ok := stringAt(parts, 0)
-	if !ok {
+	head, length := headOf(ast)
+	if !isText(head[0]) {
 		return nil, errors.New("an ast node must be a list that starts with a tag")
 	}
-	t := &term{tag: tag}
-	var operands []any
-	switch tag {
-	case tagBoolean, tagNumber, tagString:
-		ok = len(parts) > 1 && t.setLiteral(parts[1])
-	case tagProperty, tagFlag:
-		ok = t.setNames(parts)
+	t, ok := &term{tag: head[0].Str}, true
+	switch t.tag {
+	case tagBoolean:
+		t.value, ok = head[1].Bool(), head[1].IsBool()
+	case tagNumber:
+		t.value, ok = head[1].Num, isNumber(head[1]) && !math.IsInf(head[1].Num, 0)
+	case tagString:
+		t.value, ok = head[1].Str, isText(head[1])
+	case tagProperty:
+		t.op, t.name, ok = head[1].Str, strings.ToLower(head[2].Str), isText(head[1]) && isText(head[2])
+	case tagFlag:
+		t.op, t.name = head[1].Str, head[2].Str
+		ok = isText(head[2]) && (t.op == "+" || t.op == "-")
 	case tagUnary, tagBinary, tagCall:
-		if t.op, ok = stringAt(parts, 1); ok {
-			operands = parts[2:]
-			ok = tag == tagCall || tag == tagUnary && len(operands) == 1 || tag == tagBinary && len(operands) == 2
+		t.op = head[1].Str
+		if ok = isText(head[1]) && (t.tag == tagCall || t.tag == tagUnary && length == 3 || t.tag == tagBinary && length == 4); ok {
+			return t, t.parseOperands(ast, depth)
 		}
 	}
 	if !ok {
-		return nil, fmt.Errorf("malformed %q ast node", tag)
-	}
-	for _, operand := range operands {
-		arg, err := parseTerm(operand, depth+1)
-		if err != nil {
-			return nil, err
-		}
-		t.args = append(t.args, arg)
+		return nil, fmt.Errorf("malformed %q ast node", t.tag)
 	}
 	return t, nil
 }
 
-func stringAt(parts []any, i int) (string, bool) {
-	if i >= len(parts) {
-		return "", false
+// headOf returns the first items of a list, and its length. Any other value has none.
+func headOf(list gjson.Result) (head [3]gjson.Result, length int) {
+	if !list.IsArray() {
+		return head, 0
 	}
-	s, ok := parts[i].(string)
-	return s, ok
+	for _, item := range list.ForEach {
+		if length < len(head) {
+			head[length] = item
+		}
+		length++
+	}
+	return head, length
 }
 
-func (t *term) setLiteral(literal any) bool {
-	value, err := toValue(literal)
-	if err != nil {
-		return false
+// parseOperands reads what follows the tag and the operator.
+func (t *term) parseOperands(ast gjson.Result, depth int) error {
+	for index, operand := range ast.ForEach {
+		if index.Num < 2 {
+			continue
+		}
+		arg, err := parseTerm(operand, depth+1)
+		if err != nil {
+			return err
+		}
+		t.args = append(t.args, arg)
 	}
-	t.value = value
-	switch value.(type) {
-	case bool:
-		return t.tag == tagBoolean
-	case float64:
-		return t.tag == tagNumber
-	case string:
-		return t.tag == tagString
-	}
-	return false
-}
-
-func (t *term) setNames(parts []any) bool {
-	var hasOp, hasName bool
-	t.op, hasOp = stringAt(parts, 1)
-	t.name, hasName = stringAt(parts, 2)
-	if t.tag == tagFlag {
-		return hasName && (t.op == "+" || t.op == "-")
-	}
-	t.name = strings.ToLower(t.name)
-	return hasOp && hasName
+	return nil
 }

@@ -2,7 +2,6 @@ package patter
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -35,7 +34,7 @@ func Parse(data []byte) (*Bundle, error) {
 	if len(data) > MaxBundleBytes {
 		return nil, overLimit("the bundle is larger than %d MiB", MaxBundleBytes>>20)
 	}
-	root, sceneIDs, err := readDocument(withoutBOM(data))
+	root, err := readDocument(withoutBOM(data))
 	if err != nil {
 		return nil, err
 	}
@@ -46,74 +45,30 @@ func Parse(data []byte) (*Bundle, error) {
 	content := root.child("content")
 	b := &Bundle{
 		info:    Info{Project: content.label("project"), Version: content.label("version"), Hash: content.label("hash")},
-		globals: parseDeclarations(root.children("properties"), true, false),
+		globals: parseDeclarations(root, "properties", true, false),
 	}
 	b.parseHostScopes(root)
 	b.parseWording(root)
 	b.parseDataDefaults(root.child("gameDataFields"))
-	b.parseScenes(root, sceneIDs)
-	if *root.err != nil {
+	b.parseScenes(root)
+	if root.failed() {
 		return nil, *root.err
 	}
 	return b, nil
 }
 
 // label reads a field that play does not depend on, so no value of it is an error.
-func (o object) label(key string) string {
-	if !o.has(key) {
-		return ""
-	}
-	return fmt.Sprint(o.fields[key])
-}
-
-func parseDeclarations(list []object, shared, readOnly bool) declarations {
-	props := declarations{}
-	for _, o := range list {
-		o, name := o.identified("property", "name")
-		props[strings.ToLower(name)] = declaration{
-			initial:   initialValue(o),
-			stages:    o.texts("stages"),
-			quality:   o.text("type") == "quality",
-			shared:    o.flag("shared", shared),
-			temporary: o.flag("temporary", false),
-			readOnly:  !o.flag("writable", !readOnly),
-		}
-	}
-	return props
-}
-
-func initialValue(o object) any {
-	if o.has("default") {
-		value, err := toValue(o.fields["default"])
-		if err != nil {
-			o.failf("default: %w", err)
-		}
-		return value
-	}
-	switch o.oneOf("type", "boolean", "number", "string", "flags", "enum", "quality") {
-	case "number":
-		return 0.0
-	case "string":
-		return ""
-	case "flags":
-		return []string{}
-	case "enum":
-		return append(o.texts("values"), "")[0]
-	case "quality":
-		return append(o.texts("stages"), "")[0]
-	}
-	return false
-}
+func (o object) label(key string) string { return o.get(key).String() }
 
 func (b *Bundle) parseHostScopes(root object) {
 	b.hostScopes = map[string]*hostScope{}
-	for _, o := range root.child("scopeRegistry").children("scopes") {
+	for o := range root.child("scopeRegistry").children("scopes") {
 		o, token := o.identified("scope", "token")
 		if token == scopeGlobal || token == scopeScene || strings.Contains(token, "/") {
 			o.failf("a host scope cannot be called %s or %s, or contain a slash", scopeGlobal, scopeScene)
 		}
 		readOnly := !o.flag("writable", true)
-		b.hostScopes[token] = &hostScope{props: parseDeclarations(o.children("declarations"), true, readOnly), readOnly: readOnly}
+		b.hostScopes[token] = &hostScope{props: parseDeclarations(o, "declarations", true, readOnly), readOnly: readOnly}
 	}
 	b.info.ExternalScopes = root.texts("externalScopes")
 	for _, token := range b.info.ExternalScopes {
@@ -134,6 +89,9 @@ func (b *Bundle) parseWording(root object) {
 	b.info.Locales = tables.keys()
 	b.strings = map[string]map[string]string{}
 	for _, locale := range b.info.Locales {
+		if root.failed() {
+			return
+		}
 		table := tables.child(locale).named("strings of locale", locale)
 		b.strings[locale] = make(map[string]string, len(table.fields))
 		for _, key := range table.keys() {
@@ -144,12 +102,12 @@ func (b *Bundle) parseWording(root object) {
 	}
 
 	b.names = map[string]string{}
-	for _, o := range root.children("cast") {
+	for o := range root.children("cast") {
 		o, name := o.identified("cast member", "name")
 		b.cast = append(b.cast, name)
 		b.names[castPrefix+name] = o.text("displayName")
 	}
-	for _, o := range root.children("qualifiers") {
+	for o := range root.children("qualifiers") {
 		o, id := o.identified("qualifier", "gameId")
 		b.names[qualifierPrefix+id] = o.text("name")
 	}
@@ -161,18 +119,5 @@ func (b *Bundle) parseWording(root object) {
 	}
 	if cues.has("close") {
 		b.captions.close = cues.text("close")
-	}
-}
-
-func (b *Bundle) parseDataDefaults(kinds object) {
-	b.dataDefaults = map[string]map[string]json.RawMessage{}
-	for _, kind := range kinds.keys() {
-		b.dataDefaults[kind] = map[string]json.RawMessage{}
-		for _, o := range kinds.children(kind) {
-			o, name := o.identified("gameData field", "name")
-			if _, set := o.fields["default"]; set {
-				b.dataDefaults[kind][name] = o.raw("default")
-			}
-		}
 	}
 }

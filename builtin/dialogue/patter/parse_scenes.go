@@ -38,13 +38,16 @@ func (s surroundings) within(o object) surroundings {
 	return s
 }
 
-func (b *Bundle) parseScenes(root object, ids []string) {
+func (b *Bundle) parseScenes(root object) {
 	b.scenes, b.sceneAddresses = map[string]*scene{}, map[string]*scene{}
 	b.blocks, b.nodes = map[string]*node{}, map[string]*node{}
 	p := sceneParser{Bundle: b}
-	scenes := root.child("scenes")
+	scenes, ids := root.child("scenes"), root.keysInOrder("scenes")
 	around := surroundings{padAfter: root.number("padAfterDefault", defaultPadAfter)}
 	for _, id := range ids {
+		if root.failed() {
+			return
+		}
 		p.scene(id, scenes.child(id).named("scene", id), around)
 	}
 	for _, j := range p.jumps {
@@ -54,8 +57,7 @@ func (b *Bundle) parseScenes(root object, ids []string) {
 		b.start = place{scene: b.scenes[ids[0]]}
 	}
 	// "start" belongs to later compilers, so one that makes no sense here is ignored.
-	fields, _ := root.fields["start"].(map[string]any)
-	start := object{fields: fields}
+	start := root.nested(root.get("start"))
 	if at, err := b.locate(start.label("scene"), start.label("block")); err == nil {
 		b.start = at
 	}
@@ -66,7 +68,7 @@ func (p *sceneParser) scene(id string, o object, around surroundings) {
 	s := &scene{
 		id:        id,
 		sharedKey: sharedScenePrefix + escapeKey(id),
-		props:     parseDeclarations(o.children("sceneProps"), false, false),
+		props:     parseDeclarations(o, "sceneProps", false, false),
 		onEntry:   parseEffects(o, "onEntry"),
 		byRef:     map[string]*node{},
 	}
@@ -77,7 +79,7 @@ func (p *sceneParser) scene(id string, o object, around surroundings) {
 
 	around.scene = s
 	around = around.within(o)
-	for _, o := range o.children("blocks") {
+	for o := range o.children("blocks") {
 		o, id := o.identified("block", "id")
 		block := &node{id: id, kind: kindBlock, scene: s}
 		p.children(block, o, around.within(o))
@@ -113,7 +115,7 @@ func (p *sceneParser) children(parent *node, o object, around surroundings) {
 		return
 	}
 	around.depth++
-	for _, o := range o.children("children") {
+	for o := range o.children("children") {
 		child := p.node(o, around)
 		parent.children = append(parent.children, child)
 		parent.firstSpoken = cmp.Or(parent.firstSpoken, child.firstSpoken)
@@ -171,7 +173,7 @@ func (p *sceneParser) snippet(n *node, o object, around surroundings) {
 	n.kind = kindSnippet
 	n.onEnter, n.onExit = parseEffects(o, "onEnter"), parseEffects(o, "onExit")
 	var lastSpoken *beat
-	for _, o := range o.children("beats") {
+	for o := range o.children("beats") {
 		b := parseBeat(o, around)
 		n.beats = append(n.beats, b)
 		if b.kind != StepGameEvent {
@@ -218,7 +220,7 @@ func parseBeat(o object, around surroundings) *beat {
 
 func parseEffects(owner object, key string) []effect {
 	var effects []effect
-	for _, o := range owner.children(key) {
+	for o := range owner.children(key) {
 		o.oneOf("kind", "set")
 		o.require("target", "value")
 		effects = append(effects, effect{target: o.text("target"), value: parseExpression(o, "value")})

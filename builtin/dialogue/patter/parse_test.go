@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -46,7 +47,8 @@ func TestParseNamesTheNodeAtFault(t *testing.T) {
 		`snippet "x": condition: limit exceeded`:       of(nil, say("x", when(deepExpr))),
 		`group "deep": limit exceeded`:                 of(nil, deepGroup),
 		`scene "s": "blocks" is missing`:               of(obj{"scenes": obj{"s": nil}}),
-		`property "n": default: want a boolean`:        of(obj{"properties": list{number("n", obj{"default": obj{}})}}),
+		`property "N": is declared twice`:              of(obj{"properties": list{number("n"), number("N")}}),
+		`property "n": "default" must be a number`:     of(obj{"properties": list{number("n", obj{"default": obj{}})}}),
 		`strings of locale "en": "k" must be a string`: of(obj{"strings": obj{"en": obj{"k": 1}}}),
 		`"schema" is "patter/save@0"`:                  of(obj{"schema": saveSchema}),
 		`"scenes" must be an object`:                   of(obj{"scenes": list{}}),
@@ -61,6 +63,73 @@ func TestParseNamesTheNodeAtFault(t *testing.T) {
 	} {
 		if _, err := Parse(data); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestDefaultMustFitItsDeclaration(t *testing.T) {
+	for fields, want := range map[string]string{
+		`"type":"number","default":"n/a"`:                   `must be a number`,
+		`"type":"number","default":"5"`:                     `must be a number`,
+		`"type":"boolean","default":0`:                      `must be true or false`,
+		`"type":"string","default":5`:                       `must be a string`,
+		`"type":"enum","values":["a"],"default":["a"]`:      `must be a string`,
+		`"type":"enum","values":["a"],"default":"A"`:        `"A", which is not among its "values"`,
+		`"type":"number","default":-1.5`:                    ``,
+		`"type":"number","default":null`:                    ``,
+		`"type":"enum","values":["b","a"],"default":"a"`:    ``,
+		`"default":["a"]`:                                   ``,
+		`"type":"flags","values":["b","a"],"default":["a"]`: ``,
+	} {
+		declared := list{json.RawMessage(`{"name":"x",` + fields + `}`)}
+		for _, top := range []obj{
+			{"properties": declared},
+			{"scenes": obj{"s": obj{"blocks": list{}, "sceneProps": declared}}},
+			{"scopeRegistry": obj{"scopes": list{obj{"token": "world", "declarations": declared}}}},
+			{"gameDataFields": obj{"line": declared}},
+		} {
+			wantRefusal(t, top, want)
+		}
+	}
+	for fields, want := range map[string]string{
+		`"type":"flags","default":"a"`:                      `must be a list of strings`,
+		`"type":"flags","default":[1]`:                      `must be a list of strings`,
+		`"type":"flags","values":["a"],"default":["a","b"]`: `"b", which is not among its "values"`,
+		`"type":"quality","stages":["a"],"default":"b"`:     `"b", which is not among its "stages"`,
+		`"type":"quality","stages":["a"],"default":0`:       `must be a string`,
+		`"type":"number","default":1e999`:                   `out of range`,
+		`"type":"Number","default":"n/a"`:                   `"type" is "Number"`,
+	} {
+		wantRefusal(t, obj{"properties": list{json.RawMessage(`{"name":"x",` + fields + `}`)}}, want)
+	}
+}
+
+// wantRefusal parses a bundle, which is sound if want is empty.
+func wantRefusal(t *testing.T, top obj, want string) {
+	t.Helper()
+	if _, err := Parse(encode(source(top))); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		t.Errorf("%s gave %v, want %q", encode(top), err, want)
+	}
+}
+
+func TestParsingStopsAtTheFirstBadItem(t *testing.T) {
+	const many = "many"
+	for _, bundle := range []obj{
+		source(nil, many),
+		source(nil, snippet("x", obj{"beats": list{many}})),
+		source(nil, say("x", obj{"onEnter": list{many}})),
+		source(nil, say("x", when(`["call","f","many"]`))),
+		source(obj{"properties": list{many}}),
+		source(obj{"cast": list{many}}),
+		source(obj{"unknown": list{many}}, obj{}),
+	} {
+		data := bytes.Replace(encode(bundle), encode(many), []byte(strings.Repeat("{},", 100_000)+"{}"), 1)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := Parse(data)
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; err == nil || used > 3*uint64(len(data)) {
+			t.Errorf("%s took %d bytes to give %v", encode(bundle), used, err)
 		}
 	}
 }

@@ -42,7 +42,7 @@ func toValue(v any) (any, error) {
 	if n := reflect.ValueOf(v); n.CanInt() || n.CanUint() || n.CanFloat() {
 		return toValue(n.Convert(reflect.TypeFor[float64]()).Float())
 	}
-	return nil, fmt.Errorf("want a boolean, a number, a string or a list of strings, got %T", v)
+	return nil, errors.New("want a boolean, a number, a string or a list of strings")
 }
 
 func copyValue(v any) any {
