@@ -1,10 +1,8 @@
-# The two secrets here are public, so this file is for loopback only.
+# The webhook's secret is public, so this file is for loopback only.
 listen: 127.0.0.1:7400
 web: web
 auth:
   guests: true
-  # With a generated secret, a restart would lock the players out of their match.
-  jwt_secret: a-public-sample-secret-for-loopback-only
 
 kinds:
   lobby:

@@ -28,7 +28,9 @@ func Load(path string) (Config, error) {
 	if err != nil {
 		return Config{}, fmt.Errorf("read config: %w", err)
 	}
-	return parse(path, data, os.LookupEnv)
+	env := dotEnv{path: filepath.Join(filepath.Dir(path), ".env")}
+	c, err := parse(path, data, env.lookup)
+	return c, cmp.Or(env.err, err)
 }
 
 // LoadEmbedded is [Load] for a game whose config, page and other files are all

@@ -27,6 +27,9 @@ import (
 //go:embed templates
 var templates embed.FS
 
+// secretsFile is the one file that may hold a secret. Git ignores it, and only its owner can read it.
+const secretsFile = ".env"
+
 // Form is what a module builds.
 type Form string
 
@@ -115,6 +118,9 @@ func render(chosen string, v values) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if set.Lookup("env.tmpl") != nil {
+		names = append(names, secretsFile)
+	}
 	files := map[string][]byte{}
 	for _, name := range names {
 		var text bytes.Buffer
@@ -151,7 +157,11 @@ func create(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	mode := fs.FileMode(0o666)
+	if filepath.Base(path) == secretsFile {
+		mode = 0o600
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"go/format"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/gameserver/gameserver/internal/config"
 	"github.com/gameserver/gameserver/internal/testkit"
 )
 
@@ -71,6 +73,36 @@ func TestWritesBesideOtherFilesButNeverOverOne(t *testing.T) {
 		if text, _ := os.ReadFile(filepath.Join(dir, file)); string(text) != "mine" {
 			t.Errorf("%s became %q", file, text)
 		}
+	}
+}
+
+func TestGitTakesNoSecretSaveOrRecording(t *testing.T) {
+	testkit.Need(t, "git", "git")
+	dir := t.TempDir()
+	if _, err := Write(Options{Form: Game, Template: "webhooks", Dir: dir}); err != nil {
+		t.Fatal(err)
+	}
+	loaded, err := config.Load(filepath.Join(dir, "gameserver.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := config.WithDefaults(loaded)
+	secret := c.Webhooks.Inbound[0].Secrets[0]
+	for _, folder := range []string{c.Store.Dir, c.Record.Dir} {
+		if err := create(filepath.Join(folder, "private"), []byte(secret)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var staged []byte
+	for _, args := range [][]string{{"init"}, {"add", "."}, {"diff", "--cached"}} {
+		git := exec.CommandContext(t.Context(), "git", args...)
+		git.Dir, git.Env = dir, []string{"GIT_CONFIG_NOSYSTEM=1"}
+		if staged, err = git.CombinedOutput(); err != nil {
+			t.Fatalf("git %s: %v\n%s", args, err, staged)
+		}
+	}
+	if !strings.HasPrefix(secret, "whsec_") || bytes.Contains(staged, []byte(secret)) || !bytes.Contains(staged, []byte("gameserver.yaml")) {
+		t.Errorf("with the secret %q, git takes:\n%s", secret, staged)
 	}
 }
 
