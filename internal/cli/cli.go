@@ -22,6 +22,7 @@ import (
 	"github.com/gameserver/gameserver/internal/runner/child"
 	"github.com/gameserver/gameserver/internal/server"
 	"github.com/gameserver/gameserver/internal/server/auth"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/storage/store"
 )
 
@@ -132,10 +133,26 @@ func savesCommand() *cobra.Command {
 			}
 		}
 		return server.OpenStore(cmd.Context(), c, c.NewLogger(cmd.ErrOrStderr()))
-	})
+	}, func() (*archive.Declared, error) { return declaredIn(path) })
 	cmd.PersistentFlags().StringVar(&path, "config", "", "use the store of this config `file`")
 	cmd.PersistentFlags().StringVar(&data, "data", "", "use the store in this `folder`")
 	return cmd
+}
+
+// declaredIn gives nil if no config is named.
+func declaredIn(path string) (*archive.Declared, error) {
+	if path == "" {
+		return nil, nil
+	}
+	cfg, err := config.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	var declared archive.Declared
+	for name, kind := range config.WithDefaults(cfg).Kinds {
+		declared.Kinds, declared.Groups = append(declared.Kinds, name), append(declared.Groups, kind.Profile)
+	}
+	return &declared, nil
 }
 
 func versionCommand() *cobra.Command {

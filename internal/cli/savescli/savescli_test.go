@@ -2,6 +2,7 @@ package savescli
 
 import (
 	"bytes"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -24,12 +25,13 @@ const twoWorlds = `{"format":1,"items":[
 
 // folder is a data folder to run the command on.
 type folder struct {
-	t   *testing.T
-	dir string
+	t        *testing.T
+	dir      string
+	declared *archive.Declared
 }
 
 func filled(t *testing.T) folder {
-	f := folder{t, t.TempDir()}
+	f := folder{t: t, dir: t.TempDir()}
 	f.says("imported worlds: 2, profiles: 1", "import", "-")
 	return f
 }
@@ -40,7 +42,7 @@ func (f folder) open(*cobra.Command) (store.Store, error) {
 
 func (f folder) run(args []string) (string, error) {
 	var output bytes.Buffer
-	cmd := Command(f.open)
+	cmd := Command(f.open, func() (*archive.Declared, error) { return f.declared, nil })
 	cmd.SetArgs(args)
 	cmd.SetIn(strings.NewReader(twoWorlds))
 	cmd.SetOut(&output)
@@ -76,7 +78,7 @@ func (f folder) damage(space, key string) {
 }
 
 func TestExportThenImportElsewhere(t *testing.T) {
-	from, to, file := filled(t), folder{t, t.TempDir()}, filepath.Join(t.TempDir(), "backup.json")
+	from, to, file := filled(t), folder{t: t, dir: t.TempDir()}, filepath.Join(t.TempDir(), "backup.json")
 	from.says("exported worlds: 1, profiles: 1", "export", file, "--world", "arena", "--profile", "arena/a/b,c")
 	from.fails("--overwrite", "export", file)
 	to.says("imported worlds: 1, profiles: 1", "import", file)
@@ -84,6 +86,24 @@ func TestExportThenImportElsewhere(t *testing.T) {
 	to.says("imported worlds: 1", "import", file, "--overwrite")
 	to.says("arena/main  default  40    1     2026-01-02T03:04:05Z  active", "list")
 	to.says(`"slot": "default"`, "export", "--world", "arena/main", "--slot", "default.previous")
+}
+
+func TestImportIsHeldToTheConfig(t *testing.T) {
+	f := folder{t, t.TempDir(), &archive.Declared{Kinds: []string{"arena", "LOBBY"}}}
+	f.fails(`nothing was imported: line 4: the kind "lobby" is not in the config (did you mean "LOBBY"?)`, "import", "-")
+	f.declared.Kinds[1] = "lobby"
+	f.fails(`line 5: the profile group "arena" is not in the config; add --allow-unknown`, "import", "-")
+	f.says("imported worlds: 2, profiles: 1", "import", "-", "--allow-unknown")
+	f.declared.Groups = []string{"arena"}
+	f.says("imported worlds: 2, profiles: 1", "import", "-", "--overwrite")
+}
+
+func TestBadPipeIsNotCopiedToItsEnd(t *testing.T) {
+	pipe := strings.NewReader("\n\n" + strings.Repeat("y\n", 1<<20))
+	err := withInput("-", pipe, func(io.ReadSeeker) error { return nil })
+	if err == nil || !strings.Contains(err.Error(), "line 3: invalid character 'y'") || pipe.Len() < 1<<20 {
+		t.Errorf("got %v, with %d bytes unread", err, pipe.Len())
+	}
 }
 
 func TestMistakesAreNamed(t *testing.T) {

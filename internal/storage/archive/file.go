@@ -2,14 +2,7 @@ package archive
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"time"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // An export file is {"format": 1, "items": [item, ...]}. It is written and read
@@ -70,107 +63,4 @@ func (it item) place() place {
 	default:
 		return collectionPlace(it.Collection.Name)
 	}
-}
-
-// ErrBadFile matches every error in the content of a file to import.
-var ErrBadFile = errors.New("not a valid export")
-
-// readFile passes each valid item of an export to use.
-func readFile(r io.Reader, use func(item) error) error {
-	text := &io.LimitedReader{
-		R: transform.NewReader(r, transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator)),
-		N: maxItemSize,
-	}
-	f := fileReader{text: text, json: json.NewDecoder(text), use: use}
-	f.json.DisallowUnknownFields()
-	err := f.readDocument()
-	switch {
-	case err == nil || f.useFailed:
-		return err
-	case text.N == 0:
-		err = fmt.Errorf("an item is larger than %d bytes", maxItemSize)
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-		err = errors.New("the file is empty or cut short")
-	}
-	return fmt.Errorf("%w: %w", ErrBadFile, err)
-}
-
-type fileReader struct {
-	text      *io.LimitedReader
-	json      *json.Decoder
-	use       func(item) error
-	useFailed bool
-}
-
-func (f *fileReader) expect(delimiter json.Delim) error {
-	token, err := f.json.Token()
-	if err == nil && token != delimiter {
-		return fmt.Errorf("found %.40q where %q belongs", fmt.Sprint(token), delimiter.String())
-	}
-	return err
-}
-
-func (f *fileReader) readDocument() error {
-	if err := f.expect('{'); err != nil {
-		return err
-	}
-	unread := map[any]func() error{"format": f.readFormat, "items": f.readItems}
-	for f.json.More() {
-		key, err := f.json.Token()
-		if err != nil {
-			return err
-		}
-		read := unread[key]
-		if read == nil {
-			return fmt.Errorf("unknown or repeated field %.40q", fmt.Sprint(key))
-		}
-		delete(unread, key)
-		if err := read(); err != nil {
-			return err
-		}
-	}
-	if err := f.expect('}'); err != nil {
-		return err
-	}
-	if len(unread) > 0 {
-		return errors.New(`it needs both "format" and "items"`)
-	}
-	if _, err := f.json.Token(); !errors.Is(err, io.EOF) {
-		return errors.New("text follows the closing brace")
-	}
-	return nil
-}
-
-func (f *fileReader) readFormat() error {
-	var version int
-	switch err := f.json.Decode(&version); {
-	case err != nil:
-		return fmt.Errorf("format: %w", err)
-	case version > fileFormat:
-		return fmt.Errorf("it was %w (%d; this server reads %d)", ErrNewerFormat, version, fileFormat)
-	case version != fileFormat:
-		return fmt.Errorf("there is no format %d", version)
-	}
-	return nil
-}
-
-func (f *fileReader) readItems() error {
-	if err := f.expect('['); err != nil {
-		return err
-	}
-	for n := 1; f.json.More(); n++ {
-		f.text.N = maxItemSize
-		var it item
-		if err := f.json.Decode(&it); err != nil {
-			return fmt.Errorf("item %d: %w", n, err)
-		}
-		if err := it.normalize(); err != nil {
-			return fmt.Errorf("item %d: %w", n, err)
-		}
-		if err := f.use(it); err != nil {
-			f.useFailed = true
-			return err
-		}
-	}
-	return f.expect(']')
 }

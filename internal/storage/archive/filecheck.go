@@ -1,9 +1,7 @@
 package archive
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"unicode/utf8"
@@ -11,24 +9,65 @@ import (
 	"github.com/gameserver/gameserver/internal/storage/store"
 )
 
-// normalize checks everything that could make writing the item fail, and strips
-// the file's indentation from its values.
-func (it item) normalize() error {
+// checker is a part of a file. Between them, the parts check everything that could
+// make writing an item fail. A part is checked after those inside it.
+type checker interface{ check() error }
+
+// unique is a part of a file that may appear only once in its list.
+type unique interface{ uniqueName() string }
+
+func (it *item) check() error {
 	var err error
 	switch {
 	case it.World != nil && it.Profile == nil && it.Collection == nil:
-		err = it.World.normalize()
+		err = it.World.checkNames()
 	case it.World == nil && it.Profile != nil && it.Collection == nil:
-		err = it.Profile.normalize()
+		p := it.Profile
+		err = cmp.Or(required("group", p.Group), required("user", p.User), requiredRows(p.Rows), checkSpace(p.id().place()), checkSpace(p.id().mailbox()))
 	case it.World == nil && it.Profile == nil && it.Collection != nil:
-		err = cmp.Or(required("name", it.Collection.Name), normalizeMessages(it.place(), it.Collection.Entries))
+		err = cmp.Or(required("name", it.Collection.Name), checkSpace(it.place()))
 	default:
 		return errors.New(`it must have exactly one of "world", "profile" and "collection"`)
 	}
-	if err != nil {
-		return fmt.Errorf("%.200s: %w", it.place().what, err)
+	return within(it.place().what, err)
+}
+
+func (w *worldItem) checkNames() error {
+	err := cmp.Or(required("kind", w.Kind), required("name", w.Name), CheckSlot(cmp.Or(w.Active, DefaultSlot)), checkSpace(w.id().ledger()))
+	for _, s := range w.Slots {
+		err = cmp.Or(err, checkSpace(w.id().slot(s.Slot+Previous)))
+	}
+	return err
+}
+
+func (s *slotItem) uniqueName() string { return fmt.Sprintf("slot %q", s.Slot) }
+
+func (s *slotItem) check() error {
+	return within(s.uniqueName(), cmp.Or(CheckSlot(s.Slot), requiredRows(s.Rows)))
+}
+
+func (row *Row) uniqueName() string { return fmt.Sprintf("row %q of table %q", row.Key, row.Table) }
+
+func (row *Row) check() error {
+	record, err := encodeRows([]Row{*row})
+	if err = cmp.Or(required("table", row.Table), required("value", string(row.Value)), err, checkSizes(record)); err != nil {
+		return within(row.uniqueName(), err)
 	}
 	return nil
+}
+
+func (m *Message) uniqueName() string { return fmt.Sprintf("entry %q", m.ID) }
+
+func (m *Message) check() error {
+	record, err := encodeMessages([]Message{*m})
+	return within(m.uniqueName(), cmp.Or(required("id", m.ID), required("body", string(m.Body)), err, checkSizes(record)))
+}
+
+func within(part string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%.200s: %w", part, err)
 }
 
 func required(field, value string) error {
@@ -38,80 +77,22 @@ func required(field, value string) error {
 	return nil
 }
 
-func (w *worldItem) normalize() error {
-	err := cmp.Or(required("kind", w.Kind), required("name", w.Name), CheckSlot(cmp.Or(w.Active, DefaultSlot)))
-	if err != nil {
-		return err
-	}
-	seen := map[string]bool{}
-	for i := range w.Slots {
-		s := &w.Slots[i]
-		if seen[s.Slot] {
-			return fmt.Errorf("slot %q appears twice", s.Slot)
-		}
-		seen[s.Slot] = true
-		if err := cmp.Or(CheckSlot(s.Slot), compact(&s.Header), normalizeRows(w.id().slot(s.Slot+Previous), s.Rows)); err != nil {
-			return fmt.Errorf("slot %.80q: %w", s.Slot, err)
-		}
-	}
-	if err := normalizeRows(w.id().ledger(), orEmpty(w.Ledger)); err != nil {
-		return fmt.Errorf("ledger: %w", err)
+func requiredRows(rows []Row) error {
+	if rows == nil {
+		return required("rows", "")
 	}
 	return nil
 }
 
-func (p *profileItem) normalize() error {
-	return cmp.Or(required("group", p.Group), required("user", p.User),
-		normalizeRows(p.id().place(), p.Rows), normalizeMessages(p.id().mailbox(), p.Mail))
-}
+func checkSpace(p place) error { return store.Write{Space: p.space}.Check() }
+
+func checkSizes(all records) error { return store.Write{Space: "the file", Values: all}.Check() }
 
 func orEmpty[T any](list []T) []T {
 	if list == nil {
 		return []T{}
 	}
 	return list
-}
-
-func compact(value *json.RawMessage) error {
-	if *value == nil {
-		return nil
-	}
-	var text bytes.Buffer
-	err := json.Compact(&text, *value)
-	*value = text.Bytes()
-	return err
-}
-
-func normalizeRows(to place, rows []Row) error {
-	if rows == nil {
-		return required("rows", "")
-	}
-	seen := make(map[string]bool, len(rows))
-	for i := range rows {
-		row := &rows[i]
-		err := cmp.Or(required("table", row.Table), required("value", string(row.Value)), compact(&row.Value))
-		if key := rowKey(*row); seen[key] {
-			err = errors.New("it appears twice")
-		} else {
-			seen[key] = true
-		}
-		if err != nil {
-			return fmt.Errorf("row %.80q of table %.80q: %w", row.Key, row.Table, err)
-		}
-	}
-	all, err := encodeRows(rows)
-	return cmp.Or(err, store.Write{Space: to.space, Values: all}.Check())
-}
-
-func normalizeMessages(to place, messages []Message) error {
-	for i := range messages {
-		m := &messages[i]
-		if err := cmp.Or(required("id", m.ID), required("body", string(m.Body)), compact(&m.Body)); err != nil {
-			return fmt.Errorf("entry %d: %w", i+1, err)
-		}
-	}
-	all, err := encodeMessages(messages)
-	return cmp.Or(err, store.Write{Space: to.space, Values: all}.Check())
 }
 
 func encodeMessages(messages []Message) (records, error) {

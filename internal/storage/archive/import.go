@@ -7,15 +7,40 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gameserver/gameserver/internal/storage/store"
+	"github.com/gameserver/gameserver/internal/suggest"
 )
 
 // ErrExists means that an import would overwrite something, and was not asked to.
 var ErrExists = errors.New("already in the store")
+
+// ErrUndeclared means that a file names a kind or a profile group that the game lacks.
+var ErrUndeclared = errors.New("not in the config")
+
+// Declared is the names that a game's config has.
+type Declared struct{ Kinds, Groups []string }
+
+// check refuses an item that no world of the game would ever load.
+func (d *Declared) check(it item) error {
+	among := func(what, name string, known []string) error {
+		if slices.Contains(known, name) {
+			return nil
+		}
+		return fmt.Errorf("the %s %.80q is %w%s", what, name, ErrUndeclared, suggest.Hint(name, known))
+	}
+	switch {
+	case d != nil && it.World != nil:
+		return among("kind", it.World.Kind, d.Kinds)
+	case d != nil && it.Profile != nil:
+		return among("profile group", it.Profile.Group, d.Groups)
+	}
+	return nil
+}
 
 // importWriters is how many profiles are written at once, to share syncs.
 const importWriters = 32
@@ -24,6 +49,8 @@ const importWriters = 32
 type ImportOptions struct {
 	// Overwrite replaces what the file names, fencing off any server that has it.
 	Overwrite bool
+	// Declared, if set, holds the only kinds and profile groups that the file may name.
+	Declared *Declared
 	// Checked and Written, if set, are told of each pass's progress.
 	Checked, Written func(Tally)
 }
@@ -59,7 +86,7 @@ func (a *Archive) Import(ctx context.Context, file io.ReadSeeker, o ImportOption
 	return tally, nil
 }
 
-func readCounting(file io.Reader, progress func(Tally), use func(item) error) (tally Tally, err error) {
+func readCounting(file io.ReadSeeker, progress func(Tally), use func(item) error) (tally Tally, err error) {
 	err = readFile(file, func(it item) error {
 		if err := use(it); err != nil {
 			return err
@@ -72,14 +99,11 @@ func readCounting(file io.Reader, progress func(Tally), use func(item) error) (t
 	return tally, err
 }
 
-func (a *Archive) checkImport(ctx context.Context, file io.Reader, o ImportOptions) error {
-	seen := map[string]bool{}
+func (a *Archive) checkImport(ctx context.Context, file io.ReadSeeker, o ImportOptions) error {
 	_, err := readCounting(file, o.Checked, func(it item) error {
-		p := it.place()
-		if seen[p.space] && it.Collection == nil {
-			return fmt.Errorf("%w: %s appears twice", ErrBadFile, p.what)
+		if err := o.Declared.check(it); err != nil {
+			return err
 		}
-		seen[p.space] = true
 		if o.Overwrite {
 			return ctx.Err()
 		}

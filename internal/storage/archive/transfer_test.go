@@ -110,6 +110,74 @@ func TestBadFileImportsNothing(t *testing.T) {
 	}
 }
 
+func TestImportErrorsGiveTheLineInPlainWords(t *testing.T) {
+	const file = `{"format": 1, "items": [
+{"world": {"kind": "k", "name": "n", "slots": [
+  {"slot": "s",
+   "tick": 4,
+   "saved_at": "2026-01-02T03:04:05Z",
+   "rows": [
+    {"table": "t", "key": "a", "grants": ["ann"], "value": 1},
+    {"table": "t", "key": "b",
+     "version": 2,
+     "value": {
+       "coins": 3
+     }}
+  ]}
+]}}]}`
+	for _, c := range [][3]string{
+		{`"format": 1`, `"format": "1"`, `line 1: "format" must be a whole number, not "1"`},
+		{`"kind": "k"`, `"kind": 7`, `line 2: item 1: "kind" must be a string, not 7`},
+		{`"name": "n", `, ``, `line 2: item 1: world k/: "name" is missing`},
+		{`"tick": 4`, `"tick": -4`, `line 4: item 1: "tick" must be a whole number, 0 or more, not -4`},
+		{`"tick": 4`, `"tick": 4, "Tick": 5`, `line 4: item 1: the field "Tick" appears twice`},
+		{`T03:04:05Z`, ``, `line 5: item 1: "saved_at" must be a time such as "2026-01-02T03:04:05Z", not "2026-01-02"`},
+		{`"rows": [`, `"rows": {`, `line 6: item 1: "rows" must be a list`},
+		{`"rows": [`, `"rows": [null,`, `line 6: item 1: each of "rows" must be an object`},
+		{`["ann"]`, `[true]`, `line 7: item 1: each of "grants" must be a string, not true`},
+		{`1},`, `1}`, `line 8: item 1: invalid character '{' after array element`},
+		{`"key": "b"`, `"key": "a"`, `line 8: item 1: row "a" of table "t" appears twice`},
+		{`"version"`, `"vers"`, `line 9: item 1: unknown field "vers"`},
+		{`: 3`, `: x`, `line 11: item 1: invalid character 'x' looking for beginning of value`},
+		{`coins`, "\xe9", `line 11: the text is not UTF-8`},
+		{`]}}]}`, ``, `line 14: the file is empty or cut short`},
+	} {
+		err := importText(t, New(store.NewMemory()), strings.Replace(file, c[0], c[1], 1), true)
+		if want := "nothing was imported: not a valid export: " + c[2]; err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+// farthest notes how much of a file was ever read.
+type farthest struct {
+	*strings.Reader
+	read int64
+}
+
+func (f *farthest) Read(p []byte) (int, error) {
+	n, err := f.Reader.Read(p)
+	f.read = max(f.read, f.Size()-int64(f.Len()))
+	return n, err
+}
+
+func TestImportStopsReadingAtTheFirstBadPart(t *testing.T) {
+	const slots = `{"world":{"kind":"k","name":"n","slots":[`
+	for start, part := range map[string]string{
+		``:                             `{},`,
+		slots:                          `{},`,
+		slots + `{"rows":[`:            `{},`,
+		slots + `{"slot":"s","rows":[`: `{"table":"t","value":1},`,
+		`{"profile":{"mail":[`:         `{},`,
+		`{"collection":{"entries":[`:   `{},`,
+	} {
+		file := &farthest{Reader: strings.NewReader(`{"format":1,"items":[` + start + strings.Repeat(part, 100_000))}
+		if wantError(t, CheckFile(file), ErrBadFile, "line 1: item 1"); file.read > 32<<10 {
+			t.Errorf("after %s, %d bytes were read", start, file.read)
+		}
+	}
+}
+
 func TestImportOverwritesOnlyWhenAsked(t *testing.T) {
 	ctx, a := t.Context(), imported(t, store.NewMemory(), format1Export())
 	w := must(a.OpenWorld(ctx, arena))
