@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"math/big"
 	"reflect"
 	"regexp"
 	"slices"
@@ -222,8 +223,10 @@ func (d decoder) untypedScalar(n *node, at Path) any {
 		return n.text
 	}
 	// The library would read 010 as octal, which YAML 1.2 does not.
-	if i, err := strconv.ParseInt(strings.ReplaceAll(n.text, "_", ""), 10, 64); err == nil {
-		return json.Number(strconv.FormatInt(i, 10))
+	for _, base := range []int{10, 0} { // 0 goes by a prefix, such as 0x
+		if i, ok := new(big.Int).SetString(strings.ReplaceAll(n.text, "_", ""), base); ok {
+			return json.Number(i.String())
+		}
 	}
 	var f float64
 	if err := yaml.Unmarshal([]byte(n.text), &f); err != nil || math.IsNaN(f) || math.IsInf(f, 0) {

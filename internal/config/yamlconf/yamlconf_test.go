@@ -26,6 +26,7 @@ func read(text string) (string, error) {
 
 func TestUntypedValues(t *testing.T) {
 	for text, want := range map[string]string{
+		"[0x1100001031aad4f, 18_446_744_073_709_551_615]":          `[76561198012345679,18446744073709551615]`,
 		"[1, 1.5, .5, +2, 010, 0x10, 1_000, 9007199254740993]":     `[1,1.5,0.5,2,10,16,1000,9007199254740993]`,
 		"[True, no, ~, 2026-01-02, '1', 3s]":                       `[true,"no",null,"2026-01-02","1","3s"]`,
 		"{1: a, true: b}":                                          `{"1":"a","true":"b"}`,
