@@ -91,10 +91,11 @@ func (d *decoder) flag() bool {
 	return b == 1
 }
 
-// float writes the shortest digits that give f back at its own precision.
+// float writes the shortest digits that give f back at its own precision. From
+// 2^53 it has an exponent, so that no reader takes it for a 64-bit integer.
 func (d *decoder) float(f float64, bits int) {
 	format := byte('f')
-	if size := math.Abs(f); size != 0 && (size < 1e-6 || size >= 1e21) {
+	if size := math.Abs(f); size != 0 && (size < 1e-6 || size >= 1<<53) {
 		format = 'e'
 	}
 	d.out = strconv.AppendFloat(d.out, f, format, -1, bits)

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gameserver/gameserver/internal/exactjson"
 	"github.com/gameserver/gameserver/internal/wire"
 )
 
@@ -28,6 +29,7 @@ type outcome struct {
 
 // Call runs a command, such as "bank.spend", and decodes its value into result.
 // input and result may be nil. When it returns, the mirror shows the effect.
+// Inside an any, an integer that a float64 would get wrong is a [json.Number].
 //
 // A refusal is an [*Error]. Between connections the command waits for the next.
 // If the connection is lost after it was sent, the code is "outcome_unknown";
@@ -47,7 +49,7 @@ func (w *World) CallWithKey(ctx context.Context, key, command string, input, res
 	if result == nil || value == nil {
 		return nil
 	}
-	if err := json.Unmarshal(value, result); err != nil {
+	if err := exactjson.Unmarshal(value, result); err != nil {
 		return fmt.Errorf("%s succeeded, but its value does not fit: %w", command, err)
 	}
 	return nil

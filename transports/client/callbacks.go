@@ -3,6 +3,7 @@ package client
 import (
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"sync"
 
 	"github.com/gameserver/gameserver/internal/mirror"
@@ -49,7 +50,8 @@ func (w *World) OnStatus(callback func(Status)) {
 }
 
 // OnError adds a callback for faults that the connection survives: the server's
-// warnings, and rows that do not fit their [Table]'s type.
+// warnings, and rows that do not fit their [Table]'s type. With no callback they
+// go to the default [slog.Logger].
 func (w *World) OnError(callback func(error)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -108,7 +110,12 @@ func notify[T any](listeners []func(T), value T) func() {
 
 func (w *World) statusCallback() func() { return notify(w.onStatus, w.statusLocked()) }
 
-func (w *World) errorCallback(err error) func() { return notify(w.onError, err) }
+func (w *World) errorCallback(err error) func() {
+	if len(w.onError) == 0 {
+		return func() { slog.Warn("gameserver client", "error", err) }
+	}
+	return notify(w.onError, err)
+}
 
 func (w *World) eventCallback(name string, data json.RawMessage) func() {
 	listeners := w.onEvent

@@ -6,12 +6,14 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gameserver/gameserver/internal/exactjson"
 	"github.com/gameserver/gameserver/internal/mirror"
 )
 
 // A Table reads one table of a world's mirror, decoding each row from JSON into a
 // T of the caller's own. T may leave fields out. A row that does not fit is
 // treated as absent, and the first in a table is reported to [World.OnError].
+// Inside an any, an integer that a float64 would get wrong is a [json.Number].
 type Table[T any] struct {
 	world *World
 	name  string
@@ -102,7 +104,7 @@ func (t Table[T]) decode(key string, encoded json.RawMessage) (T, bool) {
 	if encoded == nil {
 		return zero, false
 	}
-	if err := json.Unmarshal(encoded, &row); err != nil {
+	if err := exactjson.Unmarshal(encoded, &row); err != nil {
 		t.world.reportMisfit(t.name, fmt.Errorf("row %q of %s does not fit %T: %w", key, t.name, row, err))
 		return zero, false
 	}

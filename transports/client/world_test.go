@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log"
 	"math"
 	"strings"
 	"testing"
@@ -349,4 +350,18 @@ func TestMistakesAreReported(t *testing.T) {
 			g.Error("a second Join was accepted")
 		}
 	})
+}
+
+func TestAMisfitThatNobodyListensForIsLogged(t *testing.T) {
+	var logged strings.Builder
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(&logged)
+	onFakeClock(t, func(g *game) {
+		g.join(`"a":{"X":"far"}`)
+		g.bodies.Get("a")
+		synctest.Wait()
+	})
+	if !strings.Contains(logged.String(), "does not fit") {
+		t.Errorf("logged %q", &logged)
+	}
 }
