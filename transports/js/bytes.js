@@ -1,3 +1,5 @@
+import { exactInteger } from "./numbers.js";
+
 // Without ignoreBOM, a key that starts with U+FEFF would lose it.
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 const encoder = new TextEncoder();
@@ -25,13 +27,19 @@ export class Reader {
     return this.#view.getUint8(this.#skip(1));
   }
 
+  /** Reads a `uint` that the protocol keeps within a number, such as a length or a tick. */
   uint() {
     return Number(this.#varint());
   }
 
-  int() {
+  uint64() {
+    const value = this.#varint();
+    return typeof value === "bigint" ? exactInteger(value) : value;
+  }
+
+  int64() {
     const zigzag = this.#varint();
-    if (typeof zigzag === "bigint") return Number((zigzag >> 1n) ^ -(zigzag & 1n));
+    if (typeof zigzag === "bigint") return exactInteger((zigzag >> 1n) ^ -(zigzag & 1n));
     return zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
   }
 

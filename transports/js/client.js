@@ -1,6 +1,7 @@
 import { Dialer } from "./dial.js";
 import { GameError } from "./errors.js";
 import { request } from "./http.js";
+import { stringifyJSON } from "./json.js";
 import { World } from "./world.js";
 
 /** @typedef {new (url: string, protocols: string[]) => object} WebSocketClass The standard class, or one like it. */
@@ -65,10 +66,11 @@ export class Client {
   /**
    * Finds a world of a kind that has room, or starts one.
    * @param {string} kind
+   * @param {{params?: unknown}} [options] `params` are the world's parameters.
    * @returns {Promise<{kind: string, name: string}>}
    */
-  match(kind) {
-    return this.#request("POST", `v1/match/${encodeURIComponent(kind)}`);
+  match(kind, { params } = {}) {
+    return this.#request("POST", `v1/match/${encodeURIComponent(kind)}`, params === undefined ? undefined : { params });
   }
 
   /**
@@ -84,7 +86,7 @@ export class Client {
       const world = new World({
         address: { kind, name },
         dialer: new Dialer(this.#server, this.#options),
-        joinFrame: async () => JSON.stringify({ t: "join", token: await tokenText(token), data }),
+        joinFrame: async () => stringifyJSON({ t: "join", token: await tokenText(token), data }),
         reconnect: this.#options.reconnect ?? true,
       });
       const stop = world.onState((state, error) => {
@@ -98,9 +100,11 @@ export class Client {
   /**
    * @param {string} method
    * @param {string} path
+   * @param {object} [body]
    */
-  async #request(method, path) {
-    return request(new URL(path, this.#server), { method, headers: { Authorization: `Bearer ${await tokenText(this.token)}` } });
+  async #request(method, path, body) {
+    const headers = { Authorization: `Bearer ${await tokenText(this.token)}`, ...(body && { "Content-Type": "application/json" }) };
+    return request(new URL(path, this.#server), { method, headers, body: body && stringifyJSON(body) });
   }
 }
 

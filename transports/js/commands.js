@@ -1,4 +1,5 @@
 import { GameError } from "./errors.js";
+import { stringifyJSON } from "./json.js";
 
 /** @import { Link } from "./dial.js" */
 
@@ -42,7 +43,7 @@ export class Commands {
     return new Promise((resolve, reject) => {
       if (this.#pending.size >= MAX_PENDING) throw new GameError("overloaded", `${MAX_PENDING} commands already await a result`);
       const id = ++this.#lastID;
-      const frame = JSON.stringify({ t: "command", id, name, input, key });
+      const frame = stringifyJSON({ t: "command", id, name, input, key });
       const timer = setTimeout(() => this.#abandon(id, `no result came in ${timeout} ms`), Math.min(timeout, MAX_TIMEOUT_MS));
       this.#pending.set(id, { frame, keyed: Boolean(key), sent: this.#link !== undefined, resolve, reject, timer });
       this.#link?.send(frame);

@@ -1,4 +1,6 @@
 import { Reader } from "./bytes.js";
+import { parseJSON } from "./json.js";
+import { shortFloat32 } from "./numbers.js";
 
 /** @typedef {Record<string, unknown>} Row */
 /** @typedef {[table: string, key: string, row: Row | undefined]} Write No row means a removal. */
@@ -46,9 +48,9 @@ export class Decoder {
    * @returns {Frame | undefined} Nothing for a binary frame of an unknown type.
    */
   decode(message) {
-    if (!(message instanceof Uint8Array)) return fromJSON(typeof message === "string" ? JSON.parse(message) : message);
+    if (!(message instanceof Uint8Array)) return fromJSON(typeof message === "string" ? parseJSON(message) : message);
     const r = new Reader(message);
-    if (message[0] === JSON_FRAME) return fromJSON(JSON.parse(r.text(message.length)));
+    if (message[0] === JSON_FRAME) return fromJSON(parseJSON(r.text(message.length)));
     const tag = r.byte();
     if (tag === BASELINE) return this.#baseline(r);
     return tag === DIFF ? this.#diff(r) : undefined;
@@ -139,7 +141,7 @@ function readEntry(r, table, head, usual) {
   const row = { ...known.row };
   table.fields.forEach((field, i) => {
     if (mask && !(mask[i >> 3] & (1 << (i & 7)))) return;
-    row[field.name] = field.scale ? (known.quanta[i] += r.int()) / field.scale : readValue(r, field);
+    row[field.name] = field.scale ? (known.quanta[i] += Number(r.int64())) / field.scale : readValue(r, field);
   });
   known.row = row;
   return [table.name, known.key, row];
@@ -156,15 +158,19 @@ function readValue(r, type) {
     case "bool":
       return r.byte() !== 0;
     case "int":
+      return r.int64();
     case "uint":
+      return r.uint64();
     case "f32":
+      return shortFloat32(r.f32());
     case "f64":
+      return r.f64();
     case "text":
-      return r[type.type]();
+      return r.text();
     case "bytes":
       return btoa(Array.from(r.bytes(), (byte) => String.fromCharCode(byte)).join(""));
     case "json":
-      return JSON.parse(r.text());
+      return parseJSON(r.text());
     case "list":
       return Array.from({ length: r.uint() }, () => readValue(r, type.of));
     case "map":

@@ -1,4 +1,5 @@
 import { disconnected, GameError } from "./errors.js";
+import { parseJSON } from "./json.js";
 
 /** @import { Peer } from "./dial.js" */
 
@@ -24,7 +25,7 @@ export async function request(url, init) {
     init.signal?.throwIfAborted();
     const response = await fetch(url, { ...init, cache: "no-store", signal: limit.signal });
     if (!response.ok) throw await refusal(response);
-    return response.status === 204 ? undefined : await response.json();
+    return response.status === 204 ? undefined : parseJSON(await response.text());
   } catch (error) {
     // Only the origin is named, since the path may hold a connection's id.
     throw error instanceof GameError ? error : disconnected(`no usable answer from ${new URL(url).origin}`, error);

@@ -1,6 +1,7 @@
 export { Client } from "./client.js";
 export { GameError } from "./errors.js";
 export { Interpolator } from "./interpolate.js";
+export { parseJSON, stringifyJSON } from "./json.js";
 
 /** @typedef {import("./client.js").ClientOptions} ClientOptions */
 /** @typedef {import("./client.js").WorldListing} WorldListing */

@@ -51,13 +51,19 @@ func (row *everyType) change(r *rand.Rand) {
 	oneOf(r,
 		func() { row.Scaled = oneOf(r, 0, r.NormFloat64()*100, -2e13, 2e13) },
 		func() { row.Bool = !row.Bool },
-		func() { row.Int = oneOf(r, math.MinInt64, math.MaxInt64, 1-1<<53, 1<<53-1, -r.Int64N(500)) },
-		func() { row.Uint = r.Uint64() >> r.IntN(64) },
-		func() { row.F32 = float32(r.IntN(100)) / 4 },
-		func() { row.F64 = r.NormFloat64() },
+		func() {
+			row.Int = oneOf(r, math.MinInt64, math.MaxInt64, 1-1<<53, 1<<53-1, -r.Int64N(500), -r.Int64()>>r.IntN(16))
+		},
+		func() {
+			row.Uint = oneOf(r, r.Uint64()>>r.IntN(64), math.MaxUint64, 76561198012345680, 76561198012345700)
+		},
+		func() { row.F32 = float32(oneOf(r, 0.1, r.NormFloat64(), r.NormFloat64()*1e9, r.NormFloat64()*1e-30)) },
+		func() { row.F64 = oneOf(r, r.NormFloat64(), 1e18, -1.2345678901234567e20, 1e300) },
 		func() { row.Text = awkwardText(r) },
 		func() { row.Bytes = oneOf(r, nil, []byte{0xff, 0}, []byte(awkwardText(r))) },
-		func() { row.JSON = oneOf(r, nil, json.RawMessage(`{"__proto__":[1,null]}`)) },
+		func() {
+			row.JSON = oneOf(r, nil, json.RawMessage(`{"__proto__":[1,null,76561198012345679]}`), json.RawMessage(`-76561198012345679`))
+		},
 		func() { row.List = oneOf(r, nil, r.Perm(3)) },
 		func() { row.Map = oneOf(r, nil, map[string]string{awkwardText(r): awkwardText(r)}) },
 		func() { row.Optional = oneOf(r, nil, &struct{ X int }{r.Int()}) },

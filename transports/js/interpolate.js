@@ -5,13 +5,18 @@
  * @property {string[]} [fields] The position's fields. The default is x, y and z.
  * @property {string[]} [angles] Fields in radians, which turn the shorter way. The default is heading.
  * @property {number} [delay] How far behind the server to draw, in milliseconds. The default is two ticks, and at least 100.
- * @property {number} [snap] A move further than this in one tick is a teleport. The default is 10.
+ * @property {number} [snap] A move further than this in one tick is a teleport. By default that is
+ *   a move of over 10 which is also four times those of the ticks before and after it.
  * @property {() => number} [now] The clock, in milliseconds. The default is `performance.now`.
  */
 
-/** @typedef {{tick: number, row: any}} Sample */
+/** @typedef {{tick: number, row: any, moved: number}} Sample `moved` is the distance from the tick before. */
 
 const MIN_DELAY_MS = 100;
+/** Unless `snap` is given, a teleport is longer than this, */
+const MIN_TELEPORT = 10;
+/** and this many times the moves around it, so that steady motion is smooth in metres and in pixels. */
+const TELEPORT_RATIO = 4;
 /** The server's clock is judged by the fastest update within this time. */
 const CLOCK_WINDOW_MS = 1000;
 /** Playback runs up to this much fast or slow to follow the server's clock, */
@@ -42,7 +47,7 @@ export class Interpolator {
    * @param {InterpolatorOptions} [options]
    */
   constructor(world, table, options = {}) {
-    const { fields = ["x", "y", "z"], angles = ["heading"], delay, snap = 10, now = () => performance.now() } = options;
+    const { fields = ["x", "y", "z"], angles = ["heading"], delay, snap, now = () => performance.now() } = options;
     const source = world.table(table);
     this.#world = world;
     this.#rows = source.rows;
@@ -85,15 +90,16 @@ export class Interpolator {
 
   /**
    * @param {string} key
-   * @param {unknown} previous
-   * @param {unknown} row
+   * @param {any} previous
+   * @param {any} row
    */
   #record(key, previous, row) {
     const { tick } = this.#world;
     const track = this.#tracks.get(key) ?? [];
     // Quiet ticks send nothing, so the row was where it had been until the tick before this.
-    if ((track.at(-1)?.tick ?? -Infinity) < tick - 1) track.push({ tick: tick - 1, row: previous });
-    track.push({ tick, row });
+    if ((track.at(-1)?.tick ?? -Infinity) < tick - 1) track.push({ tick: tick - 1, row: previous, moved: 0 });
+    const moved = Math.hypot(...numeric(this.#options.fields, previous, row).map((field) => row[field] - previous[field]));
+    track.push({ tick, row, moved });
     this.#tracks.set(key, track);
   }
 
@@ -128,6 +134,8 @@ export class Interpolator {
     if (next < 0) return this.#rows.get(key);
     if (next === 0) return track[0].row;
     const [from, to] = [track[next - 1], track[next]];
+    const snap = this.#options.snap ?? Math.max(MIN_TELEPORT, TELEPORT_RATIO * Math.max(from.moved, track[next + 1]?.moved ?? 0));
+    if (to.moved > snap) return from.row;
     return this.#blend(from.row, to.row, (tick - from.tick) / (to.tick - from.tick));
   }
 
@@ -137,17 +145,24 @@ export class Interpolator {
    * @param {number} part
    */
   #blend(from, to, part) {
-    const numeric = (/** @type {string} */ field) => typeof from[field] === "number" && typeof to[field] === "number";
-    const fields = this.#options.fields.filter(numeric);
-    if (Math.hypot(...fields.map((field) => to[field] - from[field])) > this.#options.snap) return from;
     const row = { ...from };
-    for (const field of fields) row[field] += (to[field] - from[field]) * part;
-    for (const field of this.#options.angles.filter(numeric)) {
+    for (const field of numeric(this.#options.fields, from, to)) row[field] += (to[field] - from[field]) * part;
+    for (const field of numeric(this.#options.angles, from, to)) {
       const turn = to[field] - from[field];
       row[field] += Math.atan2(Math.sin(turn), Math.cos(turn)) * part;
     }
     return row;
   }
+}
+
+/**
+ * Returns the fields that are numbers in both rows. Any other, a bigint included, changes at its tick.
+ * @param {string[]} fields
+ * @param {any} from
+ * @param {any} to
+ */
+function numeric(fields, from, to) {
+  return fields.filter((field) => typeof from[field] === "number" && typeof to[field] === "number");
 }
 
 /** Estimates the world's time, as it would arrive with no jitter. */

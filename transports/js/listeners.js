@@ -3,6 +3,10 @@ export class Listeners {
   /** @type {Set<{callback: (...args: Args) => void}>} */
   #entries = new Set();
 
+  get empty() {
+    return this.#entries.size === 0;
+  }
+
   /**
    * @param {(...args: Args) => void} callback
    * @returns {() => void} Removes the callback.

@@ -183,7 +183,7 @@ export class World {
     return this.#transferred.add(callback);
   }
 
-  /** @param {(error: GameError) => void} callback Called with errors that leave the connection open. */
+  /** @param {(error: GameError) => void} callback Called with errors that leave the connection open, which are otherwise logged. */
   onError(callback) {
     return this.#errors.add(callback);
   }
@@ -267,6 +267,7 @@ export class World {
       case "error": {
         const error = new GameError(frame.code, frame.message, { retry: frame.retry });
         if (frame.fatal) attempt.stop.abort(error);
+        else if (this.#errors.empty) console.warn(error);
         else this.#errors.emit(error);
       }
     }

@@ -1,4 +1,4 @@
-import { Client } from "../index.js";
+import { Client, stringifyJSON } from "../index.js";
 
 /** Lets pending promise callbacks run. */
 export const settle = () => new Promise(setImmediate);
@@ -23,7 +23,7 @@ export function fakeSockets() {
       this.closed = true;
     }
     push(...frames) {
-      for (const frame of frames) this.onmessage?.({ data: JSON.stringify(frame) });
+      for (const frame of frames) this.onmessage?.({ data: stringifyJSON(frame) });
     }
     accept(first = baseline()) {
       this.onopen();

@@ -4,10 +4,10 @@ import { Interpolator } from "../index.js";
 import { baseline, diff, joined } from "./fakes.js";
 
 /** A row in a 20 Hz world, where tick n arrives at n * 50 ms unless the test says otherwise. */
-async function moving(t, first) {
+async function moving(t, first, options) {
   const { world, socket } = await joined(t, { t: { a: first } });
   let [now, revision] = [50, 1];
-  const smooth = new Interpolator(world, "t", { now: () => now });
+  const smooth = new Interpolator(world, "t", { now: () => now, ...options });
   return {
     smooth,
     socket,
@@ -40,6 +40,30 @@ test("a teleport snaps", async (t) => {
   const { move, at } = await moving(t, { x: 0, z: 0 });
   move(2, { x: 8, z: 8 });
   assert.deepEqual([at(199).x, at(200).x], [0, 8]);
+});
+
+test("steady motion in pixels is smooth from first step to last, and a teleport within it snaps", async (t) => {
+  const { move, at } = await moving(t, { x: 0 });
+  const path = [0, 0, 40, 80, 900, 940];
+  const drawn = [];
+  for (let tick = 2; tick <= 6; tick++) {
+    if (tick < path.length) move(tick, { x: path[tick] });
+    if (tick > 2) drawn.push(at(tick * 50 + 25).x);
+  }
+  assert.deepEqual(drawn, [20, 60, 80, 920]);
+});
+
+test("a given snap is the only rule", async (t) => {
+  const { move, at } = await moving(t, { x: 0 }, { snap: 2 });
+  move(2, { x: 3 });
+  move(3, { x: 6 });
+  assert.equal(at(175).x, 0);
+});
+
+test("a bigint changes at its tick, while the other fields move", async (t) => {
+  const { move, at } = await moving(t, { x: 0, y: 1 });
+  move(2, { x: 1, y: 76561198012345679n });
+  assert.deepEqual([at(175), at(200).y], [{ x: 0.5, y: 1 }, 76561198012345679n]);
 });
 
 test("jitter within the delay does not show", async (t) => {

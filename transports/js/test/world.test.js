@@ -184,3 +184,12 @@ test("a silent connection is pinged, and replaced only if nothing answers", asyn
   await wait(1);
   assert.deepEqual([world.state, socket.closed, sockets.length], ["reconnecting", true, 2]);
 });
+
+test("an error that nobody listens for is logged", async (t) => {
+  const { world, socket } = await joined(t);
+  const warn = t.mock.method(console, "warn", () => {});
+  socket.push({ t: "error", code: "bad_frame", message: "unheard" });
+  world.onError(() => {});
+  socket.push({ t: "error", code: "bad_frame", message: "heard" });
+  assert.deepEqual(warn.mock.calls.map((call) => call.arguments[0].message), ["unheard"]);
+});

@@ -5,8 +5,10 @@ export declare class Reader {
     constructor(bytes: Uint8Array);
     get done(): boolean;
     byte(): number;
+    /** Reads a `uint` that the protocol keeps within a number, such as a length or a tick. */
     uint(): number;
-    int(): number;
+    uint64(): number | bigint;
+    int64(): number | bigint;
     f32(): number;
     f64(): number;
     /** @returns {Uint8Array} */

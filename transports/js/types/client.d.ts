@@ -77,9 +77,12 @@ export declare class Client {
     /**
      * Finds a world of a kind that has room, or starts one.
      * @param {string} kind
+     * @param {{params?: unknown}} [options] `params` are the world's parameters.
      * @returns {Promise<{kind: string, name: string}>}
      */
-    match(kind: string): Promise<{
+    match(kind: string, { params }?: {
+        params?: unknown;
+    }): Promise<{
         kind: string;
         name: string;
     }>;

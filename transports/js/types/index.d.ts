@@ -1,6 +1,7 @@
 export { Client } from "./client.js";
 export { GameError } from "./errors.js";
 export { Interpolator } from "./interpolate.js";
+export { parseJSON, stringifyJSON } from "./json.js";
 export type ClientOptions = import("./client.js").ClientOptions;
 export type WorldListing = import("./client.js").WorldListing;
 export type CommandOptions = import("./commands.js").CommandOptions;

@@ -14,7 +14,8 @@ export type InterpolatorOptions = {
      */
     delay?: number;
     /**
-     * A move further than this in one tick is a teleport. The default is 10.
+     * A move further than this in one tick is a teleport. By default that is
+     * a move of over 10 which is also four times those of the ticks before and after it.
      */
     snap?: number;
     /**
@@ -25,6 +26,7 @@ export type InterpolatorOptions = {
 export type Sample = {
     tick: number;
     row: any;
+    moved: number;
 };
 /**
  * Gives a table's rows as they were a moment ago, between two ticks, so that motion looks smooth at any frame rate.

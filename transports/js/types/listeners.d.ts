@@ -1,6 +1,7 @@
 /** @template {unknown[]} Args */
 export declare class Listeners<Args extends unknown[]> {
     #private;
+    get empty(): boolean;
     /**
      * @param {(...args: Args) => void} callback
      * @returns {() => void} Removes the callback.

@@ -85,7 +85,7 @@ export declare class World {
         kind: string;
         name: string;
     }) => void): () => void;
-    /** @param {(error: GameError) => void} callback Called with errors that leave the connection open. */
+    /** @param {(error: GameError) => void} callback Called with errors that leave the connection open, which are otherwise logged. */
     onError(callback: (error: GameError) => void): () => void;
     /** Leaves at once, with no reconnect grace. It resolves when the server has been told, if it can be. */
     leave(): Promise<void>;
