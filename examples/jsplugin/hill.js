@@ -3,7 +3,7 @@
 import { json, serve } from "./serve.js";
 
 const BY_PLAYER = 1;
-let pointsPerTick = 1;
+let pointsPerTick = 1n;
 
 serve({
   declaration: {
@@ -20,8 +20,9 @@ serve({
   configure({ points_per_tick = 1, ...unknown }) {
     const [typo] = Object.keys(unknown);
     if (typo) return { path: [typo], message: "unknown key" };
-    if (!Number.isSafeInteger(points_per_tick)) return { path: ["points_per_tick"], message: "expected a whole number" };
-    pointsPerTick = points_per_tick;
+    const whole = typeof points_per_tick === "bigint" || Number.isInteger(points_per_tick);
+    if (!whole) return { path: ["points_per_tick"], message: "expected a whole number" };
+    pointsPerTick = BigInt(points_per_tick);
   },
 
   handle(world, item) {
@@ -42,7 +43,7 @@ serve({
         world.broadcast("hill.crowned", { user: item.user });
         return { value: json({ from: holder ?? null }) };
       case "TICK":
-        if (holder) scores.set(holder, { points: (scores.get(holder)?.points ?? 0) + pointsPerTick });
+        if (holder) scores.set(holder, { points: BigInt(scores.get(holder)?.points ?? 0) + pointsPerTick });
     }
   },
 });

@@ -28,7 +28,7 @@ func start(t *testing.T, config string) (*child.Process, error) {
 }
 
 func TestGameSurvivesAKill(t *testing.T) {
-	p, err := start(t, `{"points_per_tick":100}`)
+	p, err := start(t, `{"points_per_tick":76561198012345679}`)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,7 +65,7 @@ func TestGameSurvivesAKill(t *testing.T) {
 	e.Join(step.Member{User: "zoë", Connected: true})
 	expectTick(`ann{"points":0}`, `zoë{"points":0}`)
 	claim("zoë")
-	expectTick(`ann{"points":0}`, `crown{"holder":"zoë"}`, `zoë{"points":100}`, `{"from":null} <nil>`, `hill.crowned{"user":"zoë"}`)
+	expectTick(`ann{"points":0}`, `crown{"holder":"zoë"}`, `zoë{"points":76561198012345679}`, `{"from":null} <nil>`, `hill.crowned{"user":"zoë"}`)
 
 	process, err := os.FindProcess(p.Status().PID)
 	if err == nil {
@@ -76,7 +76,7 @@ func TestGameSurvivesAKill(t *testing.T) {
 	}
 	testkit.Eventually(t, "node is replaced", func() bool { return p.Status().Restarts == 1 })
 	claim("zoë")
-	expectTick(`ann{"points":0}`, `crown{"holder":"zoë"}`, `zoë{"points":200}`, " already_king: you hold the crown")
+	expectTick(`ann{"points":0}`, `crown{"holder":"zoë"}`, `zoë{"points":153122396024691358}`, " already_king: you hold the crown")
 	e.Leave("zoë")
 	expectTick(`ann{"points":0}`)
 }

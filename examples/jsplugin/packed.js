@@ -1,5 +1,7 @@
 // Packed rows and writes, as docs/plugin-protocol.md lays them out.
 
+import { exactInteger } from "../../transports/js/numbers.js";
+
 /** @typedef {{name: string, type: "int" | "text"}} Field */
 /** @typedef {Record<string, any>} Row */
 /** @typedef {{table: number, key: string, row?: Buffer}} Write A write with no row deletes. */
@@ -20,17 +22,22 @@ class Reader {
     return this.#at >= this.#data.length;
   }
 
-  uint() {
-    for (let value = 0, scale = 1; ; scale *= 128) {
+  #varint() {
+    for (let value = 0n, shift = 0n; ; shift += 7n) {
       const byte = this.#data.readUInt8(this.#at++);
-      value += (byte & 127) * scale;
+      value |= BigInt(byte & 127) << shift;
       if (byte < 128) return value;
     }
   }
 
+  uint() {
+    return Number(this.#varint());
+  }
+
+  /** Gives a bigint where a number would be wrong. */
   int() {
-    const zigzag = this.uint();
-    return zigzag % 2 ? -(zigzag + 1) / 2 : zigzag / 2;
+    const zigzag = this.#varint();
+    return exactInteger((zigzag >> 1n) ^ -(zigzag & 1n));
   }
 
   bytes() {
@@ -44,19 +51,25 @@ class Reader {
   }
 }
 
-/** @param {number} value */
+/** @param {number | bigint} value */
 function uint(value) {
   const bytes = [];
-  for (; value >= 128; value = Math.floor(value / 128)) bytes.push((value % 128) | 128);
-  return Buffer.from([...bytes, value]);
+  for (value = BigInt(value); value >= 128n; value >>= 7n) bytes.push(Number(value & 127n) | 128);
+  return Buffer.from([...bytes, Number(value)]);
+}
+
+/** @param {number | bigint} value */
+function int(value) {
+  const whole = BigInt(value);
+  if (BigInt.asIntN(64, whole) !== whole) throw new RangeError(`${value} does not fit 64 bits`);
+  return uint((whole << 1n) ^ (whole >> 63n));
 }
 
 /** @param {Buffer} data */
 const bytes = (data) => Buffer.concat([uint(data.length), data]);
 
 const pack = {
-  /** @param {number} value */
-  int: (value) => uint(value < 0 ? -2 * value - 1 : 2 * value),
+  int,
   /** @param {string} value */
   text: (value) => bytes(Buffer.from(value)),
 };

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as grpc from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
+import { parseJSON, stringifyJSON } from "../../transports/js/json.js";
 import { packRow, packWrites, unpackRow, unpackWrites } from "./packed.js";
 
 /** @import {Field, Row, Write} from "./packed.js" */
@@ -92,7 +93,7 @@ export class World {
 }
 
 /** @param {unknown} value */
-export const json = (value) => Buffer.from(JSON.stringify(value));
+export const json = (value) => Buffer.from(stringifyJSON(value));
 
 /**
  * @param {Plugin} plugin
@@ -128,7 +129,7 @@ function service(plugin) {
      * @param {grpc.sendUnaryData<any>} respond
      */
     Setup({ request }, respond) {
-      const configError = plugin.configure(JSON.parse(request.config.toString() || "null") ?? {});
+      const configError = plugin.configure(parseJSON(request.config.toString() || "null") ?? {});
       respond(null, { declaration: json(plugin.declaration), configError });
     },
     /** @param {grpc.ServerDuplexStream<any, any>} stream */
