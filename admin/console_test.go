@@ -8,12 +8,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/gameserver/gameserver"
 	"github.com/gameserver/gameserver/builtin/relay"
@@ -23,7 +25,7 @@ import (
 )
 
 // lounge publishes chat and keeps each player's last line in their profile. Its
-// command plants any number of trees.
+// commands plant any number of trees, and put a badge in a profile.
 func lounge(w *framework.World) error {
 	type tree struct {
 		X    float64 `json:"x"`
@@ -36,6 +38,12 @@ func lounge(w *framework.World) error {
 	}
 	said := framework.NewTable[relay.Message](w, "said", framework.Profile, framework.OwnerOnly)
 	trees := framework.NewTable[tree](w, "trees", framework.Saved, framework.Nobody)
+	badges := framework.NewTable[planting](w, "badges", framework.Profile, framework.OwnerOnly)
+	framework.HandleAction(w, "award", func(c framework.Call, in planting) error {
+		badges.SetOwned(c.User, c.User, in)
+		framework.Event[planting]("lounge.awarded").Publish(w, in)
+		return nil
+	}, framework.ByAdmin)
 	relay.Chatted.On(w, func(m relay.Message) {
 		said.SetOwned(m.From, m.From, m)
 		framework.Event[relay.Message]("lounge.said").Publish(w, m)
@@ -173,6 +181,7 @@ func TestConsole(t *testing.T) {
 		"keeps names and chat as text":            desk.moderates,
 		"controls a world":                        desk.controlsAWorld,
 		"runs commands and reads a big table":     desk.runsCommands,
+		"keeps 64-bit integers exact":             desk.keepsIntegersExact,
 		"manages saves":                           desk.managesSaves,
 		"rests while hidden, and drains":          desk.restsAndDrains,
 	} {
@@ -341,6 +350,62 @@ func (d desk) runsCommands() {
 	d.tab.Wait(`document.querySelectorAll("#rows tbody tr").length === 1`)
 	d.visit("/worlds/arena/main?map=lounge.trees")
 	d.tab.Wait(`document.querySelector("canvas").ariaLabel.startsWith("Map of " + (20000).toLocaleString())`)
+}
+
+func (d desk) keepsIntegersExact() {
+	// As floats, the middle three are equal.
+	seeds := []string{"-9223372036854775808", "5", "76561198012345678", "76561198012345679", "76561198012345680", "9223372036854775807"}
+	const id = "76561198012345679"
+	d.signIn(writeToken)
+	d.visit("/events")
+	d.tab.WaitText("main .badge", "live")
+	check(d.t, d.player("ada", "main").Join(d.t.Context(), json.RawMessage(id)))
+	for i, seed := range seeds { // so the keys are in the opposite order
+		d.ok("POST "+mainWorld+"/commands/lounge.plant", fmt.Sprintf(`{"count":%d,"seed":%s}`, len(seeds)-i, seed))
+	}
+	d.ok("POST "+mainWorld+"/commands/lounge.award?user=ada", `{"seed":`+id+`}`)
+	d.tab.Type("[type=search]", id)
+	d.tab.WaitText("#events", `"seed":`+id)
+	d.visit("/worlds/arena/main")
+	d.tab.WaitText("#players", id)
+
+	d.visit("/profiles?user=ada")
+	d.tab.WaitText("#profile", id)
+	d.press("#profile", "Export")
+	d.tab.Wait("spy.download")
+	d.ok("POST "+mainWorld+"/commands/lounge.award?user=ada", `{"seed":1}`)
+	d.visit("/worlds/arena/main")
+	d.confirm("#players", "Kick")
+	d.visit("/profiles?user=ada")
+	d.confirm("#profile", "Delete")
+	d.tab.WaitText("#profile", "Nothing is stored")
+	d.importDownload()
+	d.press("dialog", "Import")
+	d.tab.WaitText("#profile", id)
+
+	d.tab.Run("spy.download = undefined")
+	d.visit("/worlds/arena/main/saves")
+	d.confirm("main", "Save as", "slot", "exported")
+	d.press("[data-key=exported]", "Export")
+	d.importDownload()
+	d.tab.Type("dialog [name=slot]", "imported\r")
+	d.tab.Wait(`!document.querySelector("dialog")`)
+	d.visit("/worlds/arena/main/command?command=lounge.plant")
+	d.tab.Type(`[name="input.count"]`, "6")
+	d.tab.Type(`[name="input.seed"]`, " -9223372036854775807"+kb.ArrowUp+"\r")
+	d.tab.WaitText("#results", `"seed": -9223372036854775807`)
+	d.visit("/worlds/arena/main/saves")
+	d.confirm("[data-key=imported]", "Load")
+
+	shows := func(seeds ...string) {
+		d.t.Helper()
+		d.tab.Wait(fmt.Sprintf(`[...document.querySelectorAll("#rows td:last-child")].map((c) => c.textContent).join() === %q`, strings.Join(seeds, ",")))
+	}
+	d.visit("/worlds/arena/main/tables?table=lounge.trees")
+	d.press("#rows", "seed")
+	shows(seeds...)
+	d.tab.Type("[type=search]", id)
+	shows(id)
 }
 
 func (d desk) managesSaves() {

@@ -91,10 +91,13 @@ function memberEditor(name, schema) {
   const props = { name: `input.${name}` };
   const control = choices ? select(props, ["", ...choices.map((choice) => stringify(choice))])
     : type === "string" ? input(props)
-    : type === "number" || type === "integer" ? input({ ...props, type: "number", step: type === "number" ? "any" : 1 })
+    : type === "number" ? input({ ...props, type: "number", step: "any" })
+    // A number field would round a 64-bit integer at a touch of an arrow key.
+    : type === "integer" ? input({ ...props, pattern: "\\s*-?\\d+\\s*", title: "A whole number, in digits" })
     : h("textarea", { ...props, rows: 2, class: "code", spellcheck: "false", placeholder: type === "array" ? "[]" : type === "object" ? "{}" : "" });
   function read() {
-    if (control.type === "number") return control.value.replace(/^(-?)0*(?=\d)/, "$1").replace(/^(-?)\./, "$10."); // JSON has no 007 or .5
+    // JSON has no 007 or .5.
+    if (type === "number" || type === "integer") return control.value.trim().replace(/^(-?)0*(?=\d)/, "$1").replace(/^(-?)\./, "$10.");
     return type === "string" && !choices ? JSON.stringify(control.value) : control.value;
   }
   return { name, control, read, element: field([name, " ", h("small", {}, type)], control, schema.description) };
