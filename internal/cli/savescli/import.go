@@ -41,7 +41,7 @@ func runImport(cmd *cobra.Command, a *archive.Archive, file io.ReadSeeker, optio
 	switch {
 	case errors.Is(err, archive.ErrExists):
 		return fmt.Errorf("%w; add --overwrite to replace it", err)
-	case errors.Is(err, archive.ErrUndeclared):
+	case errors.Is(err, archive.ErrUnreachable):
 		return fmt.Errorf("%w; add --allow-unknown to store it all the same", err)
 	case err == nil:
 		cmd.PrintErrf("imported %s\n", tally)

@@ -92,10 +92,16 @@ func TestImportIsHeldToTheConfig(t *testing.T) {
 	f := folder{t, t.TempDir(), &archive.Declared{Kinds: []string{"arena", "LOBBY"}}}
 	f.fails(`nothing was imported: line 4: the kind "lobby" is not in the config (did you mean "LOBBY"?)`, "import", "-")
 	f.declared.Kinds[1] = "lobby"
-	f.fails(`line 5: the profile group "arena" is not in the config; add --allow-unknown`, "import", "-")
+	f.fails(`line 5: the profile group "arena" is not in the config, so the game would never load it; add --allow-unknown`, "import", "-")
 	f.says("imported worlds: 2, profiles: 1", "import", "-", "--allow-unknown")
 	f.declared.Groups = []string{"arena"}
 	f.says("imported worlds: 2, profiles: 1", "import", "-", "--overwrite")
+
+	file := filepath.Join(t.TempDir(), "edited.json")
+	if err := os.WriteFile(file, []byte(strings.Replace(twoWorlds, `"main"`, `"main "`, 1)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	f.fails(`line 2: the world name "main " is not`, "import", file)
 }
 
 func TestBadPipeIsNotCopiedToItsEnd(t *testing.T) {

@@ -31,7 +31,7 @@ func readFile(file io.ReadSeeker, use func(item) error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(f.useErr, ErrUndeclared):
+	case errors.Is(f.useErr, ErrUnreachable):
 		return fmt.Errorf("line %d: %w", lineAt(file, f.at), f.useErr)
 	case f.useErr != nil:
 		return f.useErr

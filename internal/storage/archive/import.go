@@ -7,40 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gameserver/gameserver/internal/storage/store"
-	"github.com/gameserver/gameserver/internal/suggest"
 )
 
 // ErrExists means that an import would overwrite something, and was not asked to.
 var ErrExists = errors.New("already in the store")
-
-// ErrUndeclared means that a file names a kind or a profile group that the game lacks.
-var ErrUndeclared = errors.New("not in the config")
-
-// Declared is the names that a game's config has.
-type Declared struct{ Kinds, Groups []string }
-
-// check refuses an item that no world of the game would ever load.
-func (d *Declared) check(it item) error {
-	among := func(what, name string, known []string) error {
-		if slices.Contains(known, name) {
-			return nil
-		}
-		return fmt.Errorf("the %s %.80q is %w%s", what, name, ErrUndeclared, suggest.Hint(name, known))
-	}
-	switch {
-	case d != nil && it.World != nil:
-		return among("kind", it.World.Kind, d.Kinds)
-	case d != nil && it.Profile != nil:
-		return among("profile group", it.Profile.Group, d.Groups)
-	}
-	return nil
-}
 
 // importWriters is how many profiles are written at once, to share syncs.
 const importWriters = 32

@@ -8,6 +8,7 @@ import { Story } from "./story.js";
 /** @type {Record<string, string>} */
 const FRIENDLY_ERRORS = {
   world_full: "The court is full.",
+  player_full: "You have all the balls you can juggle.",
   not_found: "You have no ball to remove.",
 };
 
