@@ -21,7 +21,7 @@ const (
 	Steer framework.Command[Course, Body] = "motion.steer"
 	// Push adds to a body's velocity at its next step.
 	Push framework.Command[Impulse, Body] = "motion.push"
-	// Override sets a body's vertical speed or height at its next step.
+	// Override sets a body's vertical speed, or holds it at a height for a tick.
 	Override framework.Command[Vertical, Body] = "motion.override"
 	// Freeze stops time for a body, or starts it again. Pushes wait meanwhile.
 	Freeze framework.Command[Hold, Body] = "motion.freeze"
@@ -50,8 +50,8 @@ type Target struct {
 	Key string `json:"key"`
 }
 
-// Destination is the input of [Teleport]. A position outside the bounds or
-// under the ground gives the nearest that is not.
+// Destination is the input of [Teleport]. A position outside the bounds, under
+// the ground or in a box gives the nearest free one.
 type Destination struct {
 	Key string  `json:"key"`
 	X   float64 `json:"x"`
@@ -88,7 +88,8 @@ type Vertical struct {
 	Key string `json:"key"`
 	// VY replaces the vertical speed, whatever was pushed before or after.
 	VY *float64 `json:"vy,omitempty"`
-	// Y is the height at which the step ends. The vertical speed is kept.
+	// Y is the height at which the body is held for the tick. The vertical speed
+	// is kept.
 	Y *float64 `json:"y,omitempty"`
 }
 

@@ -59,13 +59,13 @@ func TestNewestOverrideBeatsPushes(t *testing.T) {
 func TestPushFromRest(t *testing.T) {
 	s := flat(t)
 	s.kick(6)
-	s.near("y", s.after(1).Y, 0.24)
+	s.near("y", s.after(1).Y, 0.27)
 
 	s = flat(t)
 	do(s, motion.Push, motion.Impulse{Key: "ann", X: 10})
 	b := s.after(1)
 	s.near("vx", b.VX, 1.108032)
-	s.near("x", b.X, 0.055402)
+	s.near("x", b.X, 0.202090)
 }
 
 func TestDownwardPushDoesNotLinger(t *testing.T) {
@@ -73,26 +73,32 @@ func TestDownwardPushDoesNotLinger(t *testing.T) {
 	s.kick(-5)
 	s.Tick(20)
 	s.kick(6)
-	s.near("y", s.after(1).Y, 0.24)
+	s.near("y", s.after(1).Y, 0.27)
 }
 
 func TestHeightOverrideThenFall(t *testing.T) {
 	s := flat(t)
 	do(s, motion.Override, motion.Vertical{Key: "ann", Y: new(5.0)})
-	for _, y := range []float64{5, 5, 4.94} {
+	for _, y := range []float64{5, 4.97, 4.88} {
 		s.near("y", s.after(1).Y, y)
 	}
 	do(s, motion.Override, motion.Vertical{Key: "ann", Y: new(9.0)})
 	s.near("the vertical speed that is kept", s.after(1).VY, -2.4)
 }
 
-func TestHoverEndsWithItsOverrides(t *testing.T) {
-	s := flat(t)
-	for range 3 {
-		do(s, motion.Override, motion.Vertical{Key: "ann", Y: new(0.3)})
-		s.near("y", s.after(1).Y, 0.3)
+func TestHoveringBodyClearsALowWallAndGathersNoSpeed(t *testing.T) {
+	for _, rate := range []int{20, 30, 60, 120} {
+		config := configured(`{"boxes": [{"z": 2, "height": 2}]}`)
+		config.TickRate = rate
+		s := start(t, config)
+		s.ann.Hold("moveForward")
+		for range rate {
+			do(s, motion.Override, motion.Vertical{Key: "ann", Y: new(1.01)})
+			s.near("y", s.after(1).Y, 1.01)
+		}
+		s.near("z", s.body("ann").Z, 3.208335)
+		s.near("y a tenth of a second after", s.after(rate/10).Y, 0.89)
 	}
-	s.near("y", s.after(1).Y, 0)
 }
 
 func TestFrozenBodyKeepsItsPushes(t *testing.T) {
@@ -105,7 +111,7 @@ func TestFrozenBodyKeepsItsPushes(t *testing.T) {
 	}
 	s.ann.Hold()
 	do(s, motion.Freeze, motion.Hold{Key: "ann", Release: true})
-	s.near("y", s.after(1).Y, 0.24)
+	s.near("y", s.after(1).Y, 0.27)
 }
 
 func TestTeleportStopsTheBody(t *testing.T) {
@@ -131,7 +137,7 @@ func TestPluginSpawnsAndSteersAnNPC(t *testing.T) {
 	}})
 	s.Tick(20)
 	seen := worldtest.Row[motion.Body](s.ann, motion.Bodies, guard)
-	s.near("x", seen.X, 3.434440)
+	s.near("x", seen.X, 3.365385)
 	s.near("z", seen.Z, 4)
 	s.near("heading", seen.Heading, math.Pi/2)
 
@@ -145,7 +151,7 @@ func TestPluginSpawnsAndSteersAnNPC(t *testing.T) {
 
 	do(s, motion.Steer, motion.Course{Key: guard, Jump: true, Heading: new(2.0)})
 	s.Tick(1)
-	s.near("y", s.body(guard).Y, 0.295)
+	s.near("y", s.body(guard).Y, 0.325)
 	s.Tick(30)
 	s.near("heading", s.body(guard).Heading, 2)
 	s.expectAsleep()

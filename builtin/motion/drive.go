@@ -45,7 +45,7 @@ func axis(in framework.Input, positive, negative string) float64 {
 }
 
 // direction is where the drive leads at a heading, with a length of at most 1.
-func (d drive) direction(heading float64) (x, z float64) {
+func (d *drive) direction(heading float64) (x, z float64) {
 	x, z = d.x, d.z
 	if d.forward != 0 || d.right != 0 {
 		sin, cos := math.Sincos(heading)

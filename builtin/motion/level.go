@@ -1,6 +1,9 @@
 package motion
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // levelKey is the one row of the table motion.level.
 const levelKey = "level"
@@ -42,14 +45,6 @@ type bounds struct {
 	MaxZ float64 `json:"max_z"`
 }
 
-func (b *bounds) nearest(x, z float64) (float64, float64) {
-	return min(max(x, b.MinX), b.MaxX), min(max(z, b.MinZ), b.MaxZ)
-}
-
-func (b *bounds) contains(x, z float64) bool {
-	return x >= b.MinX && x <= b.MaxX && z >= b.MinZ && z <= b.MaxZ
-}
-
 // ground is at Height, plus a grid of samples if there is one:
 // Heights[row][column] is at (X + column*Cell, Z + row*Cell).
 type ground struct {
@@ -65,6 +60,10 @@ func (g *ground) heightAt(x, z float64) float64 {
 	if len(g.Heights) == 0 {
 		return g.Height
 	}
+	return g.interpolate(x, z)
+}
+
+func (g *ground) interpolate(x, z float64) float64 {
 	row, nextRow, alongZ := between((z-g.Z)/g.Cell, len(g.Heights))
 	column, nextColumn, alongX := between((x-g.X)/g.Cell, len(g.Heights[0]))
 	near := lerp(g.Heights[row][column], g.Heights[row][nextColumn], alongX)
@@ -72,12 +71,30 @@ func (g *ground) heightAt(x, z float64) float64 {
 	return g.Height + lerp(near, far, alongZ)
 }
 
-func (g *ground) summit() float64 {
-	highest := 0.0
+// extremes are heights that the ground stays within.
+func (g *ground) extremes() (lowest, highest float64) {
 	for _, row := range g.Heights {
-		highest = max(highest, slices.Max(row))
+		lowest, highest = min(lowest, slices.Min(row)), max(highest, slices.Max(row))
 	}
-	return g.Height + highest
+	return g.Height + lowest, g.Height + highest
+}
+
+// lowestIn is the least height of uneven ground under a region, and how many
+// samples that took. It is where grid lines or the region's edges cross.
+func (g *ground) lowestIn(r *region) (lowest float64, samples int) {
+	firstRow, _, _ := between((r.lo[axisZ]-g.Z)/g.Cell, len(g.Heights))
+	_, lastRow, _ := between((r.hi[axisZ]-g.Z)/g.Cell, len(g.Heights))
+	firstColumn, _, _ := between((r.lo[axisX]-g.X)/g.Cell, len(g.Heights[0]))
+	_, lastColumn, _ := between((r.hi[axisX]-g.X)/g.Cell, len(g.Heights[0]))
+	lowest = math.Inf(1)
+	for row := firstRow; row <= lastRow; row++ {
+		for column := firstColumn; column <= lastColumn; column++ {
+			at := r.nearest(vec{g.X + float64(column)*g.Cell, 0, g.Z + float64(row)*g.Cell})
+			lowest = min(lowest, g.heightAt(at[axisX], at[axisZ]))
+			samples++
+		}
+	}
+	return lowest, samples
 }
 
 // between finds the two of n samples on either side of a position.

@@ -2,6 +2,7 @@ package motion_test
 
 import (
 	"encoding/json"
+	"math"
 	"strings"
 	"testing"
 
@@ -15,10 +16,10 @@ func TestWalkingAtLedges(t *testing.T) {
 		boxes string
 		y, z  float64
 	}{
-		"a step is climbed":      {ledge, 0.4, 3.434440},
-		"so are stairs":          {ledge + `, {"y": 0.4, "z": 52, "height": 0.8, "depth": 100}`, 0.8, 3.434440},
+		"a step is climbed":      {ledge, 0.4, 3.365385},
+		"so are stairs":          {ledge + `, {"y": 0.4, "z": 52, "height": 0.8, "depth": 100}`, 0.8, 3.365385},
 		"a higher one is a wall": {`{"y": 0.2, "z": 2, "height": 0.42}`, 0, 1.2},
-		"a roof is passed under": {`{"y": 2.4, "z": 2}`, 0, 3.434440},
+		"a roof is passed under": {`{"y": 2.4, "z": 2}`, 0, 3.365385},
 		"a beam is not":          {`{"y": 2.2, "z": 2}`, 0, 1.2},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -34,9 +35,28 @@ func TestWalkingAtLedges(t *testing.T) {
 func TestStepWithNoHeadroomIsAWall(t *testing.T) {
 	s := start(t, configured(`{"boxes": [{"z": 2, "height": 0.6}, {"y": 2.4, "width": 50, "depth": 50}]}`))
 	s.ann.Hold("moveForward")
-	if b := s.after(40); b.Y != 0 || b.X != 0 || b.Z > 1.2 || b.Z < 1 {
+	if b := s.after(40); b.Y != 0 || b.X != 0 || b.Z != 1.2 {
 		t.Errorf("got %+v, want to stand before the step", b)
 	}
+	s.ann.Hold("moveForward", "moveLeft")
+	if b := s.after(3); b.X < 0.25 || b.Z != 1.2 {
+		t.Errorf("did not slide along it: %+v", b)
+	}
+}
+
+func TestSlidingPastASeam(t *testing.T) {
+	s := start(t, configured(`{"boxes": [{"x": 2.5, "depth": 4}, {"x": 2.3, "width": 0.6, "z": 52, "depth": 100}], "spawns": [{"x": 1.7}]}`))
+	s.ann.Hold("moveForward", "moveLeft")
+	b := s.after(20)
+	s.near("x", b.X, 1.7)
+	s.near("z", b.Z, 3.365385/math.Sqrt2)
+}
+
+func TestCorridorOfExactlyABodysSizeIsPassed(t *testing.T) {
+	s := start(t, configured(`{"spawns": [{"x": 1.7}], "boxes": [
+		{"x": 2.3, "width": 0.6, "z": 2}, {"x": 1.1, "width": 0.6, "z": 2}, {"x": 1.7, "y": 2.3, "z": 2}]}`))
+	s.ann.Hold("moveForward")
+	s.near("z", s.after(20).Z, 3.365385)
 }
 
 func TestWalkingOffADrop(t *testing.T) {
@@ -66,7 +86,7 @@ func TestNoSpeedTunnels(t *testing.T) {
 	}
 	s.near("x", shoot(0, motion.Impulse{X: 1e6}).X, 99.695)
 	s.near("z", shoot(0, motion.Impulse{Z: -1e6}).Z, -99.695)
-	s.near("y under a ceiling", shoot(0, motion.Impulse{Y: 1e6}).Y, 98.195)
+	s.near("y after a bump on a ceiling, and 1/24 s of falling", shoot(0, motion.Impulse{Y: 1e6}).Y, 98.195-12.0/24/24)
 	s.near("y on a floor", shoot(500, motion.Impulse{Y: -1e6}).Y, 100.005)
 }
 
@@ -85,8 +105,9 @@ func TestLeavingABoxFromInside(t *testing.T) {
 		boxes   string
 		x, y, z float64
 	}{
-		"by the nearest side":     {pillar, 0.801, 0, 0.1},
-		"not into the next box":   {pillar + `, {"x": 1, "height": 10}`, 0.2, 0, 0.801},
+		"by the nearest side":     {pillar, 0.8, 0, 0.1},
+		"not into the next box":   {pillar + `, {"x": 1, "height": 10}`, 0.2, 0, 0.8},
+		"out of a corner":         {`{"x": 0.6, "width": 0.4, "height": 10, "depth": 9}, {"z": 0.5, "depth": 0.4, "height": 10, "width": 9}`, 0.1, 0, 0},
 		"onto a wide, low plinth": {`{"width": 50, "depth": 50, "height": 2}`, 0.2, 1, 0.1},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -162,8 +183,8 @@ func TestPlayersLearnTheLevel(t *testing.T) {
 func TestPrecisionRoundsOnlyWhatIsSent(t *testing.T) {
 	s := start(t, configured(`{"precision": 0.01}`))
 	s.ann.Hold("moveForward")
-	s.near("the server's z", s.after(20).Z, 3.434440)
-	s.near("the player's z", worldtest.Row[motion.Body](s.ann, motion.Bodies, "ann").Z, 3.43)
+	s.near("the server's z", s.after(20).Z, 3.365385)
+	s.near("the player's z", worldtest.Row[motion.Body](s.ann, motion.Bodies, "ann").Z, 3.37)
 }
 
 func TestBadConfigNamesTheField(t *testing.T) {

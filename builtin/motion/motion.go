@@ -77,7 +77,7 @@ func setup(w *framework.World) error {
 			framework.Precision(min(physics.Precision, coarsestHeading), "heading")),
 		awake:    framework.NewTable[orders](w, "awake", framework.Nobody, framework.Saved),
 		bodiless: framework.NewTable[mark](w, "bodiless", framework.Nobody, framework.Saved),
-		level:    framework.NewTable[level](w, "level"),
+		level:    framework.NewTable[level](w, "level", framework.Everyone),
 	}
 	w.OnStart(p.reconcile)
 	w.OnRestore(p.reconcile)

@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// longestStep is the most time that is integrated at once. A longer tick is
-	// cut into equal steps.
-	longestStep = 50 * time.Millisecond
+	// stepRate is the least number of steps in a second. Every tick rate that
+	// divides it takes the very same steps, and so gives the same movement.
+	stepRate = 120
 	// restSpeed is where a coasting body stops, as decay alone never reaches zero.
 	restSpeed = 1e-3
 
@@ -21,95 +21,175 @@ const (
 // physics moves bodies. It never changes, and all worlds of a kind share it.
 type physics struct {
 	config
-	solids solids
-	area   bounds
-	// summit is a height that the ground never exceeds.
-	summit float64
+	space space
 	// A tick is steps steps of dt seconds.
 	steps int
 	dt    float64
-	// The blends are the share of the gap to the wanted velocity that one step
-	// closes, and grip the share of velocity that friction leaves.
-	groundBlend, airBlend, grip float64
+	// A body is on the ground with a direction, on it with none, or in the air.
+	walking, braking, flying easing
 }
 
 func newPhysics(c config, tick time.Duration) *physics {
-	steps := int((tick + longestStep - 1) / longestStep)
-	dt := tick.Seconds() / float64(steps)
+	rate := int(math.Round(1 / tick.Seconds()))
+	steps := (stepRate + rate - 1) / rate
+	dt := 1 / float64(rate*steps)
 	return &physics{
-		config: c, solids: newSolids(c.Boxes, c.BodyRadius, c.BodyHeight), area: c.area(), summit: c.Ground.summit(),
-		steps: steps, dt: dt,
-		groundBlend: 1 - math.Exp(-c.GroundBlend*dt),
-		airBlend:    1 - math.Exp(-c.AirBlend*dt),
-		grip:        math.Exp(-c.Friction * dt),
+		config: c, space: newSpace(&c), steps: steps, dt: dt,
+		walking: newEasing(c.GroundBlend, dt),
+		braking: newEasing(c.GroundBlend+c.Friction, dt),
+		flying:  newEasing(c.AirBlend, dt),
 	}
 }
 
-// advance returns a body as it is one tick later.
+// easing is one step of a velocity that nears a wanted one exponentially, solved
+// exactly. Of the gap between the two, the share left remains after the step, and
+// gap × lag is the distance that it adds.
+type easing struct{ dt, left, lag float64 }
+
+func newEasing(rate, dt float64) easing {
+	if rate*dt == 0 {
+		return easing{dt, 1, dt}
+	}
+	return easing{dt, math.Exp(-rate * dt), -math.Expm1(-rate*dt) / rate}
+}
+
+// apply gives the velocity after the step and the distance covered. It drops a
+// velocity that is too small to matter, which would otherwise shrink for ever.
+func (e *easing) apply(velocity, wanted float64) (after, distance float64) {
+	const negligible = 1e-9
+	gap := velocity - wanted
+	if after = wanted + gap*e.left; math.Abs(after) < negligible {
+		after = 0
+	}
+	return after, wanted*e.dt + gap*e.lag
+}
+
+// place puts a body at rest at the free position nearest to a point.
+func (p *physics) place(b *Body, x, y, z float64) {
+	at := p.space.nearestFree(vec{x, y, z})
+	b.X, b.Y, b.Z = at[axisX], at[axisY], at[axisZ]
+	b.VX, b.VY, b.VZ = 0, 0, 0
+	_, supported := p.space.floor(&at, 0)
+	b.Airborne = !supported
+}
+
+// advance returns a body as it is one tick later. It reads only its arguments
+// and the config.
 func (p *physics) advance(b Body, d drive, in intents) Body {
 	if b.Frozen {
 		return b
 	}
-	b.VX, b.VY, b.VZ = b.VX+in.KickX, b.VY+in.KickY, b.VZ+in.KickZ
+	b.VX, b.VY, b.VZ = clamp(b.VX+in.KickX, maxSpeed), clamp(b.VY+in.KickY, maxSpeed), clamp(b.VZ+in.KickZ, maxSpeed)
 	if in.HasVY {
 		b.VY = in.VY
-	}
-	d.jump = d.jump || in.Jump
-	for range p.steps {
-		p.step(&b, d)
-		d.jump = false
 	}
 	if in.HasHeight {
 		b.Y = in.Height
 	}
+	if (d.jump || in.Jump) && !b.Airborne && !d.crouch {
+		b.VY = max(b.VY, p.JumpSpeed)
+	}
+	turn := d.turn * p.TurnRate * p.dt
+	if d.aimed {
+		b.Heading, turn = wrap(d.heading), 0
+	}
+	speed := min(p.WalkSpeed*b.Pace*p.gait(&d), maxSpeed)
+
+	// One search of the level serves all the steps.
+	var room [nearbyBoxes]node
+	radius := max(math.Abs(b.VX), math.Abs(b.VZ), speed) * p.dt * float64(p.steps)
+	at := p.space.confine(vec{b.X, b.Y, b.Z})
+	near := p.space.around(&at, radius, room[:0])
+	if near.blocked(&at) {
+		at = p.space.nearestFree(at)
+		near = p.space.around(&at, radius, room[:0])
+	}
+
+	// The direction is that of the middle of a step.
+	x, z := d.direction(b.Heading + turn/2)
+	for step := range p.steps {
+		if step > 0 && turn != 0 {
+			x, z = d.direction(b.Heading + turn/2)
+		}
+		b.Heading = wrap(b.Heading + turn)
+		if in.HasHeight {
+			_, supported := near.floor(&at, 0)
+			b.Airborne = !supported
+			p.travel(&b, &at, &near, x, z, speed)
+			continue
+		}
+		if b.Airborne || b.VY > 0 {
+			p.fly(&b, &at, &near)
+		}
+		p.travel(&b, &at, &near, x, z, speed)
+		p.settle(&b, &at, &near)
+	}
+	b.X, b.Y, b.Z = at[axisX], at[axisY], at[axisZ]
 	return b
 }
 
-func (p *physics) step(b *Body, d drive) {
-	if d.aimed {
-		b.Heading = wrap(d.heading)
-	} else if d.turn != 0 {
-		b.Heading = wrap(b.Heading + d.turn*p.TurnRate*p.dt)
+// fly moves a body along its parabola, as far as a ceiling or a floor.
+func (p *physics) fly(b *Body, at *vec, near *space) {
+	before := b.VY
+	b.VY = clamp(before+p.Gravity*p.dt, maxSpeed)
+	lift := (before + b.VY) / 2 * p.dt
+	wanted := min(at[axisY]+lift, maxCoordinate)
+	// An arc that only just reaches a face hits it, whichever way it is rounded.
+	if lift > 0 {
+		if ceiling := near.sweep(at, axisY, wanted+skin); ceiling < wanted+skin {
+			wanted, b.VY = ceiling, 0
+		}
+	} else if floor, found := near.floor(at, -lift); found {
+		at[axisY], b.VY, b.Airborne = floor, 0, false
+		return
 	}
-	p.accelerate(b, d)
-	p.escape(b)
-	if d.jump && !b.Airborne && !d.crouch {
-		b.VY = max(b.VY, p.JumpSpeed)
-	}
-	if b.Airborne || b.VY > 0 {
-		p.fly(b)
-	}
-	p.travel(b)
+	at[axisY], b.Airborne = wanted, true
 }
 
-func (p *physics) accelerate(b *Body, d drive) {
-	x, z := d.direction(b.Heading)
-	speed, blend := p.WalkSpeed*b.Pace*p.gait(d), p.groundBlend
+// travel speeds a body up in a direction, and moves it along x and then z, so
+// that it slides along walls.
+func (p *physics) travel(b *Body, at *vec, near *space, x, z, speed float64) {
+	coasting, ease := x == 0 && z == 0, &p.walking
 	if b.Airborne {
-		blend = p.airBlend
+		ease = &p.flying
+	} else if coasting {
+		ease = &p.braking
 	}
-	b.VX = approach(b.VX, x*speed, blend)
-	b.VZ = approach(b.VZ, z*speed, blend)
-	coasting := x == 0 && z == 0
-	if coasting && !b.Airborne {
-		b.VX, b.VZ = b.VX*p.grip, b.VZ*p.grip
+	vx, alongX := ease.apply(b.VX, x*speed)
+	vz, alongZ := ease.apply(b.VZ, z*speed)
+	if (coasting || speed == 0) && vx*vx+vz*vz < restSpeed*restSpeed {
+		vx, vz = 0, 0
 	}
-	if (coasting || speed == 0) && b.VX*b.VX+b.VZ*b.VZ < restSpeed*restSpeed {
-		b.VX, b.VZ = 0, 0
+	if alongX != 0 && !near.walk(at, axisX, alongX, p.reach(b)) {
+		vx = 0
+	}
+	if alongZ != 0 && !near.walk(at, axisZ, alongZ, p.reach(b)) {
+		vz = 0
+	}
+	b.VX, b.VZ = vx, vz
+}
+
+// settle sets a body that is not rising on what is under it, or lets it fall.
+func (p *physics) settle(b *Body, at *vec, near *space) {
+	if b.VY > 0 {
+		return
+	}
+	if floor, found := near.floor(at, p.reach(b)); found {
+		at[axisY], b.VY, b.Airborne = floor, 0, false
+	} else if !b.Airborne {
+		b.VY, b.Airborne = 0, true
 	}
 }
 
-// approach closes a share of the gap to a wanted velocity. It drops what is left
-// of one that is too small to matter, which would otherwise shrink for ever.
-func approach(velocity, wanted, share float64) float64 {
-	const negligible = 1e-9
-	if velocity += (wanted - velocity) * share; math.Abs(velocity) < negligible {
+// reach is the highest ledge that the body steps up or down.
+func (p *physics) reach(b *Body) float64 {
+	if b.Airborne {
 		return 0
 	}
-	return clamp(velocity, maxSpeed)
+	return p.StepHeight
 }
 
-func (p *physics) gait(d drive) float64 {
+func (p *physics) gait(d *drive) float64 {
 	switch {
 	case d.crouch:
 		return p.CrouchFactor

@@ -2,7 +2,6 @@ package motion
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 )
 
@@ -22,6 +21,14 @@ func (r *region) overlaps(other *region) bool {
 	return r.lo[axisX] < other.hi[axisX] && r.hi[axisX] > other.lo[axisX] &&
 		r.lo[axisZ] < other.hi[axisZ] && r.hi[axisZ] > other.lo[axisZ] &&
 		r.lo[axisY] < other.hi[axisY] && r.hi[axisY] > other.lo[axisY]
+}
+
+// nearest is the point of the region that is nearest to another.
+func (r *region) nearest(to vec) vec {
+	for axis := range to {
+		to[axis] = min(max(to[axis], r.lo[axis]), r.hi[axis])
+	}
+	return to
 }
 
 // solids is a bounding volume hierarchy of the boxes, in depth-first order.
@@ -86,16 +93,6 @@ func (s solids) next(i int, r *region) int {
 		}
 	}
 	return i
-}
-
-func (s solids) overlapping(r region) iter.Seq[*region] {
-	return func(yield func(*region) bool) {
-		for i := s.next(0, &r); i < len(s); i = s.next(i+1, &r) {
-			if !yield(&s[i].region) {
-				return
-			}
-		}
-	}
 }
 
 func (s solids) first(r region) (*region, bool) {

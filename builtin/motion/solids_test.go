@@ -34,8 +34,9 @@ func TestTreeFindsWhatAScanFinds(t *testing.T) {
 			query.hi[axis] = query.lo[axis] + tenths(t, -5, 60)
 		}
 		var found []region
-		for b := range newSolids(boxes, 0.3, 1.8).overlapping(query) {
-			found = append(found, *b)
+		tree := newSolids(boxes, 0.3, 1.8)
+		for i := tree.next(0, &query); i < len(tree); i = tree.next(i+1, &query) {
+			found = append(found, tree[i].region)
 		}
 		for _, b := range boxes {
 			grown := newSolids([]box{b}, 0.3, 1.8)[0].region
@@ -52,16 +53,13 @@ func TestTreeFindsWhatAScanFinds(t *testing.T) {
 	})
 }
 
-func TestFreeBodyNeverEntersABoxAndAnyBodyComesToRest(t *testing.T) {
+func TestBodyNeverEntersABoxAndComesToRest(t *testing.T) {
 	testkit.Check(t, func(t *rapid.T) {
 		c := defaultConfig()
 		c.Boxes, c.Bounds = randomBoxes(t), &bounds{-5, 5, -5, 5}
 		c.Ground = ground{X: -5, Z: -5, Cell: 10, Heights: [][]float64{{0, tenths(t, -20, 20)}, {tenths(t, -20, 20), 0}}}
 		p := newPhysics(c, time.Second/time.Duration(rapid.SampledFrom([]int{7, 20, 60}).Draw(t, "rate")))
-		inside := func(b Body) bool {
-			_, found := p.solids.first(obstacles(b.position(), 1e-6))
-			return found
-		}
+		inside := func(b Body) bool { return p.space.blocked(&vec{b.X, b.Y, b.Z}) }
 		b := Body{Pace: 1}
 		p.place(&b, tenths(t, -50, 50), tenths(t, 0, 40), tenths(t, -50, 50))
 		for range 10 {
@@ -70,7 +68,7 @@ func TestFreeBodyNeverEntersABoxAndAnyBodyComesToRest(t *testing.T) {
 			for range 10 {
 				before := b
 				b, in = p.advance(b, d, in), intents{}
-				if inside(b) && !inside(before) || b.Y < p.Ground.heightAt(b.X, b.Z) || !p.area.contains(b.X, b.Z) {
+				if inside(b) || b.Y < p.Ground.heightAt(b.X, b.Z) || max(math.Abs(b.X), math.Abs(b.Z)) > 5 {
 					t.Fatalf("went from %+v to %+v", before, b)
 				}
 			}

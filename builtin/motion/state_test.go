@@ -91,7 +91,7 @@ func TestRemovedBodyStaysAwayUntilSpawnOrRejoin(t *testing.T) {
 	s.Tick(1)
 	s.expectBodies()
 	do(s, motion.Spawn, motion.Arrival{Key: "ann"})
-	s.near("z", s.after(1).Z, 0.127307)
+	s.near("z", s.after(1).Z, 0.077072)
 
 	do(s, motion.Remove, motion.Target{Key: "ann"})
 	s.ann.Leave()
@@ -113,6 +113,35 @@ func TestRestingBodyFallsWhenTheConfigLosesItsBox(t *testing.T) {
 	config.PluginConfigs["motion"] = nil
 	s.restart(motion.Plugin)
 	s.near("y", s.after(20).Y, 0)
+}
+
+func TestBodiesInStoredFormat1Load(t *testing.T) {
+	type body struct {
+		X        float64 `json:"x"`
+		Y        float64 `json:"y"`
+		Z        float64 `json:"z"`
+		Heading  float64 `json:"heading"`
+		VX       float64 `json:"vx"`
+		VY       float64 `json:"vy"`
+		VZ       float64 `json:"vz"`
+		Pace     float64 `json:"pace"`
+		Airborne bool    `json:"airborne"`
+		Frozen   bool    `json:"frozen"`
+	}
+	w := worldtest.New(t, framework.Plugin{Name: "motion", Version: "1.0.0", Setup: func(w *framework.World) error {
+		bodies := framework.NewTable[body](w, "bodies", framework.Shown, framework.Saved)
+		w.OnStart(func() { bodies.Set("npc:cat", body{1, 2, 3, 0.5, 4, 5, 6, 7, true, true}) })
+		return nil
+	}})
+	s := scene{w, t, w.Join("ann")}
+	s.restart(motion.Plugin)
+	want := motion.Body{X: 1, Y: 2, Z: 3, Heading: 0.5, VX: 4, VY: 5, VZ: 6, Pace: 7, Airborne: true, Frozen: true}
+	if got := s.body("npc:cat"); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	do(s, motion.Freeze, motion.Hold{Key: "npc:cat", Release: true})
+	s.Tick(1)
+	s.near("y as its jump goes on", s.body("npc:cat").Y, 2.22)
 }
 
 // randomAct draws something that a player or an operator does.

@@ -58,12 +58,12 @@ func TestWalkingFromRest(t *testing.T) {
 	s.ann.Hold("moveForward")
 	first := s.after(1)
 	s.near("vz", first.VZ, 2.546139)
-	s.near("z", first.Z, 0.127307)
-	s.near("z after 20 ticks", s.after(19).Z, 3.434440)
+	s.near("z", first.Z, 0.077072)
+	s.near("z after 20 ticks", s.after(19).Z, 3.365385)
 
 	s = flat(t)
 	s.ann.Hold("moveRight")
-	s.near("x", s.after(1).X, -0.127307)
+	s.near("x", s.after(1).X, -0.077072)
 }
 
 func TestSettledSpeeds(t *testing.T) {
@@ -97,7 +97,7 @@ func TestSettledSpeeds(t *testing.T) {
 func TestHoldingJumpJumpsOnce(t *testing.T) {
 	s := flat(t)
 	s.ann.Hold("jump")
-	for _, y := range []float64{0.295, 0.53, 0.705, 0.82, 0.875, 0.87, 0.805, 0.68, 0.495, 0.25, 0, 0, 0, 0} {
+	for _, y := range []float64{0.325, 0.59, 0.795, 0.94, 1.025, 1.05, 1.015, 0.92, 0.765, 0.55, 0.275, 0, 0, 0} {
 		s.near("y", s.after(1).Y, y)
 	}
 }
@@ -108,7 +108,7 @@ func TestNoJumpInTheAir(t *testing.T) {
 	s.Tick(1)
 	s.ann.Hold()
 	s.ann.Hold("jump")
-	s.near("y", s.after(1).Y, 0.53)
+	s.near("y", s.after(1).Y, 0.59)
 }
 
 func TestTurning(t *testing.T) {
@@ -123,15 +123,15 @@ func TestTapInsideOneTickCounts(t *testing.T) {
 	s.ann.Hold("jump", "moveForward")
 	s.ann.Hold()
 	b := s.after(1)
-	s.near("y", b.Y, 0.295)
-	s.near("z", b.Z, 0.127307)
+	s.near("y", b.Y, 0.325)
+	s.near("z", b.Z, 0.043403)
 }
 
 func TestLowTickRatesLoseNoTime(t *testing.T) {
 	for _, rate := range []int{1, 2, 5, 10} {
 		s := start(t, worldtest.Config{TickRate: rate})
 		s.ann.Hold("moveForward")
-		s.near("z after a second", s.after(rate).Z, 3.434440)
+		s.near("z after a second", s.after(rate).Z, 3.365385)
 	}
 }
 
@@ -150,7 +150,7 @@ func TestWallStopsAndSlides(t *testing.T) {
 	s.ann.Hold("moveForward")
 	s.near("z", s.after(40).Z, 1.2)
 	s.ann.Hold("moveForward", "moveLeft")
-	if b := s.after(3); b.X < 0.3 || b.Z != 1.2 {
+	if b := s.after(3); b.X < 0.25 || b.Z != 1.2 {
 		t.Errorf("did not slide along the wall: %+v", b)
 	}
 }

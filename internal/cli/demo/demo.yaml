@@ -7,7 +7,7 @@ kinds:
     plugins:
       - name: motion
         config:
-          jump_speed: 9
+          jump_speed: 8.6
           precision: 0.01
           bounds: {min_x: -26, max_x: 26, min_z: -26, max_z: 26}
           # All in view of each other, with a clear path ahead.
