@@ -11,6 +11,7 @@ import (
 	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/config"
 	"github.com/gameserver/gameserver/internal/server/playerapi"
+	"github.com/gameserver/gameserver/internal/sockets"
 	"github.com/gameserver/gameserver/internal/storage/store"
 	"github.com/gameserver/gameserver/transports"
 	"github.com/gameserver/gameserver/transports/websocket"
@@ -52,7 +53,7 @@ func (s *Server) mountPeerRoutes(admin http.Handler) error {
 	}
 	peers := chi.NewRouter()
 	peers.Use(s.node.Authenticate)
-	peers.Post("/ops/{op}", s.node.ServeOp)
+	peers.With(sockets.Holding).Post("/ops/{op}", s.node.ServeOp)
 	peers.Handle(string(cluster.Players)+"/*", cluster.Players.Receive(s.router))
 	peers.Handle(string(cluster.Admin)+"/*", cluster.Admin.Receive(admin))
 	s.router.Mount(cluster.PeerPath, peers)
@@ -66,7 +67,7 @@ type relayServer struct {
 }
 
 func (r relayServer) Serve(conn transports.Conn, target transports.Target) {
-	r.server.host.ServeForwarded(conn, target)
+	r.server.gate.Serve(conn, target, r.server.host.ServeForwarded)
 }
 
 func (r relayServer) Handle(method, pattern string, handler http.Handler) {

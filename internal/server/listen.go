@@ -5,16 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/gameserver/gameserver/internal/config"
+	"github.com/gameserver/gameserver/internal/sockets"
 )
 
 type listener struct {
-	socket net.Listener
+	socket *sockets.Listener
 	server *http.Server
 	url    string
 }
@@ -25,30 +27,36 @@ func (s *Server) Listen() error {
 	if len(s.listeners) > 0 {
 		return nil
 	}
-	err := s.listen("players", s.config.Listen, s.config.TLS, s.router)
+	err := s.listen("players", s.config.Listen, s.config.TLS, s.capacity.playerSockets, s.router)
 	if err == nil && s.admin != nil {
-		err = s.listen("admin", s.config.Admin.Listen, s.config.Admin.TLS, s.admin)
+		err = s.listen("admin", s.config.Admin.Listen, s.config.Admin.TLS, s.capacity.adminSockets, s.admin)
 	}
 	if err != nil {
 		s.closeListeners()
 		s.listeners = nil
 		return err
 	}
+	s.playerSockets.Store(s.listeners[0].socket)
 	s.advertise(s.listeners[0].socket.Addr())
 	return nil
 }
 
-func (s *Server) listen(role, address string, keys config.TLSConfig, handler http.Handler) error {
+func (s *Server) listen(role, address string, keys config.TLSConfig, maxSockets int, handler http.Handler) error {
 	tlsConfig, err := config.LoadTLS(keys)
 	if err != nil {
 		return fmt.Errorf("listen for %s: %w", role, err)
 	}
-	socket, err := net.Listen("tcp", address)
+	warning := rate.Sometimes{Interval: time.Minute}
+	socket, err := sockets.Listen(address, maxSockets, func() {
+		warning.Do(func() {
+			s.log.Warn("a listener is full, so idle sockets give way", "listener", role, "sockets", maxSockets)
+		})
+	})
 	if err != nil {
 		return fmt.Errorf("listen for %s: %w", role, err)
 	}
 	l := &listener{socket: socket, url: "http://" + socket.Addr().String(), server: &http.Server{
-		Handler: handler, TLSConfig: tlsConfig,
+		Handler: handler, TLSConfig: tlsConfig, ConnContext: sockets.ConnContext, ConnState: socket.ConnState,
 		ReadHeaderTimeout: s.config.Limits.JoinTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}}
@@ -132,7 +140,7 @@ func (s *Server) closeListeners() {
 		closing.Go(func() {
 			_ = l.server.Shutdown(ctx) // Close deals with what is left
 			_ = l.server.Close()
-			l.socket.Close()
+			_ = l.socket.Close() // in case it was never served
 		})
 	}
 	closing.Wait()

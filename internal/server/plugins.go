@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/gameserver/gameserver/builtin/dialogue"
@@ -62,8 +63,9 @@ func hostLimits(c config.Effective) host.Limits {
 	l := c.Limits
 	return host.Limits{
 		FrameBytes: l.FrameBytes, FramesPerSecond: l.FramesPerSecond,
-		Connections: l.Connections, ConnectionsPerUser: l.ConnectionsPerUser,
-		BacklogBytes: l.BacklogBytes, IdempotencyKeys: l.IdempotencyKeys,
+		Connections:        math.MaxInt, // the gate counts them
+		ConnectionsPerUser: l.ConnectionsPerUser,
+		BacklogBytes:       l.BacklogBytes, IdempotencyKeys: l.IdempotencyKeys,
 		JoinTimeout: l.JoinTimeout, DurableTimeout: c.Store.DurableTimeout,
 	}
 }

@@ -29,7 +29,7 @@ type transportServer struct {
 }
 
 func (t transportServer) Serve(conn transports.Conn, target transports.Target) {
-	t.server.host.Serve(conn, target)
+	t.server.gate.Serve(conn, target, t.server.host.Serve)
 }
 
 func (t transportServer) Handle(method, pattern string, handler http.Handler) {
@@ -37,6 +37,7 @@ func (t transportServer) Handle(method, pattern string, handler http.Handler) {
 }
 
 func (t transportServer) MaxFrameBytes() int                { return t.server.config.Limits.FrameBytes }
+func (t transportServer) MaxFramesPerSecond() int           { return t.server.config.Limits.FramesPerSecond }
 func (t transportServer) AllowsOrigin(r *http.Request) bool { return t.allowsOrigin(r) }
 
 // clientPath is where browsers can import the JavaScript client from.

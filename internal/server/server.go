@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -24,14 +25,17 @@ import (
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/runner"
 	"github.com/gameserver/gameserver/internal/runner/child"
+	"github.com/gameserver/gameserver/internal/server/admission"
 	"github.com/gameserver/gameserver/internal/server/auth"
 	"github.com/gameserver/gameserver/internal/sim/recording"
+	"github.com/gameserver/gameserver/internal/sockets"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/storage/store"
 )
 
-// Server is a game server. Any number can share a process.
+// Server is what the root package's Server wraps, whose comments give the
+// contract of the methods that they share.
 type Server struct {
 	config  config.Effective
 	log     *slog.Logger
@@ -50,9 +54,14 @@ type Server struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 
+	capacity  capacity
+	gate      *admission.Gate
 	listeners []*listener
-	shutdown  sync.Once
-	stopErr   error
+	// playerSockets is nil unless the server itself listens.
+	playerSockets atomic.Pointer[sockets.Listener]
+
+	shutdown sync.Once
+	stopErr  error
 }
 
 // New checks the config, opens the store and starts the plugins, with the
@@ -75,6 +84,7 @@ func New(given config.Config, plugins ...framework.Plugin) (*Server, error) {
 	for _, warning := range c.Warnings() {
 		s.log.Warn(warning)
 	}
+	s.limitConnections()
 	if err := s.assemble(plugins); err != nil {
 		return nil, errors.Join(err, s.Shutdown(context.Background()))
 	}
@@ -126,9 +136,6 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 
 // OpenStore opens the store that c names.
 func OpenStore(ctx context.Context, c config.Effective, log *slog.Logger) (store.Store, error) {
-	if c.Store.Dir == "" && c.Store.Redis == "" {
-		return store.NewMemory(), nil
-	}
 	return store.Open(ctx, store.Config{Dir: c.Store.Dir, Redis: c.Store.Redis}, log)
 }
 
@@ -181,9 +188,7 @@ func (s *Server) Token(user string, ttl time.Duration) (string, error) {
 // Handler is the player listener's routes, for a program that listens by itself.
 func (s *Server) Handler() http.Handler { return s.router }
 
-// Shutdown refuses new joins, saves and stops every world, and frees all that
-// the server holds. If ctx ends first, the error names each world that was not
-// saved. Later calls wait for the first and give its error.
+// Shutdown stops the worlds and frees whatever has been assembled, once.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.shutdown.Do(func() {
 		if s.host != nil {

@@ -1,4 +1,5 @@
-// Package throttle limits the rate of requests by client address.
+// Package throttle limits the rate of requests by client address, and of frames
+// by connection.
 package throttle
 
 import (

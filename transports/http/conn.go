@@ -2,9 +2,14 @@ package http
 
 import (
 	"io"
+	"net/http"
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
+	"github.com/gameserver/gameserver/internal/sockets"
+	"github.com/gameserver/gameserver/internal/throttle"
 	"github.com/gameserver/gameserver/transports"
 )
 
@@ -12,16 +17,19 @@ import (
 type conn struct {
 	id     string
 	target transports.Target
-	outbox *outbox
+	window *sendWindow
 
 	join    []byte        // the first Read's frame
-	inbox   chan incoming // unbuffered: a POST waits for the server
+	posted  chan incoming // unbuffered: a POST waits for the server
 	posting chan struct{} // held by the one POST whose body is in memory
 	closed  chan struct{}
+	// fruitless limits the requests that neither bring a frame nor acknowledge one.
+	fruitless *rate.Limiter
 
-	mu       sync.Mutex
-	requests int         // in progress
-	idle     *time.Timer // runs while there is no request
+	mu            sync.Mutex
+	requests      int         // in progress
+	idle          *time.Timer // runs while there is no request
+	releaseSocket func()      // of the latest GET
 }
 
 // incoming is what one Read returns.
@@ -31,11 +39,11 @@ type incoming struct {
 }
 
 // newConn returns a connection held by one request.
-func newConn(id string, target transports.Target, join []byte) *conn {
+func newConn(id string, target transports.Target, join []byte, fruitless *rate.Limiter) *conn {
 	return &conn{
-		id: id, target: target, outbox: newOutbox(),
-		join: join, inbox: make(chan incoming), posting: make(chan struct{}, 1), closed: make(chan struct{}),
-		requests: 1,
+		id: id, target: target, window: newSendWindow(),
+		join: join, posted: make(chan incoming), posting: make(chan struct{}, 1), closed: make(chan struct{}),
+		fruitless: fruitless, requests: 1, releaseSocket: func() {},
 	}
 }
 
@@ -45,14 +53,14 @@ func (c *conn) Read() ([]byte, error) {
 		return join, nil
 	}
 	select {
-	case in := <-c.inbox:
+	case in := <-c.posted:
 		return in.frame, in.err
 	case <-c.closed:
 		return nil, io.EOF
 	}
 }
 
-func (c *conn) Write(frame []byte) error { return c.outbox.put(frame) }
+func (c *conn) Write(frame []byte) error { return c.window.put(frame) }
 
 func (c *conn) Close() {
 	c.mu.Lock()
@@ -61,7 +69,7 @@ func (c *conn) Close() {
 		return
 	}
 	close(c.closed)
-	c.outbox.close()
+	c.window.close()
 	if c.idle != nil {
 		c.idle.Stop()
 	}
@@ -97,5 +105,26 @@ func (c *conn) release() {
 // abandon ends a connection whose frames nobody will fetch.
 func (c *conn) abandon() {
 	c.Close()
-	c.outbox.discard()
+	c.window.discard()
+}
+
+// holdSocket keeps a GET's socket from giving way to others, in place of the
+// last one's, so that a connection holds no more than one.
+func (c *conn) holdSocket(r *http.Request) (release func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.releaseSocket()
+	c.releaseSocket = sockets.Hold(r)
+	return c.releaseSocket
+}
+
+// allowFruitless counts a request that got nothing done. Past the limit it
+// answers the request, and ends the connection.
+func (c *conn) allowFruitless(w http.ResponseWriter) bool {
+	if c.fruitless.Allow() {
+		return true
+	}
+	c.pass(incoming{err: throttle.ErrTooManyFrames})
+	refuse(w, "rate_limited", "too many requests neither brought a frame nor acknowledged one", false)
+	return false
 }

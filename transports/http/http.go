@@ -14,12 +14,13 @@ import (
 
 	"github.com/rs/cors"
 
+	"github.com/gameserver/gameserver/internal/throttle"
 	"github.com/gameserver/gameserver/transports"
 )
 
 const (
-	// patience bounds every wait on a client's behalf, and every wait for one.
-	patience = 25 * time.Second
+	// waitLimit bounds every wait on a client's behalf, and every wait for one.
+	waitLimit = 25 * time.Second
 	// heartbeat keeps proxies from closing an idle stream.
 	heartbeat = 15 * time.Second
 	// expiry is how long a connection lasts with no request, and how long its
@@ -120,7 +121,7 @@ func (t *transport) withConn(next func(http.ResponseWriter, *http.Request, *conn
 
 // start hands the server a new connection, which the caller must release.
 func (t *transport) start(target transports.Target, join []byte) *conn {
-	c := newConn(t.idPrefix+rand.Text(), target, join)
+	c := newConn(t.idPrefix+rand.Text(), target, join, throttle.HiddenFrames(t.server))
 	t.mu.Lock()
 	t.conns[c.id] = c
 	t.mu.Unlock()
@@ -138,7 +139,7 @@ func (t *transport) retire(c *conn) {
 	if t.conns[c.id] == nil {
 		return
 	}
-	if t.ctx.Err() != nil || len(t.ended) >= maxEnded || c.outbox.empty() {
+	if t.ctx.Err() != nil || len(t.ended) >= maxEnded || c.window.empty() {
 		delete(t.conns, c.id)
 		return
 	}

@@ -10,6 +10,9 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/gameserver/gameserver/internal/wire"
 	"github.com/gameserver/gameserver/transports"
 )
@@ -36,9 +39,9 @@ func (t *transport) open(w http.ResponseWriter, r *http.Request) {
 	c := t.start(target, join)
 	defer c.release()
 
-	ctx, cancel := context.WithTimeout(r.Context(), patience)
+	ctx, cancel := context.WithTimeout(r.Context(), waitLimit)
 	defer cancel()
-	frames, err := c.outbox.after(ctx, 0, 0)
+	frames, err := c.window.after(ctx, 0, 0)
 	var first wire.ServerFrame
 	if len(frames) > 0 {
 		first, _ = wire.ParseServer(frames[0]) // What cannot be read is no refusal.
@@ -86,8 +89,11 @@ func (t *transport) receive(w http.ResponseWriter, r *http.Request, c *conn) {
 		refuse(w, "frame_too_large", fmt.Sprintf("a frame is at most %d bytes, and a body %d", limit, limit+batchBytes), false)
 		return
 	}
+	if len(frames) == 0 && !c.allowFruitless(w) {
+		return
+	}
 	if err != nil {
-		complain(w, http.StatusBadRequest, "bad_frame", err.Error())
+		warn(w, http.StatusBadRequest, "bad_frame", err.Error())
 		return
 	}
 	for _, frame := range frames {
@@ -115,7 +121,7 @@ func isLeave(frame []byte) bool {
 // pass waits for the server to read in, and reports whether it did.
 func (c *conn) pass(in incoming) bool {
 	select {
-	case c.inbox <- in:
+	case c.posted <- in:
 		return true
 	case <-c.closed:
 		return false
@@ -147,13 +153,16 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int) ([]byte, error)
 		return nil, transports.ErrFrameTooLarge
 	}
 	// This fails only behind a middleware that hides the connection.
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(patience))
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(waitLimit))
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(limit)))
-	if errors.As(err, new(*http.MaxBytesError)) {
+	if err == nil {
+		body, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), body)
+	}
+	if errors.As(err, new(*http.MaxBytesError)) || len(body) > limit {
 		return nil, transports.ErrFrameTooLarge
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the body: %w", err)
 	}
-	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil
+	return body, nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/gameserver/gameserver/internal/wire"
 )
 
-// sendChunkBytes is how much of a response must go out within patience.
+// sendChunkBytes is how much of a response must go out within waitLimit.
 const sendChunkBytes = 64 << 10
 
 // refusalStatus is the HTTP status for a fatal error frame.
@@ -49,8 +49,8 @@ func gone(w http.ResponseWriter) {
 	refuse(w, "gone", "the connection has ended or does not exist; open a new one", true)
 }
 
-// complain answers a bad request that the connection survives.
-func complain(w http.ResponseWriter, status int, code, message string) {
+// warn answers a bad request that the connection survives.
+func warn(w http.ResponseWriter, status int, code, message string) {
 	respond(w, status, wire.Warning(wire.Error{Code: code, Message: message}))
 }
 
@@ -78,7 +78,7 @@ func respond(w http.ResponseWriter, status int, parts ...[]byte) {
 func send(w http.ResponseWriter, data []byte) error {
 	for chunk := range slices.Chunk(data, sendChunkBytes) {
 		// This fails only behind a middleware that hides the connection.
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(patience))
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(waitLimit))
 		if _, err := w.Write(chunk); err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/gameserver/gameserver/internal/throttle"
 	"github.com/gameserver/gameserver/transports"
 	"github.com/gameserver/gameserver/transports/internal/wsconn"
 )
@@ -41,7 +42,7 @@ func upgrade(w http.ResponseWriter, r *http.Request, server transports.Server) {
 		http.Error(w, fmt.Sprintf("the subprotocol must be %s or %s", transports.Binary, transports.JSON), http.StatusBadRequest)
 		return
 	}
-	conn, err := wsconn.Accept(w, r, wsconn.Settings{Encoding: encoding, MaxFrameBytes: server.MaxFrameBytes()})
+	conn, err := wsconn.Accept(w, r, wsconn.Settings{Encoding: encoding, MaxFrameBytes: server.MaxFrameBytes(), HiddenFrames: throttle.HiddenFrames(server)})
 	if err != nil {
 		return // Accept has told the client why.
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+	"golang.org/x/time/rate"
 
 	"github.com/gameserver/gameserver/transports"
 )
@@ -25,6 +26,8 @@ const (
 type Settings struct {
 	Encoding      transports.Encoding
 	MaxFrameBytes int
+	// HiddenFrames, if set, limits a client's pings, pongs and small continuation frames.
+	HiddenFrames *rate.Limiter
 }
 
 // Conn implements [transports.Conn]. It gives the library no context that can

@@ -6,6 +6,8 @@ import (
 	"os"
 	"syscall"
 	"unsafe"
+
+	"github.com/gameserver/gameserver/internal/sockets"
 )
 
 // A descriptor reads and writes a TCP socket with raw system calls, which is
@@ -30,6 +32,9 @@ type transfer struct {
 
 // descriptorOf gives nil for anything but plain TCP, as a wrapper must see the bytes.
 func descriptorOf(conn net.Conn) *descriptor {
+	if counted, ok := conn.(*sockets.Conn); ok {
+		conn = counted.TCPConn
+	}
 	tcp, ok := conn.(*net.TCPConn)
 	if !ok {
 		return nil

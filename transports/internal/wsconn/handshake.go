@@ -37,6 +37,7 @@ func Accept(w http.ResponseWriter, r *http.Request, settings Settings) (*Conn, e
 	if err != nil {
 		return nil, err
 	}
+	h.socket.meter.allowance = settings.HiddenFrames
 	return newConn(ws, h.socket, settings, serverKeepBytes), nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+
+	"github.com/gameserver/gameserver/internal/throttle"
 )
 
 // chunkBytes is the most that is gathered for, or given to, one system call.
@@ -27,7 +29,9 @@ type socket struct {
 	raw   io.ReadWriteCloser
 	early []byte // what arrived with the handshake
 	// direct is raw's descriptor, or nil if it is not to be used.
-	direct *descriptor
+	direct  *descriptor
+	meter   meter
+	flooded bool // the meter has refused
 
 	reading, heard    atomic.Bool
 	writing, accepted atomic.Bool
@@ -38,7 +42,20 @@ type socket struct {
 	closing bool
 }
 
-func (s *socket) Read(p []byte) (n int, err error) {
+func (s *socket) Read(p []byte) (int, error) {
+	if s.flooded {
+		// This is the closing handshake, which must drain a flood and not serve it.
+		_, _ = io.Copy(io.Discard, s.raw)
+		return 0, errDropped
+	}
+	n, err := s.receive(p)
+	if s.flooded = !s.meter.allow(p[:n]); s.flooded {
+		return 0, throttle.ErrTooManyFrames
+	}
+	return n, err
+}
+
+func (s *socket) receive(p []byte) (n int, err error) {
 	if len(s.early) > 0 {
 		n = copy(p, s.early)
 		s.early = s.early[n:]
@@ -111,9 +128,13 @@ func (s *socket) send(p []byte) (sent int, err error) {
 
 // These are from the frame header of RFC 6455, section 5.2.
 const (
-	finalFrame  = 0x80
-	closeOpcode = 8
-	length16    = 126
+	finalFrame         = 0x80
+	opcodeBits         = 0x0f
+	continuationOpcode = 0
+	closeOpcode        = 8
+	maskedFrame        = 0x80
+	maskBytes          = 4
+	length16           = 126
 )
 
 // isCloseFrame relies on the library's writing a control frame in one piece.
