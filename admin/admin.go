@@ -16,6 +16,7 @@ import (
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/scrub"
 	"github.com/gameserver/gameserver/internal/server/adminapi"
+	"github.com/gameserver/gameserver/internal/sockets"
 )
 
 // api implements [adminapi.API].
@@ -58,7 +59,7 @@ func newAPI(ctx context.Context, options adminapi.Options) (*api, error) {
 	if options.Cluster != nil {
 		a.relay = newEventRelay(options.Cluster, a.show)
 	}
-	a.audit = newAuditLog(options.Archive.Collection("audit"), options.Logger)
+	a.audit = newAuditLog(options.Archive, options.Logger)
 	return a, nil
 }
 
@@ -67,7 +68,7 @@ func (a *api) Mount(h *host.Host) (http.Handler, error) {
 	root.Use(secureHeaders)
 	root.NotFound(a.authenticate(http.HandlerFunc(refuseUnknownRoute)).ServeHTTP)
 	root.MethodNotAllowed(a.authenticate(refuseMethod(root)).ServeHTTP)
-	a.host, a.router = h, root.With(a.authenticate, a.forwardToOwner, a.guardWrites)
+	a.host, a.router = h, root.With(a.authenticate, sockets.Holding, a.forwardToOwner, a.guardWrites)
 	a.spec, a.nodes = a.newSpec(), a.newNodeOps()
 	if a.relay != nil {
 		go a.relay.run(h.Stopped(), a.streams.any)
@@ -93,4 +94,4 @@ func (a *api) Mount(h *host.Host) (http.Handler, error) {
 	return root, mountConsole(root)
 }
 
-func (a *api) Close() { a.audit.close() }
+func (a *api) Close() { a.audit.Close(context.Background()) }

@@ -4,9 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"net/http"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,7 +17,13 @@ import (
 	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
-const maxBans = 1_000_000
+const (
+	maxBans = 1_000_000
+	// These bound one read of the store.
+	minBansPerRead, maxBansPerRead = 100, 1000
+	// maxBansScanned ends a page early in a long run of bans that have run out.
+	maxBansScanned = 5000
+)
 
 type ban struct {
 	User    string    `json:"user"`
@@ -85,23 +90,45 @@ func (s *bans) change(ctx context.Context, do func() error) error {
 	return do()
 }
 
+// scan yields the stored bans of the users that follow after, in force or not,
+// reading perRead at a time. An error is the last thing that it yields.
+func (s *bans) scan(ctx context.Context, after string, perRead int) iter.Seq2[ban, error] {
+	return func(yield func(ban, error) bool) {
+		for {
+			messages, err := s.stored.List(ctx, archive.Page{After: after, Limit: perRead})
+			if err != nil {
+				yield(ban{}, err)
+				return
+			}
+			for _, message := range messages {
+				var b ban
+				if err := json.Unmarshal(message.Body, &b); err != nil {
+					yield(b, fmt.Errorf("the ban of %q: %w", message.ID, err))
+					return
+				}
+				if after = message.ID; !yield(b, nil) {
+					return
+				}
+			}
+			if len(messages) < perRead {
+				return
+			}
+		}
+	}
+}
+
 // read also deletes the bans that have run out.
 func (s *bans) read(ctx context.Context) error {
-	messages, err := s.stored.List(ctx, archive.Page{})
-	if err != nil {
-		return err
-	}
 	byUser, now := map[string]ban{}, time.Now()
 	var expired []string
-	for _, message := range messages {
-		var b ban
-		if err := json.Unmarshal(message.Body, &b); err != nil {
-			return fmt.Errorf("the ban of %q: %w", message.ID, err)
-		}
-		if b.inForce(now) {
-			byUser[message.ID] = b
-		} else {
-			expired = append(expired, message.ID)
+	for b, err := range s.scan(ctx, "", maxBansPerRead) {
+		switch {
+		case err != nil:
+			return err
+		case b.inForce(now):
+			byUser[b.User] = b
+		default:
+			expired = append(expired, b.User)
 		}
 	}
 	s.mu.Lock()
@@ -173,17 +200,24 @@ type banPage struct {
 	Next string `json:"next,omitempty"`
 }
 
-func (a *api) listBans(_ context.Context, in *pageQuery) (page banPage, _ error) {
-	now := time.Now()
-	a.bans.mu.RLock()
-	for user, b := range a.bans.byUser {
-		if user > in.After && b.inForce(now) {
+func (a *api) listBans(ctx context.Context, in *pageQuery) (banPage, error) {
+	page, now, scanned := banPage{Bans: []ban{}}, time.Now(), 0
+	for b, err := range a.bans.scan(ctx, in.After, max(in.Limit+1, minBansPerRead)) {
+		switch {
+		case err != nil:
+			return page, fmt.Errorf("read the bans: %w", err)
+		case !b.inForce(now):
+		case len(page.Bans) == in.Limit:
+			page.Next = page.Bans[in.Limit-1].User
+			return page, nil
+		default:
 			page.Bans = append(page.Bans, b)
 		}
+		if scanned++; scanned == maxBansScanned {
+			page.Next = b.User
+			break
+		}
 	}
-	a.bans.mu.RUnlock()
-	slices.SortFunc(page.Bans, func(a, b ban) int { return strings.Compare(a.User, b.User) })
-	page.Bans, page.Next = cutPage(page.Bans, in.Limit, func(b ban) string { return b.User })
 	return page, nil
 }
 

@@ -27,7 +27,7 @@ type nodeOps struct {
 }
 
 // nodeTimeout is how long a quick operation waits for a node, which may be frozen.
-const nodeTimeout = glanceTimeout + time.Second
+const nodeTimeout = stuckWorldTimeout + time.Second
 
 func (a *api) newNodeOps() nodeOps {
 	return nodeOps{

@@ -1,9 +1,11 @@
 package admin
 
 import (
-	"bytes"
+	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,81 +20,21 @@ import (
 )
 
 // newParts makes an API with no host, for what needs a fake clock or a failing store.
-func newParts(t *testing.T, s store.Store) (*api, *bytes.Buffer) {
+func newParts(t *testing.T, s store.Store) *api {
 	t.Helper()
-	var log bytes.Buffer
-	a, err := newAPI(t.Context(), adminapi.Options{Archive: archive.New(s), Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	a, err := newAPI(t.Context(), adminapi.Options{Archive: archive.New(s), Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(a.Close)
-	return a, &log
-}
-
-func storedAudit(t *testing.T, a *api) []archive.Message {
-	t.Helper()
-	synctest.Wait()
-	stored, err := a.audit.stored.List(t.Context(), archive.Page{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return stored
-}
-
-func TestTheAuditLogWaitsOutAStoreFault(t *testing.T) {
-	for name, fault := range map[string]func(*storetest.Faulty){
-		"failing": func(s *storetest.Faulty) { s.Fail(errors.New("disk full")) },
-		"hung":    (*storetest.Faulty).Hang,
-	} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				s := storetest.NewFaulty(store.NewMemory())
-				a, log := newParts(t, s)
-				fault(s)
-				for i := range maxAuditWaiting + 1 {
-					a.audit.add(auditEntry{Status: i})
-				}
-				time.Sleep(auditRetry + time.Second)
-				page, err := a.audit.page(t.Context(), &pageQuery{Limit: 1})
-				if err != nil || len(page.Entries) != 1 || page.Entries[0].Status != maxAuditWaiting-1 {
-					t.Errorf("during the fault: %v, %v", page, err)
-				}
-				s.Heal()
-				time.Sleep(2 * auditRetry)
-				if n := len(storedAudit(t, a)); n != maxAuditWaiting {
-					t.Errorf("%d entries were stored, want %d", n, maxAuditWaiting)
-				}
-				for _, want := range []string{"could not store the audit log", "left a write out"} {
-					if !strings.Contains(log.String(), want) {
-						t.Errorf("the log lacks %q", want)
-					}
-				}
-			})
-		})
-	}
-}
-
-func TestTheAuditLogKeepsOnlyTheLatest(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		a, _ := newParts(t, store.NewMemory())
-		const total = auditKept + 2*auditSlack
-		for i := range total {
-			if a.audit.add(auditEntry{Status: i + 1}); i%maxAuditWaiting == 0 {
-				synctest.Wait()
-			}
-		}
-		stored := storedAudit(t, a)
-		if len(stored) < auditKept || len(stored) > auditKept+auditSlack || !bytes.Contains(stored[len(stored)-1].Body, []byte(`"status":`+strconv.Itoa(total))) {
-			t.Errorf("%d entries are stored, the last being %s", len(stored), stored[len(stored)-1].Body)
-		}
-	})
+	return a
 }
 
 func TestBansSpreadByRefreshAndExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := storetest.NewFaulty(store.NewMemory())
-		here, _ := newParts(t, s)
-		there, _ := newParts(t, s)
+		here := newParts(t, s)
+		there := newParts(t, s)
 		if err := errors.Join(here.bans.put(t.Context(), ban{User: "ann", Expires: time.Now().Add(time.Hour)}), there.rereadBans(t.Context())); err != nil {
 			t.Fatal(err)
 		}
@@ -112,6 +54,52 @@ func TestBansSpreadByRefreshAndExpire(t *testing.T) {
 	})
 }
 
+// countingStore counts the entries that are read.
+type countingStore struct {
+	store.Store
+	read int
+}
+
+func (s *countingStore) Read(ctx context.Context, space string, r store.Range) ([]store.Entry, error) {
+	entries, err := s.Store.Read(ctx, space, r)
+	s.read += len(entries)
+	return entries, err
+}
+
+func TestAPageOfBansCostsAPage(t *testing.T) {
+	s := &countingStore{Store: store.NewMemory()}
+	a := newParts(t, s)
+	var inForce, listed []string
+	for i := range 8000 {
+		b := ban{User: fmt.Sprintf("user-%05d", i)}
+		if i >= 1000 && i < 7000 {
+			b.Expires = time.Now().Add(-time.Hour)
+		} else {
+			inForce = append(inForce, b.User)
+		}
+		if err := a.bans.put(t.Context(), b); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for after, more := "", true; more; more = after != "" {
+		s.read = 0
+		page, err := a.listBans(t.Context(), &pageQuery{After: after, Limit: 100})
+		if err != nil || s.read > maxBansScanned+101 || after < "user-00800" && s.read != 101 {
+			t.Fatalf("the page after %q read %d bans: %v", after, s.read, err)
+		}
+		for _, b := range page.Bans {
+			listed = append(listed, b.User)
+		}
+		after = page.Next
+	}
+	if !slices.Equal(listed, inForce) {
+		t.Errorf("listed %d bans, want the %d in force", len(listed), len(inForce))
+	}
+	if err := a.rereadBans(t.Context()); err != nil || len(a.bans.byUser) != len(inForce) {
+		t.Errorf("read %d bans: %v", len(a.bans.byUser), err)
+	}
+}
+
 func TestASlowReaderIsToldWhatItMissed(t *testing.T) {
 	for name, c := range map[string]struct {
 		data []byte
@@ -121,7 +109,7 @@ func TestASlowReaderIsToldWhatItMissed(t *testing.T) {
 		"big events":  {[]byte(strconv.Quote(strings.Repeat("x", maxQueuedBytes/16))), 16},
 	} {
 		t.Run(name, func(t *testing.T) {
-			a, _ := newParts(t, store.NewMemory())
+			a := newParts(t, store.NewMemory())
 			s := &stream{queue: make(chan host.Event, maxQueuedEvents)}
 			a.streams.add(s)
 			for range c.fit + 3 {

@@ -71,7 +71,7 @@ func (a *api) announceHere(ctx context.Context, in announceInput) (out announced
 		return out, err
 	}
 	errs := make([]error, len(worlds))
-	glance(ctx, worlds, func(ctx context.Context, i int) { errs[i] = worlds[i].Announce(ctx, in.Body.Text) })
+	askWorlds(ctx, worlds, func(ctx context.Context, i int) { errs[i] = worlds[i].Announce(ctx, in.Body.Text) })
 	for _, err := range errs {
 		if err == nil {
 			out.Worlds++

@@ -25,7 +25,11 @@ const (
 	codeTooLarge     = "too_large"
 )
 
-const problemType = "application/problem+json"
+const (
+	problemType = "application/problem+json"
+	// These keep an error short, however much was wrong with the request.
+	maxCauses, maxDetailBytes = 10, 2048
+)
 
 // problem is an RFC 9457 document.
 type problem struct {
@@ -53,8 +57,16 @@ func (p *problem) refusal() *step.Error { return &step.Error{Code: p.Code, Messa
 // problemFor is the one place where an error becomes an answer.
 func (a *api) problemFor(err error) *problem {
 	p := classify(err)
-	p.Detail = a.secrets.Text(p.Detail)
+	p.Detail = shorten(a.secrets.Text(p.Detail), maxDetailBytes)
 	return p
+}
+
+// shorten cuts text to about that many bytes. Mask secrets first, or part of one may be left.
+func shorten(text string, most int) string {
+	if len(text) > most {
+		text = text[:most] + "…"
+	}
+	return strings.ToValidUTF8(text, "\ufffd")
 }
 
 func classify(err error) *problem {
@@ -91,15 +103,7 @@ func is[E error](err error) bool { return errors.As(err, new(E)) }
 // the shape of ours, without the values that they repeat.
 func (a *api) finishProblem(c huma.Context, _ string, body any) (any, error) {
 	if model, ok := body.(*huma.ErrorModel); ok {
-		causes := []string{model.Detail}
-		for _, detail := range model.Errors {
-			causes = append(causes, strings.TrimPrefix(detail.Location+": "+detail.Message, ": "))
-		}
-		code := step.CodeBadInput
-		if model.Status == http.StatusRequestEntityTooLarge {
-			code = codeTooLarge
-		}
-		body = a.problemFor(newProblem(model.Status, code, "%s", strings.Join(causes, "; ")))
+		body = a.problemFor(fromHuma(model, c.Operation()))
 	}
 	if p, ok := body.(*problem); ok {
 		callerOf(c.Context()).refusal = p.Code
@@ -108,6 +112,20 @@ func (a *api) finishProblem(c huma.Context, _ string, body any) (any, error) {
 		}
 	}
 	return body, nil
+}
+
+func fromHuma(model *huma.ErrorModel, op *huma.Operation) *problem {
+	if model.Status == http.StatusRequestEntityTooLarge {
+		return newProblem(model.Status, codeTooLarge, "the body is over this route's limit of %d bytes", op.MaxBodyBytes-1)
+	}
+	causes := []string{model.Detail}
+	for _, detail := range model.Errors[:min(len(model.Errors), maxCauses)] {
+		causes = append(causes, strings.TrimPrefix(detail.Location+": "+detail.Message, ": "))
+	}
+	if more := len(model.Errors) - maxCauses; more > 0 {
+		causes = append(causes, fmt.Sprintf("and %d more", more))
+	}
+	return newProblem(model.Status, step.CodeBadInput, "%s", strings.Join(causes, "; "))
 }
 
 func (p *problem) write(w http.ResponseWriter) {

@@ -50,8 +50,8 @@ func (a *api) saveHolderHere(ctx context.Context, id archive.ProfileID) (bool, e
 		return err != nil || kind.ProfileGroup != id.Group || !kind.Plan().Profiles
 	})
 	var stale atomic.Bool
-	glance(ctx, worlds, func(glancing context.Context, i int) {
-		players, err := worlds[i].Players(glancing)
+	askWorlds(ctx, worlds, func(brief context.Context, i int) {
+		players, err := worlds[i].Players(brief)
 		if slices.ContainsFunc(players, func(p host.Player) bool { return p.User == id.User }) {
 			err = worlds[i].Save(ctx, "")
 		}

@@ -54,7 +54,7 @@ type recordingPage struct {
 // there is none or the world is too stuck to say.
 func (a *api) activeRecording(ctx context.Context, id archive.WorldID) (active string) {
 	if w, err := a.host.Running(id); err == nil {
-		ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+		ctx, cancel := context.WithTimeout(ctx, stuckWorldTimeout)
 		defer cancel()
 		active, _ = w.Recording(ctx)
 	}

@@ -12,6 +12,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/host"
@@ -20,8 +22,8 @@ import (
 
 const (
 	requestTimeout = time.Minute
-	// glanceTimeout is how long a request about many worlds waits for one that is stuck.
-	glanceTimeout = 2 * time.Second
+	// stuckWorldTimeout is how long a request about many worlds waits for one that is stuck.
+	stuckWorldTimeout = 2 * time.Second
 
 	maxBodyBytes   = 1 << 20
 	maxImportBytes = 256 << 20
@@ -88,7 +90,7 @@ func pathParameter(name string) *huma.Param {
 func (op operation) describe() huma.Operation {
 	return huma.Operation{
 		Method: op.method, Path: op.path, OperationID: op.id, Summary: op.summary, DefaultStatus: op.status,
-		MaxBodyBytes: cmp.Or(op.maxBytes, maxBodyBytes),
+		MaxBodyBytes: cmp.Or(op.maxBytes, maxBodyBytes) + 1, // the least that huma refuses
 		// With no body to read, this deadline would end the request too.
 		BodyReadTimeout: 2 * requestTimeout,
 		// A misspelt ?durable must not pass for its absence.
@@ -110,6 +112,7 @@ func register[In, Out any](a *api, op huma.Operation, handle func(context.Contex
 		}
 		return out, nil
 	}
+	op.Middlewares = append(op.Middlewares, a.refuseByLength)
 	_, raw := reflect.TypeFor[In]().FieldByName("RawBody")
 	if raw {
 		op.RequestBody = &huma.RequestBody{}
@@ -129,6 +132,15 @@ func register[In, Out any](a *api, op huma.Operation, handle func(context.Contex
 	if raw { // huma has made it required and binary
 		*op.RequestBody = huma.RequestBody{Content: map[string]*huma.MediaType{jsonType: {Schema: &huma.Schema{}}}}
 	}
+}
+
+// refuseByLength spares reading a body that says it is too large.
+func (a *api) refuseByLength(c huma.Context, next func(huma.Context)) {
+	if r, _ := humachi.Unwrap(c); r.ContentLength < c.Operation().MaxBodyBytes {
+		next(c)
+		return
+	}
+	_ = huma.WriteErr(a.spec, c, http.StatusRequestEntityTooLarge, "") // fails only if the client has gone
 }
 
 // plainRoute adds a GET route whose handler writes its own answer.
@@ -167,9 +179,10 @@ func (a *api) newSpec() huma.API {
 	})
 }
 
-// trimJSON drops what editors put around a file's JSON.
+// trimJSON gives the JSON of a file as an editor saved it, in UTF-8.
 func trimJSON(data []byte) []byte {
-	return bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
+	return bytes.TrimSpace(text)
 }
 
 // mountOpenAPI comes after every other route.

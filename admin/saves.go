@@ -155,7 +155,7 @@ func (a *api) exportSlot(ctx context.Context, id archive.WorldID, in *slotInput)
 		return nil, err
 	}
 	if w, err := a.host.Running(id); err == nil {
-		ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+		ctx, cancel := context.WithTimeout(ctx, stuckWorldTimeout)
 		defer cancel()
 		if info, err := w.Info(ctx); err == nil && info.Save.Slot == in.Slot && info.Save.Unsaved {
 			_ = w.Save(ctx, "") // if the world cannot save, its last save is worth all the more

@@ -127,7 +127,7 @@ func (a *api) guardWrites(next http.Handler) http.Handler {
 		entry := a.describeWrite(r, watched.status)
 		a.options.Logger.Info("admin write", "token", entry.Token, "action", entry.Action, "path", entry.Path, "status", entry.Status, "outcome", entry.Outcome)
 		if who.write || a.gate.forbidden.Allow(r) {
-			a.audit.add(entry)
+			a.audit.record(entry)
 		}
 	})
 }

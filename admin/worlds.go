@@ -83,7 +83,7 @@ func (a *api) listWorldsHere(ctx context.Context, in worldsInput) (page worldPag
 	worlds = slices.DeleteFunc(worlds, func(w *host.World) bool { return !comesAfter(w.ID, in.After) })
 	worlds, page.Next = cutPage(worlds, in.Limit, func(w *host.World) string { return savedWorld(w.ID).cursor() })
 	page.Worlds = make([]listedWorld, len(worlds))
-	glance(ctx, worlds, func(ctx context.Context, i int) {
+	askWorlds(ctx, worlds, func(ctx context.Context, i int) {
 		info, err := a.describe(ctx, worlds[i])
 		if err != nil && !errors.Is(err, host.ErrStopped) {
 			info.Listing, _ = worlds[i].Listing()
@@ -108,9 +108,9 @@ func (a *api) worldsOfKind(kind string) ([]*host.World, error) {
 	return slices.DeleteFunc(a.host.Worlds(), func(w *host.World) bool { return w.ID.Kind != kind }), err
 }
 
-// glance calls look for all worlds at once, so that one which is stuck holds up no other.
-func glance(ctx context.Context, worlds []*host.World, look func(ctx context.Context, i int)) {
-	ctx, cancel := context.WithTimeout(ctx, glanceTimeout)
+// askWorlds calls look for all worlds at once, so that one which is stuck holds up no other.
+func askWorlds(ctx context.Context, worlds []*host.World, look func(ctx context.Context, i int)) {
+	ctx, cancel := context.WithTimeout(ctx, stuckWorldTimeout)
 	defer cancel()
 	var looking sync.WaitGroup
 	for i := range worlds {

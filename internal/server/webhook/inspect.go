@@ -123,7 +123,7 @@ func (s *Service) Endpoints(ctx context.Context) (Endpoints, error) {
 }
 
 func (s *Service) totals(ctx context.Context, direction Direction, endpoint string) (map[Result]int64, error) {
-	h, err := s.journal.read(ctx, direction, endpoint)
+	h, err := s.journal.Get(ctx, journalKey(direction, endpoint))
 	totals := map[Result]int64{}
 	for _, result := range direction.results() {
 		totals[result] = h.Totals[result]
@@ -149,7 +149,7 @@ func (s *Service) Recent(ctx context.Context, direction Direction, endpoint stri
 	}
 	recent := []Delivery{}
 	for _, source := range chosen {
-		h, err := s.journal.read(ctx, source.Direction, source.Endpoint)
+		h, err := s.journal.Get(ctx, journalKey(source.Direction, source.Endpoint))
 		if err != nil {
 			return nil, err
 		}

@@ -37,5 +37,5 @@ func (s *Service) record(d Delivery) {
 	s.metrics.results.WithLabelValues(string(d.Direction), d.Endpoint, string(d.Result)).Inc()
 	s.metrics.seconds.WithLabelValues(string(d.Direction), d.Endpoint).Observe(d.Seconds)
 	s.log.Debug("webhook", "direction", d.Direction, "webhook", d.Endpoint, "id", d.ID, "result", d.Result, "error", d.Error)
-	s.journal.add(d)
+	s.addToJournal(d)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/server/storedlog"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
@@ -58,7 +59,7 @@ type Service struct {
 	log     *slog.Logger
 	client  *http.Client
 	queues  []*queue
-	journal *journal
+	journal *storedlog.Log[history]
 	metrics *metrics
 
 	finishing chan struct{}
@@ -82,7 +83,7 @@ func New(options Options) *Service {
 
 // Close stores the latest results. Call it once Run has returned and requests have ended.
 func (s *Service) Close(ctx context.Context) {
-	s.journal.close(ctx)
+	s.journal.Close(ctx)
 	s.client.CloseIdleConnections()
 }
 
