@@ -60,7 +60,7 @@ func (d durability) applyToCommand(command *step.Command) { command.Durable = bo
 // timer or random stream has changed and nothing is sent.
 //
 // The name may be a [Command] constant, whose types the handler must then have.
-// If players may call it, Out may not have a field tagged `game:"private"`.
+// A player's result lacks the fields tagged `game:"private"`, at any depth.
 func Handle[In, Out any](w *World, name Command[In, Out], handler func(c Call, in In) (Out, error), options ...CommandOption) {
 	g := w.guest()
 	declared := step.Command{Name: g.Qualify(string(name)), Input: inputSchema[In](g)}
@@ -70,7 +70,7 @@ func Handle[In, Out any](w *World, name Command[In, Out], handler func(c Call, i
 	if declared.Callers == 0 {
 		declared.Callers = step.ByPlayer
 	}
-	if err := cmp.Or(flawOf[In](g, false), flawOf[Out](g, declared.Callers&step.ByPlayer != 0)); err != nil {
+	if err := cmp.Or(flawOf[In](g), flawOf[Out](g)); err != nil {
 		g.Mistake("command %s: %w", declared.Name, err)
 	}
 	plugin := g.Declare()
@@ -89,6 +89,9 @@ func Handle[In, Out any](w *World, name Command[In, Out], handler func(c Call, i
 			return step.Result{Forward: &forward.call}
 		} else if err != nil {
 			return step.Result{Err: refusal(err)}
+		}
+		if item.ToPlayer {
+			return step.Result{Value: encodePublic(g, "the result of "+item.Name, out)}
 		}
 		return step.Result{Value: encode("the result of "+item.Name, out)}
 	}

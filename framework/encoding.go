@@ -38,7 +38,7 @@ func decodeWith(decoding guest.Decoding, what string, data []byte, into any) err
 // outcome reads the result that a reply or a job brings.
 func outcome[Out any](item *step.Item) (out Out, err error) {
 	if item.Err != nil {
-		return out, &Error{Code: item.Err.Code, Message: item.Err.Message}
+		return out, &Error{Code: item.Err.Code, Message: item.Err.Message, private: item.Err.Private}
 	}
 	return out, decodeLoosely("result", item.Data, &out)
 }

@@ -19,7 +19,7 @@ type Event[T any] string
 // On declares, in Setup, a hook for the event as plugins emit it.
 func (e Event[T]) On(w *World, hook func(data T)) {
 	name, declared := w.guest().Qualify(string(e)), w.guest().Declare()
-	if err := flawOf[T](w.guest(), false); err != nil {
+	if err := flawOf[T](w.guest()); err != nil {
 		w.guest().Mistake("event %s: %w", name, err)
 	}
 	if !slices.Contains(declared.Subscribes, name) {
@@ -45,7 +45,7 @@ func (e Event[T]) Emit(w *World, data T) {
 }
 
 // Broadcast sends the event to every connected player, after this tick's state.
-// It panics if T has a field tagged `game:"private"`.
+// Fields tagged `game:"private"` are left out, at any depth.
 func (e Event[T]) Broadcast(w *World, data T) { e.message(w, data, nil) }
 
 // SendTo is [Event.Broadcast] to the named players only.
@@ -68,8 +68,11 @@ func (e Event[T]) Publish(w *World, data T) {
 }
 
 func (e Event[T]) encode(w *World, data T, toPlayers bool) json.RawMessage {
-	if err := flawOf[T](w.guest(), toPlayers); err != nil {
+	if err := flawOf[T](w.guest()); err != nil {
 		panic(fmt.Sprintf("event %s: %v", e, err))
+	}
+	if toPlayers {
+		return encodePublic(w.guest(), string(e), data)
 	}
 	return encode(string(e), data)
 }

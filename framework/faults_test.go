@@ -48,17 +48,8 @@ func TestEverySetupMistakeNamesPluginAndCause(t *testing.T) {
 		"save policy, and so does other":     func(w W) { w.SetSavePolicy(framework.SavePolicy{}) },
 		"not in Setup (use OnStart)":         func(w W) { framework.NewTable[count](w, "rows").Set("a", count{}) },
 		"panic: boom":                        func(W) { panic("boom") },
-		"must name its audience":             table(framework.Profile),
+		"that takes a saved table": table(framework.StoredAs("old")),
 		"calls motion.push, which no plugin": func(w W) { framework.Command[none, none]("motion.push").Require(w) },
-		"the private field framework_test.bid.By": func(w W) {
-			framework.Handle(w, "bids", func(framework.Call, none) ([]bid, error) { return nil, nil })
-		},
-		"the private field framework_test.spaced.Pin": func(w W) {
-			type spaced struct {
-				Pin int `game:"transient, private"`
-			}
-			framework.Handle(w, "pin", func(framework.Call, none) (spaced, error) { return spaced{}, nil })
-		},
 		"has no exported field": func(w W) {
 			framework.HandleAction(w, "go", func(framework.Call, struct{ n int }) error { return nil })
 		},
@@ -148,22 +139,26 @@ func TestAMisusedWorldFailsOnlyThatCommand(t *testing.T) {
 		s.declare(w)
 	}))
 	ann := w.Join("ann")
+	w.Join("first")
 	for name, misuse := range map[string]func(){
-		"NaN":                func() { rows.SetOwned("a", "ann", row{math.NaN()}) },
+		"NaN":                func() { rows.SetOwned("ann", "ann", row{math.NaN()}) },
 		"an empty key":       func() { rows.SetOwned("", "ann", row{}) },
 		"no owner":           func() { rows.Set("a", row{}) },
-		"an absent owner":    func() { rows.SetOwned("a", "bob", row{}) },
+		"an absent owner":    func() { rows.SetOwned("bob", "bob", row{}) },
+		"a key for anyone": func() { rows.SetOwned("sword", "ann", row{}) },
+		"a new owner": func() { rows.SetOwned("ann/first", "first", row{}) },
+		"disowned": func() { rows.Disown("ann/first") },
 		"a late declaration": func() { world.OnStart(func() {}) },
 		"another's event":    func() { framework.Event[none]("bank.robbed").Broadcast(world, none{}) },
 		"data with no JSON":  func() { framework.Event[float64]("e").Broadcast(world, math.Inf(1)) },
 	} {
-		s.next = func() error { rows.SetOwned("first", "ann", row{}); misuse(); return nil }
+		s.next = func() error { rows.SetOwned("ann/first", "ann", row{}); misuse(); return nil }
 		if _, err := worldtest.Call[none](ann, "p.run", nil); worldtest.Code(err) != "plugin_failed" {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
-	s.run(ann, func() { rows.SetOwned("fine", "ann", row{}) })
-	wantPrinted(t, keysSeenBy(w, "p.rows"), "[fine]")
+	s.run(ann, func() { rows.SetOwned("ann/fine", "ann", row{}) })
+	wantPrinted(t, keysSeenBy(w, "p.rows"), "[ann/fine]")
 }
 
 func TestPanicsOutsideAnItemAreContained(t *testing.T) {

@@ -35,10 +35,13 @@ type Plugin struct {
 }
 
 // Error is a refusal that its receiver can act on. Any other error that a
-// command, job or admit hook returns is given the code "rejected".
+// command, job or admit hook returns is given the code "rejected". Its text
+// goes to the log, operators and plugins, and never to a player or a webhook's sender.
 type Error struct {
 	Code    string
 	Message string
+	// private follows such an error through a reply, should a handler return it.
+	private bool
 }
 
 func (e *Error) Error() string { return e.Code + ": " + e.Message }
@@ -53,9 +56,9 @@ func refusal(err error) *step.Error {
 		return nil
 	}
 	if coded, ok := errors.AsType[*Error](err); ok && coded.Code != "" {
-		return &step.Error{Code: coded.Code, Message: coded.Message}
+		return &step.Error{Code: coded.Code, Message: coded.Message, Private: coded.private}
 	}
-	return &step.Error{Code: step.CodeRejected, Message: err.Error()}
+	return &step.Error{Code: step.CodeRejected, Message: err.Error(), Private: true}
 }
 
 // Duration is a [time.Duration] that a config writes as text, such as "1.5s".

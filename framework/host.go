@@ -31,7 +31,9 @@ type Listing struct {
 }
 
 // SetListing replaces the world's listing, which is saved with it.
-func (w *World) SetListing(listing Listing) { w.request(step.HostListing, listing) }
+func (w *World) SetListing(listing Listing) {
+	w.request(step.HostListing, encodePublic(w.guest(), "the listing", listing))
+}
 
 // Move says where [Transfer] sends a member.
 type Move struct {
@@ -56,7 +58,7 @@ type Destination struct {
 const Transfer Command[Move, Destination] = step.HostTransfer
 
 // SavePolicy says when and what the server saves. With none, it saves
-// everything, on stop and for durable commands.
+// everything, 3 s after the first unsaved change.
 type SavePolicy struct {
 	// Auto is the delay from the first unsaved change to a save; 0 is never.
 	Auto time.Duration

@@ -1,68 +1,52 @@
 package framework
 
 import (
+	"cmp"
 	"encoding"
 	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
 
-	"github.com/gameserver/gameserver/internal/schema"
 	"github.com/gameserver/gameserver/internal/sim/guest"
 )
 
-// messageFlaws is what is wrong with a type that travels as JSON, as an input,
-// a result or an event's data.
-type messageFlaws struct {
-	// always holds whoever gets it, and toPlayers only if a player does.
-	always, toPlayers error
-}
+type flawKey[T any] struct{}
 
-type flawsKey[T any] struct{}
-
-// flawOf examines T once for the plugin.
-func flawOf[T any](g *guest.World, toPlayers bool) error {
-	flaws, _ := guest.Shared(g, flawsKey[T]{}, func() (found messageFlaws, _ error) {
-		found.examine(reflect.TypeFor[T](), map[reflect.Type]bool{})
-		return found, nil
+// flawOf says what is wrong with a type that travels as JSON, as an input, a
+// result or an event's data. It examines T once for the plugin.
+func flawOf[T any](g *guest.World) error {
+	_, flaw := guest.Shared(g, flawKey[T]{}, func() (struct{}, error) {
+		return struct{}{}, findFlaw(reflect.TypeFor[T](), map[reflect.Type]bool{})
 	})
-	if flaws.always == nil && toPlayers {
-		return flaws.toPlayers
-	}
-	return flaws.always
+	return flaw
 }
 
-func (m *messageFlaws) examine(t reflect.Type, seen map[reflect.Type]bool) {
+func findFlaw(t reflect.Type, seen map[reflect.Type]bool) (flaw error) {
 	if seen[t] || hasOwnJSON(t) {
-		return
+		return nil
 	}
-	seen[t] = true
-	switch t.Kind() {
+	switch seen[t] = true; t.Kind() {
 	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
-		m.examine(t.Elem(), seen)
+		return findFlaw(t.Elem(), seen)
 	case reflect.Struct:
-		m.examineFields(t, seen)
+		exported := false
+		for f := range t.Fields() {
+			if exported = exported || f.IsExported() || f.Anonymous; travels(f) {
+				flaw = cmp.Or(flaw, findFlaw(f.Type, seen))
+			}
+		}
+		if t.NumField() > 0 && !exported {
+			return fmt.Errorf("%s has no exported field, so it would travel as {}", t)
+		}
 	default:
 	}
+	return flaw
 }
 
-func (m *messageFlaws) examineFields(t reflect.Type, seen map[reflect.Type]bool) {
-	exported := false
-	for f := range t.Fields() {
-		if !f.IsExported() && !f.Anonymous {
-			continue
-		}
-		if exported = true; f.Tag.Get("json") == "-" {
-			continue
-		}
-		if schema.IsPrivate(f) {
-			m.toPlayers = fmt.Errorf("players would be sent the private field %s.%s: give them a type without it", t, f.Name)
-		}
-		m.examine(f.Type, seen)
-	}
-	if t.NumField() > 0 && !exported {
-		m.always = fmt.Errorf("%s has no exported field, so it would travel as {}", t)
-	}
+// travels reports whether encoding/json looks at a field.
+func travels(f reflect.StructField) bool {
+	return (f.IsExported() || f.Anonymous) && f.Tag.Get("json") != "-"
 }
 
 func hasOwnJSON(t reflect.Type) bool {

@@ -8,32 +8,6 @@ import (
 	"github.com/gameserver/gameserver/framework/worldtest"
 )
 
-type bid struct {
-	Coins int
-	By    string `game:"private"`
-}
-
-func TestAPrivateFieldReachesPluginsAndOperatorsButNoPlayer(t *testing.T) {
-	const sold framework.Event[map[string]*bid] = "p.sold"
-	var seen trace
-	w := worldtest.Config{AllowCrashes: true}.New(t, plugin("p", func(w *framework.World) {
-		lots := map[string]*bid{"vase": {5, "bob"}}
-		framework.Handle(w, "look", func(framework.Call, none) (bid, error) { return *lots["vase"], nil }, framework.ByAdmin)
-		sold.On(w, func(lots map[string]*bid) { seen.add(*lots["vase"]) })
-		action(w, "emit", func(framework.Call) error { sold.Emit(w, lots); return nil })
-		action(w, "broadcast", func(framework.Call) error { sold.Broadcast(w, lots); return nil })
-		action(w, "send", func(c framework.Call) error { sold.SendTo(w, lots, c.User); return nil })
-	}))
-	ann := w.Join("ann")
-	for _, command := range []string{"p.emit", "p.broadcast", "p.send"} {
-		_, err := worldtest.Call[none](ann, command, nil)
-		seen.add(worldtest.Code(err), len(worldtest.Events(ann, sold)))
-	}
-	looked, _ := worldtest.Call[bid](w, "p.look", nil)
-	seen.add(looked)
-	seen.want(t, "{5 bob}", "0", "plugin_failed 0", "plugin_failed 0", "{5 bob}")
-}
-
 // failures is a test that notes its failures.
 type failures struct {
 	testing.TB

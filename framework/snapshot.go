@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/gameserver/gameserver/internal/schema"
 	"github.com/gameserver/gameserver/internal/step"
 )
 
@@ -29,7 +30,14 @@ func Snapshot[S any](w *World, capture func() S, restore func(state S), migratio
 	}
 	g := w.guest()
 	table := newTable[snapshotRow](w, step.Table{Name: "snapshot", Audience: step.Nobody, Keep: step.WithWorld}, options)
-	g.AfterStep = append(g.AfterStep, func() { table.Set(key, "", snapshotRow{encode("snapshot", capture())}) })
+	// unknown is what was stored beyond S, and captured the state that it fits.
+	var unknown *schema.Unknown
+	var captured []byte
+	g.AfterStep = append(g.AfterStep, func() {
+		state := encode("snapshot", capture())
+		unknown, captured = unknown.Follow(captured, state), state
+		table.Set(key, "", snapshotRow{unknown.Merge(state)})
+	})
 	g.AfterReset = append(g.AfterReset, func() {
 		row, ok := table.Get(key)
 		if !ok {
@@ -39,6 +47,8 @@ func Snapshot[S any](w *World, capture func() S, restore func(state S), migratio
 		if err := decodeLoosely("state", row.State, &state); err != nil {
 			panic(fmt.Sprintf("the saved snapshot needs a migration: %v", err))
 		}
+		captured = encode("snapshot", state)
+		unknown = schema.FindUnknown(row.State, captured)
 		restore(state)
 	})
 }

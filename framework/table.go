@@ -1,7 +1,6 @@
 package framework
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 
@@ -20,8 +19,9 @@ type Table[T any] struct {
 	spare *T
 }
 
-// NewTable declares, in Setup, the table "plugin.name". By default every player
-// is sent every row, and nothing is saved. A [Profile] table must name its [Audience].
+// NewTable declares, in Setup, the table "plugin.name". Unless it names an
+// [Audience], a row with an owner is sent to that user and any other row to
+// everyone. Unless it names a [Persistence], it is not saved.
 //
 // T's fields are named as encoding/json names them, and may be booleans,
 // numbers, strings, structs, pointers, slices, arrays, maps with string keys,
@@ -46,10 +46,6 @@ func newTable[T any](w *World, declared step.Table, options []TableOption) *gues
 			g.Mistake("table %s: %w", declared.Name, err)
 		}
 	}
-	if spec.Audience == "" && spec.Keep == step.WithProfile {
-		g.Mistake("table %s: a Profile table must name its audience, such as framework.OwnerOnly or framework.Everyone", declared.Name)
-	}
-	spec.Audience = cmp.Or(spec.Audience, step.Everyone)
 	return guest.NewTable(g, spec.Table, codec)
 }
 
@@ -86,13 +82,14 @@ func (t *Table[T]) UpdateOwned(key, owner string, edit func(row *T)) {
 // Delete removes a row with its owner and grants, and reports whether there was one.
 func (t *Table[T]) Delete(key string) bool { return t.table.Delete(key) }
 
-// Disown leaves a row with no owner, and reports whether there was a row.
+// Disown leaves a row with no owner, and reports whether there was a row. It
+// panics for a [Profile] row.
 func (t *Table[T]) Disown(key string) bool {
 	_, grants := t.table.Access(key)
 	return t.table.SetAccess(key, "", grants)
 }
 
-// Grant lets a user see one row of an [OwnerOnly] or [Shown] table, and reports
+// Grant lets a user see one row as its owner does, and reports
 // whether there was a row. A grant is part of the row: it is saved with it, and
 // outlasts the user's leaving.
 func (t *Table[T]) Grant(key, user string) bool {

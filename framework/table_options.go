@@ -12,7 +12,8 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-// TableOption is an [Audience], a [Persistence], a [Precision] or a [Migration].
+// TableOption is an [Audience], a [Persistence], a [Precision], a [StoredAs]
+// or a [Migration].
 type TableOption interface {
 	applyToTable(*tableSpec) error
 }
@@ -53,8 +54,8 @@ const (
 	// Saved rows are saved with the world.
 	Saved Persistence = "world"
 	// Profile rows are saved with their owner, and follow them into every
-	// world of the profile group. A row needs an owner who is a member, and a
-	// key that no other user's row has: put the user id in it.
+	// world of the profile group. A row has one owner for good, who is a member
+	// when it is written, and its key contains their id: user + "/sword".
 	Profile Persistence = "profile"
 )
 
@@ -63,6 +64,18 @@ func (p Persistence) applyToTable(t *tableSpec) error {
 		return errors.New("it is saved in two places")
 	}
 	t.Keep = step.Keep(p)
+	return nil
+}
+
+type storedAs string
+
+// StoredAs keeps the rows of a table that was renamed: they are read from, and
+// written to, the store under the old name. That is "plugin.table", or just
+// "table" if the plugin has kept its name.
+func StoredAs(name string) TableOption { return storedAs(name) }
+
+func (name storedAs) applyToTable(t *tableSpec) error {
+	t.StoredAs = t.world.Qualify(string(name))
 	return nil
 }
 
@@ -100,7 +113,8 @@ type Migration struct {
 // start at 1, and the current one is one above the last migration's: a row
 // saved at 1 goes through Migrate(1, ...) and then Migrate(2, ...).
 //
-// Adding or removing a field needs no migration. An error stops the world or
+// Adding or removing a field needs no migration: stored fields that a program
+// lacks are kept, until a migration leaves them out of its result. An error stops the world or
 // profile from loading, and leaves what is stored as it was. The function runs
 // outside any world, perhaps concurrently.
 func Migrate[Old, New any](from int, upgrade func(old Old) (New, error)) Migration {

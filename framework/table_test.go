@@ -188,18 +188,18 @@ func TestMigrationsRunInOrderOrLeaveTheSaveAlone(t *testing.T) {
 	for _, keep := range []framework.Persistence{framework.Saved, framework.Profile} {
 		w, run := startTable[count](t, keep, framework.Everyone)
 		w.Join("ann")
-		run(func(rows *framework.Table[count]) { rows.SetOwned("a", "ann", count{3}) })
+		run(func(rows *framework.Table[count]) { rows.SetOwned("ann", "ann", count{3}) })
 		for want, migration := range map[string]framework.Migration{
 			"plugin p: table p.rows: the migration from version 1: no": framework.Migrate(1, func(count) (v2, error) { return v2{}, errors.New("no") }),
 			"panic: boom":                    framework.Migrate(1, func(count) (v2, error) { panic("boom") }),
 			"none of the fields that were":   framework.Migrate(1, func(old v2) (v2, error) { return old, nil }),
 			"no migration from version 1":    addFee,
-			`row "a": field Cents: expected`: framework.Migrate(1, func(count) (any, error) { return map[string]string{"Cents": "x"}, nil }),
+			`row "ann": field Cents: expected`: framework.Migrate(1, func(count) (any, error) { return map[string]string{"Cents": "x"}, nil }),
 		} {
 			wantError(t, w.Restart(version(keep, migration)), want)
 		}
 		restart(t, w, version(keep, addFee, toCents))
-		wantPrinted(t, worldtest.Row[v2](w, "p.rows", "a"), "{299}")
+		wantPrinted(t, worldtest.Row[v2](w, "p.rows", "ann"), "{299}")
 		if keep == framework.Saved {
 			wantError(t, w.Restart(version(keep)), "saved at version 3, newer")
 		}

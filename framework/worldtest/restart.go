@@ -35,7 +35,7 @@ func (w *World) Restart(plugins ...framework.Plugin) (err error) {
 	if image.Header, err = engine.ParseHeader(w.encode(w.engine.Header())); err != nil {
 		return err
 	}
-	stored := engine.StoreAll(w.engine.Rows((*engine.Table).InWorldSave))
+	stored := engine.StoreAll(w.engine.WorldRows())
 	if image.Rows, err = plan.Restore(w.t.Context(), stored, (*engine.Table).InWorldSave); err != nil {
 		return err
 	}
@@ -68,32 +68,18 @@ func (w *World) replace(next *engine.Engine) {
 
 func (w *World) storeProfiles() {
 	for _, user := range slices.AppendSeq(w.engine.Header().Leaving, maps.Keys(w.players)) {
-		w.storeProfile(user, w.engine.TakeProfileChanges(user))
+		w.storeProfile(user, w.engine.ProfileRows(user))
 	}
 }
 
-func (w *World) storeProfile(user string, changes []engine.Record) {
-	if w.profiles[user] == nil {
-		w.profiles[user] = map[[2]string]engine.StoredRow{}
-	}
-	for _, row := range engine.StoreAll(changes) {
-		if name := [2]string{row.Table, row.Key}; row.Value == nil {
-			delete(w.profiles[user], name)
-		} else {
-			w.profiles[user][name] = row
-		}
-	}
+func (w *World) storeProfile(user string, rows []engine.Record) {
+	w.profiles[user] = engine.StoreAll(rows)
 }
 
 func (w *World) loadProfile(into *engine.Engine, user string) error {
-	profile := w.profiles[user]
-	var stored []engine.StoredRow
-	for _, name := range slices.SortedFunc(maps.Keys(profile), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
-		stored = append(stored, profile[name])
+	rows, err := into.Plan.Restore(w.t.Context(), w.profiles[user], (*engine.Table).InProfile)
+	if err == nil {
+		into.LoadProfile(user, rows)
 	}
-	rows, err := into.Plan.Restore(w.t.Context(), stored, (*engine.Table).InProfile)
-	if err != nil {
-		return err
-	}
-	return into.LoadProfile(user, rows)
+	return err
 }

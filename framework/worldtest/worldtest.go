@@ -52,8 +52,8 @@ type World struct {
 	players map[string]*Player
 	tickets uint64
 	answers map[uint64]engine.Answer
-	// profiles and mail are the store: rows by user and then table and key.
-	profiles map[string]map[[2]string]engine.StoredRow
+	// profiles and mail are the store, by user.
+	profiles map[string][]step.StoredRow
 	mail     map[string][]step.Item
 	requests []Request
 	// transferRefusal is the code that transfers fail with, if any.
@@ -73,7 +73,7 @@ func (c Config) New(t testing.TB, plugins ...framework.Plugin) *World {
 	c.TickRate = cmp.Or(c.TickRate, 20)
 	w := &World{
 		t: t, config: c, players: map[string]*Player{}, answers: map[uint64]engine.Answer{},
-		profiles: map[string]map[[2]string]engine.StoredRow{}, mail: map[string][]step.Item{},
+		profiles: map[string][]step.StoredRow{}, mail: map[string][]step.Item{},
 	}
 	plan, err := c.link(t, plugins)
 	w.must(err)
@@ -174,7 +174,7 @@ func (w *World) step(advance bool) {
 		w.answers[answer.Origin.Ticket] = answer
 	}
 	for _, departure := range out.Left {
-		w.storeProfile(departure.User, departure.Changes)
+		w.storeProfile(departure.User, departure.Profile)
 	}
 	for _, request := range out.Requests {
 		w.serve(request)

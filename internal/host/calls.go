@@ -213,6 +213,10 @@ func (w *World) answer(a engine.Answer) {
 // For a keyed call, command is what the key was first used for.
 func (w *World) conclude(c *call, command string, a engine.Answer) {
 	var err error
+	if a.Err != nil && a.Err.Private && c.Caller != step.ByAdmin {
+		w.complain(engine.Incident{Message: c.Name + " failed: " + a.Err.Message})
+		a.Err = a.Err.Public()
+	}
 	switch {
 	case c.Key != "" && command != c.Name:
 		c.reply(nil, step.Errorf(CodeKeyConflict, "that idempotency key was used for %s", command))

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/gameserver/gameserver/internal/sim/engine"
@@ -97,13 +99,12 @@ func (w *World) cut() *cut {
 }
 
 func (w *World) cutSlot() *slotCut {
-	s, plan := &w.saver, w.engine.Plan
+	s := &w.saver
 	c := &slotCut{write: archive.SlotWrite{Slot: s.slot, Tick: w.engine.Tick()}, header: w.engine.Header(), records: w.engine.TakeChanges()}
 	w.addInterruptions(&c.header)
 	if s.whole {
-		s.whole, c.records = false, w.engine.Rows((*engine.Table).InWorldSave)
-		c.write.Replace, c.write.KeepFrom = true, s.keepFrom
-		c.write.Keep = func(table string) bool { return plan.Table(table) == nil || !plan.Table(table).InWorldSave() }
+		s.whole, c.records = false, w.engine.WorldRows()
+		c.write.Replace = true
 	}
 	return c
 }
@@ -118,11 +119,17 @@ func (c *cut) addProfile(e *engine.Engine, st *seat, evenIfUnchanged bool) {
 		write:   archive.ProfileWrite{Hold: st.hold, Delivered: st.delivered, Release: c.last || st.state == releasing},
 		records: append(st.unwritten, changes...), ledger: st.ledger.takeUnwritten(),
 	}
-	p.changes, st.unwritten, st.delivered = p.records, nil, nil
+	if st.whole {
+		p.write.Replace, p.ledger, p.records = true, maps.Clone(st.ledger.entries), e.ProfileRows(st.user)
+		if st.state == releasing {
+			p.records = st.unwritten
+		}
+	}
+	p.changes, st.unwritten, st.delivered, st.whole = p.records, nil, nil, false
 	if p.write.Release {
 		st.hold = nil
 	}
-	if evenIfUnchanged || p.write.Release || len(p.records)+len(p.ledger)+len(p.write.Delivered) > 0 {
+	if evenIfUnchanged || p.write.Replace || p.write.Release || len(p.records)+len(p.ledger)+len(p.write.Delivered) > 0 {
 		c.profiles = append(c.profiles, p)
 	}
 }
@@ -152,18 +159,14 @@ func archiveRows(records []engine.Record) []archive.Row {
 	for _, row := range engine.StoreAll(records) {
 		name := [2]string{row.Table, row.Key}
 		if i, seen := places[name]; seen {
-			rows[i] = archive.Row(row)
+			rows[i] = row
 		} else {
-			places[name], rows = len(rows), append(rows, archive.Row(row))
+			places[name], rows = len(rows), append(rows, row)
 		}
 	}
 	return rows
 }
 
-func storedRows(rows []archive.Row) []engine.StoredRow {
-	stored := make([]engine.StoredRow, len(rows))
-	for i, row := range rows {
-		stored[i] = engine.StoredRow(row)
-	}
-	return stored
+func storedRows(rows []archive.Row) []archive.Row {
+	return slices.DeleteFunc(rows, func(row archive.Row) bool { return row.Table == ledgerTable })
 }

@@ -100,16 +100,9 @@ func (w *World) engineFor(image engine.Image) (*engine.Engine, []engine.Output, 
 	}
 	next := engine.New(w.engine.Plan, w.info(), image)
 	w.journal(next)
-	profiles := map[string][]engine.Record{}
-	for _, r := range w.engine.Rows((*engine.Table).InProfile) {
-		profiles[r.Owner] = append(profiles[r.Owner], r)
-	}
 	for _, st := range w.seated {
 		if st.inEngine() || st.state == leaving {
-			if err := next.LoadProfile(st.user, profiles[st.user]); err != nil {
-				next.Close()
-				return nil, nil, err
-			}
+			next.LoadProfile(st.user, w.engine.ProfileRows(st.user))
 		}
 	}
 	saved := map[string]bool{}
@@ -145,8 +138,6 @@ func (w *World) abandonEngine() {
 // that is about to be replaced.
 func (w *World) keepProfileChanges() {
 	for _, st := range w.seated {
-		if changes := w.engine.TakeProfileChanges(st.user); st.hold != nil {
-			st.unwritten = append(st.unwritten, changes...)
-		}
+		st.whole = true
 	}
 }

@@ -20,6 +20,8 @@ type holding struct {
 	ledger ledger
 	// unwritten are changes that have left the engine and wait for a save.
 	unwritten []engine.Record
+	// whole makes the next save replace the profile.
+	whole bool
 	mailState
 }
 
@@ -88,10 +90,9 @@ func (w *World) receiveProfile(st *seat, f fetched, err error) {
 	}
 	held := err == nil
 	if held && !abandoned {
-		if err = st.takeHold(w.engine, f); err == nil {
-			w.enter(st)
-			return
-		}
+		st.takeHold(w.engine, f)
+		w.enter(st)
+		return
 	}
 	if !abandoned {
 		w.log.Error("could not load a profile", "user", st.user, "error", err)
@@ -105,12 +106,9 @@ func (w *World) receiveProfile(st *seat, f fetched, err error) {
 	})
 }
 
-func (st *seat) takeHold(e *engine.Engine, f fetched) error {
-	if err := e.LoadProfile(st.user, f.records); err != nil {
-		return &LoadError{"profile " + f.hold.Profile().String(), err}
-	}
+func (st *seat) takeHold(e *engine.Engine, f fetched) {
+	e.LoadProfile(st.user, f.records)
 	st.hold, st.ledger, st.inbox = f.hold, f.ledger, f.mail
-	return nil
 }
 
 // releaseProfile frees a profile that was not changed. If that fails, the next

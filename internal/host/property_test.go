@@ -26,6 +26,7 @@ var editor = plugin("editor", func(w *framework.World) {
 	for _, audience := range []framework.Audience{framework.Everyone, framework.Shown, framework.OwnerOnly, framework.Nobody} {
 		tables[string(audience)] = framework.NewTable[text](w, string(audience), audience)
 	}
+	tables["unnamed"] = framework.NewTable[text](w, "unnamed")
 	visibility := framework.NewVisibility(w, "editor.shown")
 	framework.Handle(w, "edit", func(_ framework.Call, e edit) (struct{}, error) {
 		switch {
@@ -35,7 +36,12 @@ var editor = plugin("editor", func(w *framework.World) {
 			visibility.Hide(e.Key, e.User)
 		case e.Op == "delete":
 			tables[e.Table].Delete(e.Key)
-		case e.Table == "owner":
+		case e.Op == "grant":
+			tables[e.Table].Grant(e.Key, e.User)
+		case e.Op == "publish":
+			tables[e.Table].Disown(e.Key)
+			tables[e.Table].Set(e.Key, text{e.Text})
+		case e.Table == "owner" || e.Table == "unnamed":
 			tables[e.Table].SetOwned(e.Key, e.User, text{e.Text})
 		default:
 			tables[e.Table].Set(e.Key, text{e.Text})
@@ -46,15 +52,19 @@ var editor = plugin("editor", func(w *framework.World) {
 
 // A model works out each user's view from the edits alone.
 type model struct {
-	rows  map[[2]string]edit // by table and key
-	shown map[[2]string]bool // by key and user
+	rows    map[[2]string]edit // by table and key
+	shown   map[[2]string]bool // by key and user
+	granted map[[3]string]bool // by table, key and user
 }
 
 func (m model) apply(e edit, isMember bool) {
 	switch e.Op {
-	case "write":
+	case "write", "publish":
 		m.rows[[2]string{e.Table, e.Key}] = e
+	case "grant":
+		_, m.granted[[3]string{e.Table, e.Key, e.User}] = m.rows[[2]string{e.Table, e.Key}]
 	case "delete":
+		maps.DeleteFunc(m.granted, func(grant [3]string, _ bool) bool { return grant[0] == e.Table && grant[1] == e.Key })
 		delete(m.rows, [2]string{e.Table, e.Key})
 		maps.DeleteFunc(m.shown, func(sight [2]string, _ bool) bool { return e.Table == "shown" && sight[0] == e.Key })
 	default:
@@ -66,7 +76,10 @@ func (m model) apply(e edit, isMember bool) {
 func (m model) view(user string) map[string]string {
 	view := map[string]string{}
 	for _, e := range m.rows {
-		if e.Table == "everyone" || e.Table == "owner" && e.User == user || e.Table == "shown" && m.shown[[2]string{e.Key, user}] {
+		owns := e.Op == "write" && e.User == user && (e.Table == "owner" || e.Table == "unnamed")
+		public := e.Table == "everyone" || e.Table == "unnamed" && e.Op == "publish"
+		granted := e.Table != "nobody" && m.granted[[3]string{e.Table, e.Key, user}]
+		if owns || public || granted || e.Table == "shown" && m.shown[[2]string{e.Key, user}] {
 			view["editor."+e.Table+" "+e.Key] = e.Text
 		}
 	}
@@ -94,7 +107,7 @@ func TestMirrorsMatchTheWorldAndHiddenRowsNeverTravel(t *testing.T) {
 
 func mirrorsMatch(t *rapid.T) {
 	s := newServer(t, store.NewMemory(), with(editor))
-	m := model{map[[2]string]edit{}, map[[2]string]bool{}}
+	m := model{map[[2]string]edit{}, map[[2]string]bool{}, map[[3]string]bool{}}
 	players, drops := map[string]*player{}, map[string]int{}
 	// allowed has each user and text that was ever in their view.
 	allowed := map[[2]string]bool{}
@@ -145,7 +158,7 @@ func mirrorsMatch(t *rapid.T) {
 	join("ann")
 	for i := range rapid.IntRange(10, 40).Draw(t, "steps") {
 		user := pick(users...)
-		switch op, p := pick("write", "write", "show", "show", "write", "hide", "delete", "visit", "drop", "stall", "check"), players[user]; {
+		switch op, p := pick("write", "write", "publish", "grant", "show", "show", "write", "hide", "delete", "visit", "drop", "stall", "check"), players[user]; {
 		case op == "check":
 			check()
 		case op == "visit" && p != nil:
@@ -162,7 +175,7 @@ func mirrorsMatch(t *rapid.T) {
 			p.stall()
 			churn(rapid.IntRange(0, 1).Draw(t, "long") * 35)
 		default:
-			e := edit{op, pick("shown", "owner", "shown", "everyone", "nobody"), pick("a", "b"), user, fmt.Sprintf("secret%04d", i)}
+			e := edit{op, pick("shown", "unnamed", "owner", "unnamed", "shown", "everyone", "nobody"), pick("a", "b"), user, fmt.Sprintf("secret%04d", i)}
 			m.apply(e, p != nil)
 			for _, viewer := range users {
 				for _, secret := range m.view(viewer) {

@@ -71,7 +71,9 @@ func (w *World) putBack(c *cut, cause error) {
 		st := p.seat
 		st.hold, st.delivered = p.write.Hold, slices.Concat(p.write.Delivered, st.delivered)
 		// The user may have left by the next cut, and their rows with them.
-		st.unwritten = slices.Concat(p.changes, st.unwritten)
+		if st.whole = st.whole || p.write.Replace; st.state != releasing || st.unwritten == nil {
+			st.unwritten = slices.Concat(p.changes, st.unwritten)
+		}
 	}
 }
 
@@ -124,7 +126,7 @@ func (w *World) reopen(c *cut) (*archive.World, error) {
 func (p *profileCut) deleteFirst(stored []archive.Row, plan *engine.Plan) {
 	var deletions []engine.Record
 	for _, row := range stored {
-		if t := plan.Table(row.Table); p.whole && t != nil && inStoredProfile(t) {
+		if t := plan.Table(row.Table); p.whole && t != nil && inStoredProfile(t) && !p.write.Replace {
 			deletions = append(deletions, engine.Record{Table: t, Key: row.Key, Deleted: true})
 		}
 	}

@@ -290,7 +290,7 @@ func TestAFieldComesOrGoesWithNoMigration(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		s.world("main")
 		s = s.restart(with(plugin("p", func(w *framework.World) { framework.NewTable[after](w, "rows", framework.Saved) })))
-		equal(t, "the row", strings.ToLower(string(s.tables("main")["p.rows"]["a"])), `{"kept":1,"added":0}`)
+		equal(t, "the row", strings.ToLower(string(s.tables("main")["p.rows"]["a"])), `{"added":0,"kept":1,"removed":2}`)
 	}, with(plugin("p", func(w *framework.World) {
 		rows := framework.NewTable[before](w, "rows", framework.Saved)
 		w.OnStart(func() { rows.Set("a", before{1, 2}) })

@@ -194,13 +194,13 @@ func (w *World) depart(departure engine.Departure) {
 	switch {
 	case st == nil || st.state != leaving:
 	case st.hold == nil:
-		if len(departure.Changes) > 0 {
+		if len(departure.Profile) > 0 {
 			w.log.Warn("discarded what was written to a profile that this world no longer holds", "user", st.user)
 		}
 		w.free(st)
 		w.saveIfAutomatic()
 	default:
-		st.state, st.unwritten = releasing, append(st.unwritten, departure.Changes...)
+		st.state, st.unwritten, st.whole = releasing, departure.Profile, true
 		w.afterSave(func(error) { w.free(st) }, force)
 	}
 }

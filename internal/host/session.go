@@ -242,7 +242,7 @@ func (s *session) command(id uint64, command Command) {
 		case errors.Is(err, ErrStopped) && command.Key != "":
 			// The connection is about to end, and the client will send it again.
 		case err != nil:
-			s.send(wire.Result(id, nil, (*wire.Error)(Refusal(err))))
+			s.send(wire.Result(id, nil, new(toWire(Refusal(err)))))
 		default:
 			s.send(wire.Result(id, value, nil))
 		}
@@ -258,7 +258,7 @@ func (s *session) send(frame []byte) {
 }
 
 func fatalFrame(reason *step.Error) []byte {
-	return wire.Fatal(wire.Error(*reason), worthRetrying(reason.Code))
+	return wire.Fatal(toWire(reason), worthRetrying(reason.Code))
 }
 
 // fail ends the connection with a reason. Any goroutine may call it.
@@ -293,3 +293,5 @@ func (s *session) write() (over bool) {
 		}
 	}
 }
+
+func toWire(err *step.Error) wire.Error { return wire.Error{Code: err.Code, Message: err.Public().Message} }

@@ -240,10 +240,7 @@ func (w *World) reseat(header *engine.Header, profiles map[string]fetched) ([]en
 	for _, st := range w.seated {
 		f, held := profiles[st.user]
 		if held {
-			if err := st.takeHold(w.engine, f); err != nil {
-				w.log.Error("could not load a profile", "user", st.user, "error", err)
-				w.host.releaseProfile(f.hold)
-			}
+			st.takeHold(w.engine, f)
 		}
 		if st.hold == nil && w.engine.Plan.Profiles {
 			w.unseat(st, nil)

@@ -67,9 +67,6 @@ func (f *Fleet) replace(ctx context.Context, m *member) error {
 		m.restarts += process.Status().Restarts
 	}
 	f.mu.Unlock()
-	if dropped := droppedFields(old.Declaration(), next.Declaration()); len(dropped) > 0 {
-		f.log.Warn("the reloaded plugin lacks saved fields, whose values are now lost", "kind", m.Kind, "plugin", m.Name, "fields", dropped)
-	}
 	closeRunner(old)
 	return nil
 }

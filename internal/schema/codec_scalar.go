@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding"
 	"encoding/binary"
 	"encoding/json"
@@ -157,6 +158,9 @@ func compileJSON(t reflect.Type) (coder, error) {
 	if p := reflect.PointerTo(t); !p.Implements(reflect.TypeFor[json.Unmarshaler]()) && !p.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) {
 		return coder{}, fmt.Errorf("%s can marshal but not unmarshal, so it cannot round-trip", t)
 	}
+	if field := privateWithin(t, map[reflect.Type]bool{}); field != "" {
+		return coder{}, fmt.Errorf("%s has its own JSON form, which would give players its private field %s: make the row's field private instead", t, field)
+	}
 	return coder{
 		typ:    Type{Kind: JSON},
 		shared: true,
@@ -176,4 +180,24 @@ func compileJSON(t reflect.Type) (coder, error) {
 			return rest
 		},
 	}, nil
+}
+
+// privateWithin names a private field that a value of the type can hold, if any.
+func privateWithin(t reflect.Type, seen map[reflect.Type]bool) (name string) {
+	if seen[t] {
+		return ""
+	}
+	switch seen[t] = true; t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		return privateWithin(t.Elem(), seen)
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if IsPrivate(f) {
+				return f.Name
+			}
+			name = cmp.Or(name, privateWithin(f.Type, seen))
+		}
+	default:
+	}
+	return name
 }

@@ -1,17 +1,11 @@
 package schema
 
 import (
-	"bytes"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"strconv"
-	"strings"
 )
 
 // View selects the fields that JSON shows.
@@ -131,115 +125,6 @@ func AppendQuoted[T string | []byte](dst []byte, text T) []byte {
 		}
 	}
 	return append(append(append(dst, '"'), text...), '"')
-}
-
-// FromJSON packs a JSON object. Fields that it lacks are zero and fields that
-// the schema lacks are dropped, so adding or removing one needs no migration.
-func (s Schema) FromJSON(object []byte) ([]byte, error) {
-	row, err := (&Type{Kind: Struct, Fields: s}).packJSON(nil, object)
-	if err != nil {
-		return nil, err
-	}
-	return row, s.Check(row)
-}
-
-// packJSON packs one JSON value. Nothing, or null, is the zero value.
-func (t *Type) packJSON(dst []byte, raw json.RawMessage) ([]byte, error) {
-	if len(raw) == 0 {
-		raw = json.RawMessage("null")
-	}
-	switch t.Kind {
-	case Bool:
-		return packScalar(t, dst, raw, appendBool)
-	case Int:
-		return packScalar(t, dst, raw, binary.AppendVarint)
-	case Uint:
-		return packScalar(t, dst, raw, binary.AppendUvarint)
-	case F32:
-		return packScalar(t, dst, raw, appendF32)
-	case F64:
-		return packScalar(t, dst, raw, appendF64)
-	case Text:
-		return packScalar(t, dst, raw, AppendText[string])
-	case Bytes:
-		return packScalar(t, dst, raw, AppendText[[]byte])
-	case JSON:
-		var compact bytes.Buffer
-		err := json.Compact(&compact, raw)
-		return AppendText(dst, compact.Bytes()), err
-	case Optional:
-		if string(raw) == "null" {
-			return append(dst, 0), nil
-		}
-		return t.Of.packJSON(append(dst, 1), raw)
-	case List:
-		return t.packJSONList(dst, raw)
-	default:
-		return t.packJSONObject(dst, raw)
-	}
-}
-
-func packScalar[V any](t *Type, dst, raw []byte, pack func([]byte, V) []byte) ([]byte, error) {
-	var v V
-	if err := t.decode(raw, &v); err != nil {
-		return nil, err
-	}
-	return pack(dst, v), nil
-}
-
-func (t *Type) decode(raw []byte, into any) error {
-	err := json.Unmarshal(raw, into)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("expected %s, found %s", t.Kind, mismatch.Value)
-	}
-	return err
-}
-
-func (t *Type) packJSONList(dst, raw []byte) ([]byte, error) {
-	var elements []json.RawMessage
-	err := t.decode(raw, &elements)
-	dst = binary.AppendUvarint(dst, uint64(len(elements)))
-	for i := 0; i < len(elements) && err == nil; i++ {
-		dst, err = t.Of.packJSON(dst, elements[i])
-	}
-	return dst, err
-}
-
-func (t *Type) packJSONObject(dst, raw []byte) ([]byte, error) {
-	var members map[string]json.RawMessage
-	err := t.decode(raw, &members)
-	if err != nil {
-		return nil, err
-	}
-	if t.Kind == Struct {
-		for _, f := range t.Fields {
-			if dst, err = f.packJSON(dst, t.memberNamed(members, f.Name)); err != nil {
-				return nil, fmt.Errorf("field %s: %w", f.Name, err)
-			}
-		}
-		return dst, nil
-	}
-	dst = binary.AppendUvarint(dst, uint64(len(members)))
-	for _, key := range slices.Sorted(maps.Keys(members)) {
-		if dst, err = t.Of.packJSON(AppendText(dst, key), members[key]); err != nil {
-			return nil, fmt.Errorf("key %q: %w", key, err)
-		}
-	}
-	return dst, nil
-}
-
-// memberNamed finds a struct field's value. Failing an exact match it ignores
-// letter case, so that giving the field Coins the tag json:"coins" loses nothing.
-func (t *Type) memberNamed(members map[string]json.RawMessage, name string) json.RawMessage {
-	if raw, ok := members[name]; ok {
-		return raw
-	}
-	for _, key := range slices.Sorted(maps.Keys(members)) {
-		if strings.EqualFold(key, name) && !slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Name == key }) {
-			return members[key]
-		}
-	}
-	return nil
 }
 
 func appendBool(dst []byte, v bool) []byte {

@@ -36,7 +36,7 @@ func Project(from, to Schema) (*Projection, error) {
 		field := projected{source: i}
 		switch {
 		case i < 0 && want.MayLack:
-			field.zero, _ = want.packJSON(nil, nil) // every type has a zero
+			field.zero, _ = new(packer).pack(&want.Type, nil, nil) // every type has a zero
 		case i < 0:
 			return nil, fmt.Errorf("it has no field %q", want.Name)
 		case from[i].packsLike(&want.Type):

@@ -101,8 +101,8 @@ func TestRowsRoundTripThroughEveryForm(t *testing.T) {
 			t.Fatal(err)
 		}
 		for way, got := range map[string][]byte{
-			"our JSON":                   must(s.FromJSON(ours)),
-			"encoding/json's JSON":       must(s.FromJSON(must(json.Marshal(row)))),
+			"our JSON":                   must(packJSON(s, ours)),
+			"encoding/json's JSON":       must(packJSON(s, must(json.Marshal(row)))),
 			"our JSON and encoding/json": must(codec.Pack(nil, &decoded)),
 		} {
 			if !bytes.Equal(got, packed) {
@@ -217,7 +217,7 @@ func TestStoredRowsOutliveSmallChangesToTheirType(t *testing.T) {
 		`{"Slots":[4]}`: {Slots: [2]int{4, 0}},
 	} {
 		got := row{9, 9, 9, [2]int{9, 9}}
-		if codec.Unpack(must(codec.Schema().FromJSON([]byte(stored))), &got); got != want {
+		if codec.Unpack(must(packJSON(codec.Schema(), []byte(stored))), &got); got != want {
 			t.Errorf("%s gave %+v, want %+v", stored, got, want)
 		}
 	}
@@ -227,7 +227,7 @@ func TestStoredRowsOutliveSmallChangesToTheirType(t *testing.T) {
 		`{"Slots":[1,2,3]}`: "field Slots: 3 elements do not fit an array of 2",
 		`[]`:                "expected struct, found array",
 	} {
-		_, err := codec.Schema().FromJSON([]byte(stored))
+		_, _, err := codec.Schema().FromJSON([]byte(stored))
 		wantError(t, err, want)
 	}
 }
@@ -275,7 +275,7 @@ func checkUsable(t *testing.T, s schema.Schema, row []byte) {
 	if size := (&schema.Type{Kind: schema.Struct, Fields: s}).Size(row); size != len(row) {
 		t.Fatalf("a row of %d bytes has size %d", len(row), size)
 	}
-	if _, err := s.FromJSON(s.AppendJSON(nil, row, schema.Whole)); err != nil {
+	if _, _, err := s.FromJSON(s.AppendJSON(nil, row, schema.Whole)); err != nil {
 		t.Fatalf("an accepted row does not survive being stored: %v", err)
 	}
 }
@@ -298,8 +298,13 @@ func FuzzFromJSON(f *testing.F) {
 	s, row := sample()
 	f.Add(s.AppendJSON(nil, row, schema.Whole))
 	f.Fuzz(func(t *testing.T, object []byte) {
-		if row, err := s.FromJSON(object); err == nil {
+		if row, err := packJSON(s, object); err == nil {
 			checkUsable(t, s, row)
 		}
 	})
+}
+
+func packJSON(s schema.Schema, object []byte) ([]byte, error) {
+	row, _, err := s.FromJSON(object)
+	return row, err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,10 +37,14 @@ type Declaration struct {
 type Table struct {
 	Name     string        `json:"name"`
 	Schema   schema.Schema `json:"fields"`
-	Audience Audience      `json:"audience"`
+	Audience Audience      `json:"audience,omitempty"`
 	Keep     Keep          `json:"keep,omitempty"`
 	Role     Role          `json:"role,omitempty"`
 	Version  int           `json:"version"`
+	// StoredAs, if set, is the name under which its rows are stored.
+	StoredAs string `json:"stored_as,omitempty"`
+	// Durable makes each of a table's jobs wait until its row is stored.
+	Durable bool `json:"durable,omitempty"`
 }
 
 // Audience is which players are sent a table's rows.
@@ -47,10 +52,12 @@ type Audience string
 
 // The audiences.
 const (
-	Everyone  Audience = "everyone"
-	Shown     Audience = "shown"
-	OwnerOnly Audience = "owner"
-	Nobody    Audience = "nobody"
+	// UnlessOwned is [OwnerOnly] for a row with an owner, and [Everyone] for any other.
+	UnlessOwned Audience = ""
+	Everyone    Audience = "everyone"
+	Shown       Audience = "shown"
+	OwnerOnly   Audience = "owner"
+	Nobody      Audience = "nobody"
 )
 
 // Keep is where a table is saved. Empty is nowhere.
@@ -112,6 +119,9 @@ type Command struct {
 	// Input is a JSON Schema for operators to read. It may be absent.
 	Input json.RawMessage `json:"input,omitempty"`
 }
+
+// DefaultAutosave is the delay of a kind that has saved tables and no policy.
+const DefaultAutosave = 3 * time.Second
 
 // SavePolicy says when and what the host saves.
 type SavePolicy struct {
@@ -193,7 +203,7 @@ func (d *Declaration) Validate() error {
 
 func (t *Table) validate() error {
 	switch {
-	case t.Audience != Everyone && t.Audience != Shown && t.Audience != OwnerOnly && t.Audience != Nobody:
+	case !slices.Contains([]Audience{UnlessOwned, Everyone, Shown, OwnerOnly, Nobody}, t.Audience):
 		return fmt.Errorf("unknown audience %q", t.Audience)
 	case t.Keep != "" && t.Keep != WithWorld && t.Keep != WithProfile:
 		return fmt.Errorf("unknown place to keep it: %q", t.Keep)
@@ -203,6 +213,8 @@ func (t *Table) validate() error {
 		return fmt.Errorf("%s cannot be kept in a profile", t.Role)
 	case t.Role == Timers && (len(t.Schema) == 0 || t.Schema[0].Kind != schema.Int):
 		return errors.New("a timer's first field must be an int")
+	case t.StoredAs != "" && (t.Keep == "" || !localName.MatchString(t.StoredAs) || strings.HasPrefix(t.StoredAs, HostName+".")):
+		return fmt.Errorf("it cannot be stored as %q: that takes a saved table, and a plugin's table's name", t.StoredAs)
 	case t.Version < 1:
 		return errors.New("versions start at 1")
 	}

@@ -74,17 +74,19 @@ type Item struct {
 	Kind ItemKind `json:"kind"`
 	// Quiet marks an item whose hook kept crashing: the plugin does its own
 	// bookkeeping, such as the member list, and runs no hook.
-	Quiet  bool            `json:"quiet,omitempty"`
-	Caller Caller          `json:"caller,omitempty"`
-	Name   string          `json:"name,omitempty"`
-	Key    string          `json:"key,omitempty"`
-	User   string          `json:"user,omitempty"`
-	Sender string          `json:"sender,omitempty"`
-	Data   json.RawMessage `json:"data,omitempty"`
-	Note   json.RawMessage `json:"note,omitempty"`
-	Err    *Error          `json:"error,omitempty"`
-	Member *Member         `json:"member,omitempty"`
-	Input  *Input          `json:"input,omitempty"`
+	Quiet bool `json:"quiet,omitempty"`
+	// ToPlayer marks a command whose result a player is sent.
+	ToPlayer bool            `json:"to_player,omitempty"`
+	Caller   Caller          `json:"caller,omitempty"`
+	Name     string          `json:"name,omitempty"`
+	Key      string          `json:"key,omitempty"`
+	User     string          `json:"user,omitempty"`
+	Sender   string          `json:"sender,omitempty"`
+	Data     json.RawMessage `json:"data,omitempty"`
+	Note     json.RawMessage `json:"note,omitempty"`
+	Err      *Error          `json:"error,omitempty"`
+	Member   *Member         `json:"member,omitempty"`
+	Input    *Input          `json:"input,omitempty"`
 	// Origin is the host's own record of where the result goes.
 	Origin *Origin `json:"origin,omitempty"`
 }

@@ -70,10 +70,20 @@ type Fault struct { //nolint:errname // a fault is an error by its very name
 
 func (f *Fault) Error() string { return f.Cause }
 
-// Error is a refusal with a stable code, fit to show to the caller.
+// Error is a refusal with a stable code.
 type Error struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
+	// Private keeps the message from players and webhook senders.
+	Private bool `json:"private,omitempty"`
+}
+
+// Public is the refusal as anyone may see it.
+func (e *Error) Public() *Error {
+	if e == nil || !e.Private {
+		return e
+	}
+	return &Error{Code: e.Code, Message: "that did not work; the server's log says why"}
 }
 
 func (e *Error) Error() string { return e.Code + ": " + e.Message }

@@ -95,12 +95,12 @@ func observe(w *world, tick int) string {
 		w.Answer(request.Command, request.Origin, []byte("{}"), nil)
 	}
 	rows := w.rows()
-	// A leaver's changes are a set, which is sorted with the rows.
+	// A leaver's profile is compared in its stored form.
 	for i := range out.Left {
-		rows = append(rows, engine.StoreAll(out.Left[i].Changes)...)
-		out.Left[i].Changes = nil
+		rows = append(rows, engine.StoreAll(out.Left[i].Profile)...)
+		out.Left[i].Profile = nil
 	}
-	slices.SortStableFunc(rows, func(a, b engine.StoredRow) int { return strings.Compare(a.Table+" "+a.Key, b.Table+" "+b.Key) })
+	slices.SortStableFunc(rows, func(a, b step.StoredRow) int { return strings.Compare(a.Table+" "+a.Key, b.Table+" "+b.Key) })
 	seen, err := json.Marshal([]any{rows, out, w.Header()})
 	must(w.t, err)
 	return string(seen)

@@ -126,7 +126,7 @@ func (w *world) expect(command, input, want string) {
 	}
 }
 
-func (w *world) rows() (rows []engine.StoredRow) {
+func (w *world) rows() (rows []step.StoredRow) {
 	for _, record := range w.Rows(func(*engine.Table) bool { return true }) {
 		rows = append(rows, record.Store(schema.Whole))
 	}

@@ -86,7 +86,7 @@ func decodeInbox(message *pluginpb.Step, in *step.Inbox) error {
 
 func encodeItem(item *step.Item, message *pluginpb.Item) {
 	*message = pluginpb.Item{
-		Kind: pluginpb.Item_Kind(slices.Index(itemKinds[:], item.Kind)), Quiet: item.Quiet, Caller: uint32(item.Caller),
+		Kind: pluginpb.Item_Kind(slices.Index(itemKinds[:], item.Kind)), Quiet: item.Quiet, ToPlayer: item.ToPlayer, Caller: uint32(item.Caller),
 		Name: item.Name, Key: item.Key, User: item.User, Sender: item.Sender, Data: item.Data, Note: item.Note,
 		Error: encodeError(item.Err), Input: encodeInput(item.Input),
 	}
@@ -98,7 +98,7 @@ func encodeItem(item *step.Item, message *pluginpb.Item) {
 
 func decodeItem(message *pluginpb.Item) step.Item {
 	item := step.Item{
-		Quiet: message.Quiet, Caller: step.Caller(message.Caller),
+		Quiet: message.Quiet, ToPlayer: message.ToPlayer, Caller: step.Caller(message.Caller),
 		Name: message.Name, Key: message.Key, User: message.User, Sender: message.Sender, Data: message.Data, Note: message.Note,
 		Err: decodeError(message.Error), Input: decodeInput(message.Input),
 	}
@@ -159,12 +159,12 @@ func encodeError(err *step.Error) *pluginpb.Error {
 	if err == nil {
 		return nil
 	}
-	return &pluginpb.Error{Code: err.Code, Message: err.Message}
+	return &pluginpb.Error{Code: err.Code, Message: err.Message, Private: err.Private}
 }
 
 func decodeError(message *pluginpb.Error) *step.Error {
 	if message == nil {
 		return nil
 	}
-	return &step.Error{Code: message.Code, Message: message.Message}
+	return &step.Error{Code: message.Code, Message: message.Message, Private: message.Private}
 }

@@ -940,10 +940,12 @@ type Item struct {
 	// JSON.
 	Data []byte `protobuf:"bytes,8,opt,name=data" json:"data,omitempty"`
 	// JSON.
-	Note          []byte  `protobuf:"bytes,9,opt,name=note" json:"note,omitempty"`
-	Error         *Error  `protobuf:"bytes,10,opt,name=error" json:"error,omitempty"`
-	Member        *Member `protobuf:"bytes,11,opt,name=member" json:"member,omitempty"`
-	Input         *Input  `protobuf:"bytes,12,opt,name=input" json:"input,omitempty"`
+	Note   []byte  `protobuf:"bytes,9,opt,name=note" json:"note,omitempty"`
+	Error  *Error  `protobuf:"bytes,10,opt,name=error" json:"error,omitempty"`
+	Member *Member `protobuf:"bytes,11,opt,name=member" json:"member,omitempty"`
+	Input  *Input  `protobuf:"bytes,12,opt,name=input" json:"input,omitempty"`
+	// A player is sent this command's result, so it must hold nothing private.
+	ToPlayer      bool `protobuf:"varint,13,opt,name=to_player,json=toPlayer" json:"to_player,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1062,12 +1064,22 @@ func (x *Item) GetInput() *Input {
 	return nil
 }
 
-// Error is a refusal, fit to show to the caller.
+func (x *Item) GetToPlayer() bool {
+	if x != nil {
+		return x.ToPlayer
+	}
+	return false
+}
+
+// Error is a refusal.
 type Error struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Never empty.
-	Code          string `protobuf:"bytes,1,opt,name=code" json:"code,omitempty"`
-	Message       string `protobuf:"bytes,2,opt,name=message" json:"message,omitempty"`
+	Code    string `protobuf:"bytes,1,opt,name=code" json:"code,omitempty"`
+	Message string `protobuf:"bytes,2,opt,name=message" json:"message,omitempty"`
+	// The message is for the log, operators and plugins. Players and webhook
+	// senders get only the code.
+	Private       bool `protobuf:"varint,3,opt,name=private" json:"private,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1114,6 +1126,13 @@ func (x *Error) GetMessage() string {
 		return x.Message
 	}
 	return ""
+}
+
+func (x *Error) GetPrivate() bool {
+	if x != nil {
+		return x.Private
+	}
+	return false
 }
 
 // Answer is one outbox, which the server applies whole or not at all.
@@ -1781,7 +1800,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\aPointer\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
 	"\x01y\x18\x02 \x01(\x01R\x01y\x12\x16\n" +
-	"\x06active\x18\x03 \x01(\bR\x06active\"\xc1\x04\n" +
+	"\x06active\x18\x03 \x01(\bR\x06active\"\xde\x04\n" +
 	"\x04Item\x123\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1f.gameserver.plugin.v1.Item.KindR\x04kind\x12\x14\n" +
 	"\x05quiet\x18\x02 \x01(\bR\x05quiet\x12\x16\n" +
@@ -1795,7 +1814,8 @@ const file_plugin_proto_rawDesc = "" +
 	"\x05error\x18\n" +
 	" \x01(\v2\x1b.gameserver.plugin.v1.ErrorR\x05error\x124\n" +
 	"\x06member\x18\v \x01(\v2\x1c.gameserver.plugin.v1.MemberR\x06member\x121\n" +
-	"\x05input\x18\f \x01(\v2\x1b.gameserver.plugin.v1.InputR\x05input\"\xbf\x01\n" +
+	"\x05input\x18\f \x01(\v2\x1b.gameserver.plugin.v1.InputR\x05input\x12\x1b\n" +
+	"\tto_player\x18\r \x01(\bR\btoPlayer\"\xbf\x01\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\t\n" +
 	"\x05START\x10\x01\x12\v\n" +
@@ -1813,10 +1833,11 @@ const file_plugin_proto_rawDesc = "" +
 	"\x05REPLY\x10\v\x12\t\n" +
 	"\x05TIMER\x10\f\x12\a\n" +
 	"\x03JOB\x10\r\x12\b\n" +
-	"\x04TICK\x10\x0e\"5\n" +
+	"\x04TICK\x10\x0e\"O\n" +
 	"\x05Error\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage\"\xf5\x02\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\x12\x18\n" +
+	"\aprivate\x18\x03 \x01(\bR\aprivate\"\xf5\x02\n" +
 	"\x06Answer\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x04R\binstance\x121\n" +
 	"\x05fault\x18\x02 \x01(\v2\x1b.gameserver.plugin.v1.FaultR\x05fault\x12\x16\n" +
@@ -1863,7 +1884,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x05Setup\x12\".gameserver.plugin.v1.SetupRequest\x1a#.gameserver.plugin.v1.SetupResponse\x12E\n" +
 	"\x03Run\x12\x1b.gameserver.plugin.v1.Steps\x1a\x1d.gameserver.plugin.v1.Answers(\x010\x01\x12V\n" +
 	"\aMigrate\x12$.gameserver.plugin.v1.MigrateRequest\x1a%.gameserver.plugin.v1.MigrateResponse\x12M\n" +
-	"\x06RunJob\x12 .gameserver.plugin.v1.JobRequest\x1a!.gameserver.plugin.v1.JobResponseB>Z5github.com/gameserver/gameserver/internal/pluginpb\x92\x03\x04\b\x02 \x03b\beditionsp\xe8\a"
+	"\x06RunJob\x12 .gameserver.plugin.v1.JobRequest\x1a!.gameserver.plugin.v1.JobResponseBEZ<github.com/gameserver/gameserver/internal/runner/pluginpb\x92\x03\x04\b\x02 \x03b\beditionsp\xe8\a"
 
 var (
 	file_plugin_proto_rawDescOnce sync.Once

@@ -58,8 +58,8 @@ func (s *slot) write(w *step.Write) {
 		e.report(Incident{Plugin: s.Name, Message: fmt.Sprintf("row %q of %s was discarded: its owner had already left", w.Key, t.Name)})
 		s.lost = true
 	case row == nil || !row.Equal(w.Owner, w.Grants, w.Row):
-		if row != nil && t.Keep == step.WithProfile && row.Owner != w.Owner {
-			e.changesOf(t, row.Owner).noteDelete(t, row)
+		if unknown := e.unknown[row]; unknown != nil {
+			e.setUnknown(row, unknown.FollowRow(t.Schema, row.Data, w.Row))
 		}
 		e.changesOf(t, w.Owner).noteWrite(t, e.put(t, row, w))
 		e.journal.markRow(t, w.Key, w)
@@ -67,8 +67,19 @@ func (s *slot) write(w *step.Write) {
 }
 
 // load puts in a row that the store already has.
-func (e *Engine) load(t *Table, w *step.Write) {
-	e.put(t, nil, w).Marks = inStore
+func (e *Engine) load(r Record) *replica.Row {
+	row := e.put(r.Table, nil, &step.Write{Key: r.Key, Owner: r.Owner, Grants: r.Grants, Row: r.Data})
+	row.Marks = inStore
+	e.setUnknown(row, r.unknown)
+	return row
+}
+
+func (e *Engine) setUnknown(row *replica.Row, unknown *schema.Unknown) {
+	if unknown == nil {
+		delete(e.unknown, row)
+	} else {
+		e.unknown[row] = unknown
+	}
 }
 
 // put writes a row, which is nil if it is new, and tells all that follow the table.
@@ -79,29 +90,18 @@ func (e *Engine) put(t *Table, row *replica.Row, w *step.Write) *replica.Row {
 		}
 	}
 	if row == nil {
-		row = e.Table(t).Add(w.Key)
+		if row = e.Table(t).Add(w.Key); t.InProfile() {
+			e.profiles[w.Owner].rows[row] = t
+		}
 		if t.Role == step.Jobs {
 			e.out.Jobs = append(e.out.Jobs, Job{t, w.Key, t.Schema.AppendJSON(nil, w.Row, schema.Whole)})
 		}
-	}
-	if t.Keep == step.WithProfile && row.Owner != w.Owner {
-		e.changeOwner(t, row, e.profiles[w.Owner])
 	}
 	e.Table(t).Write(row, w.Owner, w.Grants, w.Row)
 	if t.Role == step.Timers {
 		e.slots[t.Plugin.index].timers.set(t, row)
 	}
 	return row
-}
-
-func (e *Engine) changeOwner(t *Table, row *replica.Row, to *profile) {
-	if row.Owner != "" {
-		delete(e.profiles[row.Owner].rows, row)
-	}
-	if to.rows == nil {
-		to.rows = map[*replica.Row]*Table{}
-	}
-	to.rows[row] = t
 }
 
 func (e *Engine) remove(t *Table, row *replica.Row) {
@@ -115,5 +115,6 @@ func (e *Engine) remove(t *Table, row *replica.Row) {
 		e.slots[t.Plugin.index].timers.cancel(row)
 	}
 	row.Marks = 0
+	delete(e.unknown, row)
 	e.Table(t).Delete(row)
 }

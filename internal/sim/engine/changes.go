@@ -13,20 +13,6 @@ const (
 	unwritten
 )
 
-// Record is a copy of a row, safe to hand to another goroutine.
-type Record struct {
-	Table      *Table
-	Key, Owner string
-	Grants     []string
-	// Data is packed, and means nothing if Deleted.
-	Data    []byte
-	Deleted bool
-}
-
-func recordOf(t *Table, row *replica.Row) Record {
-	return Record{Table: t, Key: row.Key, Owner: row.Owner, Grants: row.Grants, Data: slices.Clone(row.Data)}
-}
-
 // changes is what the store lacks of a world or of a profile. A row that comes
 // and goes between two saves leaves no trace in it.
 type changes struct {
@@ -79,10 +65,10 @@ func (c *changes) noteDelete(t *Table, row *replica.Row) {
 func (c *changes) any() bool { return len(c.written)+len(c.deleted) > 0 }
 
 // take returns the changes, one record for each key, and counts them as stored.
-func (c *changes) take() []Record {
+func (e *Engine) take(c *changes) []Record {
 	records := make([]Record, 0, len(c.written)+len(c.deleted))
 	for row, t := range c.written {
-		records = append(records, recordOf(t, row))
+		records = append(records, e.recordOf(t, row))
 		row.Marks = inStore
 		delete(c.deleted, rowName{t, row.Key})
 	}
@@ -117,13 +103,13 @@ func (s *slot) hasItemsToSave() bool {
 func (e *Engine) TakeChanges() []Record {
 	// What waits now is in this cut, so its handling is a change.
 	e.unsaved = slices.ContainsFunc(e.slots, (*slot).hasItemsToSave)
-	return e.changes.take()
+	return e.take(&e.changes)
 }
 
 // TakeProfileChanges is [Engine.TakeChanges] for one user's profile.
 func (e *Engine) TakeProfileChanges(user string) []Record {
 	if p := e.profiles[user]; p != nil && p.any() {
-		return p.take()
+		return e.take(&p.changes)
 	}
 	return nil
 }
@@ -135,12 +121,15 @@ func (e *Engine) Rows(wanted func(*Table) bool) []Record {
 		if wanted(t) {
 			records = slices.Grow(records, e.Table(t).Len())
 			for row := range e.Table(t).All() {
-				records = append(records, recordOf(t, row))
+				records = append(records, e.recordOf(t, row))
 			}
 		}
 	}
 	return records
 }
+
+// WorldRows returns copies of all rows that are stored with the world, dormant ones too.
+func (e *Engine) WorldRows() []Record { return append(e.Rows((*Table).InWorldSave), e.dormant...) }
 
 // InWorldSave reports whether the table's rows are stored with the world.
 func (t *Table) InWorldSave() bool { return t.Stored && t.Keep == step.WithWorld }

@@ -57,6 +57,9 @@ func TestTakenChangesKeepAStoreEqualToTheTables(t *testing.T) {
 		for n := 1; n <= 50; n++ {
 			key, user := rapid.SampledFrom([]string{"a", "b"}).Draw(t, "key"), rapid.SampledFrom([]string{"ann", "bob"}).Draw(t, "user")
 			action, profile := rapid.IntRange(0, 4).Draw(t, "action"), rapid.Bool().Draw(t, "profile")
+			if profile {
+				key = user + "/" + key
+			}
 			edit = func(tables map[bool]*framework.Table[item]) {
 				if action == 1 || action == 2 {
 					tables[profile].Delete(key)
@@ -86,8 +89,8 @@ func TestTakenChangesKeepAStoreEqualToTheTables(t *testing.T) {
 		}
 		want := held("ann")
 		w.Leave("ann")
-		if w.steps(1, false); !maps.Equal(store["ann"].apply(t, w.left[0].Changes), want) || len(held("ann")) > 0 {
-			t.Fatalf("after leaving, the store has %v, want %v; the tables have %v", store["ann"], want, held("ann"))
+		if w.steps(1, false); !maps.Equal(shelf{}.apply(t, w.left[0].Profile), want) || len(held("ann")) > 0 {
+			t.Fatalf("after leaving, the profile is %v, want %v; the tables have %v", w.left[0].Profile, want, held("ann"))
 		}
 	})
 }

@@ -27,16 +27,41 @@ func (s *slot) check(in *inbox, out *step.Outbox) error {
 }
 
 func (s *slot) checkWrites(in *inbox, writes []step.Write) error {
+	var holders map[rowName]string
 	for i := range writes {
 		w := &writes[i]
 		if w.Table < 0 || w.Table >= len(s.own) {
 			return fmt.Errorf("a write to table number %d, which is not its own", w.Table)
 		}
-		if err := s.checkWrite(in, s.own[w.Table], w); err != nil {
-			return fmt.Errorf("table %s, row %.64q: %w", s.own[w.Table].Name, w.Key, err)
+		t := s.own[w.Table]
+		err := s.checkWrite(in, t, w)
+		if err == nil && t.InProfile() {
+			if holders == nil {
+				holders = map[rowName]string{}
+			}
+			err = s.checkHolder(t, w, holders)
+		}
+		if err != nil {
+			return fmt.Errorf("table %s, row %.64q: %w", t.Name, w.Key, err)
 		}
 	}
 	return nil
+}
+
+// checkHolder keeps a write from another user's profile row. The holders are
+// who owns each row that the outbox's earlier writes named.
+func (s *slot) checkHolder(t *Table, w *step.Write, holders map[rowName]string) error {
+	name := rowName{t, w.Key}
+	holder, written := holders[name]
+	if row := s.engine.Table(t).Get(w.Key); !written && row != nil {
+		holder = row.Owner
+	}
+	if w.Delete {
+		holders[name] = ""
+		return nil
+	}
+	holders[name] = w.Owner
+	return step.CheckProfileWrite(w.Key, w.Owner, holder)
 }
 
 func validKey(key string) bool {

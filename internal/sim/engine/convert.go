@@ -4,54 +4,87 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/gameserver/gameserver/internal/schema"
+	"github.com/gameserver/gameserver/internal/sim/replica"
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-// StoredRow is a row as it is stored: JSON, at the version that wrote it. A nil
-// Value is a deletion.
-type StoredRow struct {
-	Table   string
-	Key     string
-	Owner   string
-	Grants  []string
-	Version int
-	Value   json.RawMessage
+// Record is a copy of a row, safe to hand to another goroutine.
+type Record struct {
+	// Table is nil for a dormant row: one that is stored, and that the plan has
+	// no table for. It is kept as it is, for a program that has.
+	Table      *Table
+	Key, Owner string
+	Grants     []string
+	// Data is packed, and means nothing if Deleted.
+	Data    []byte
+	Deleted bool
+
+	unknown *schema.Unknown
+	dormant *step.StoredRow
 }
 
-// Store converts a record for the store, or with [schema.Whole] for a reload.
-func (r Record) Store(view schema.View) StoredRow {
-	if r.Deleted {
-		return StoredRow{Table: r.Table.Name, Key: r.Key}
+func dormantRecord(row step.StoredRow) Record {
+	return Record{Key: row.Key, Owner: row.Owner, dormant: &row}
+}
+
+func (e *Engine) recordOf(t *Table, row *replica.Row) Record {
+	return Record{Table: t, Key: row.Key, Owner: row.Owner, Grants: row.Grants, Data: slices.Clone(row.Data), unknown: e.unknown[row]}
+}
+
+// Store converts a record, with the stored fields that its table lacks.
+func (r Record) Store(view schema.View) step.StoredRow {
+	if r.Table == nil {
+		return *r.dormant
 	}
-	return StoredRow{r.Table.Name, r.Key, r.Owner, r.Grants, r.Table.Version, r.Table.Schema.AppendJSON(nil, r.Data, view)}
+	return r.storeAs(r.Table.Schema, view)
+}
+
+func (r Record) storeAs(fields schema.Schema, view schema.View) step.StoredRow {
+	row := step.StoredRow{Table: r.Table.StoredAs, Key: r.Key}
+	if !r.Deleted {
+		row.Owner, row.Grants, row.Version = r.Owner, r.Grants, r.Table.Version
+		row.Value = r.unknown.Merge(fields.AppendJSON(nil, r.Data, view))
+	}
+	return row
+}
+
+// StoreAll converts records for the store.
+func StoreAll(records []Record) []step.StoredRow {
+	rows := make([]step.StoredRow, len(records))
+	for i, r := range records {
+		rows[i] = r.Store(schema.Stored)
+	}
+	return rows
 }
 
 // migrationBatch bounds one call to a plugin, which may be in another process.
 const migrationBatch = 1000
 
-// Restore migrates and packs stored rows. It skips those whose table the plan
-// lacks or wanted declines. It may block, and may run on any goroutine.
-func (plan *Plan) Restore(ctx context.Context, rows []StoredRow, wanted func(*Table) bool) ([]Record, error) {
+// Restore migrates and packs stored rows. Those whose table the plan lacks, or
+// wanted declines, are dormant. It may block, and may run on any goroutine.
+func (plan *Plan) Restore(ctx context.Context, rows []step.StoredRow, wanted func(*Table) bool) ([]Record, error) {
 	type era struct {
 		table   *Table
 		version int
 	}
 	var eras []era
-	grouped := map[era][]StoredRow{}
-	for _, row := range rows {
-		if t := plan.tables[row.Table]; t != nil && wanted(t) {
-			key := era{t, max(row.Version, 1)}
-			if grouped[key] == nil {
-				eras = append(eras, key)
-			}
-			grouped[key] = append(grouped[key], row)
-		}
-	}
+	grouped := map[era][]step.StoredRow{}
 	records := make([]Record, 0, len(rows))
+	for _, row := range rows {
+		t := plan.stored[row.Table]
+		if t == nil || !wanted(t) {
+			records = append(records, dormantRecord(row))
+			continue
+		}
+		key := era{t, max(row.Version, 1)}
+		if grouped[key] == nil {
+			eras = append(eras, key)
+		}
+		grouped[key] = append(grouped[key], row)
+	}
 	for _, era := range eras {
 		for batch := range slices.Chunk(grouped[era], migrationBatch) {
 			var err error
@@ -63,7 +96,7 @@ func (plan *Plan) Restore(ctx context.Context, rows []StoredRow, wanted func(*Ta
 	return records, nil
 }
 
-func (t *Table) restore(ctx context.Context, records []Record, rows []StoredRow, version int) (_ []Record, err error) {
+func (t *Table) restore(ctx context.Context, records []Record, rows []step.StoredRow, version int) (_ []Record, err error) {
 	values := make([]json.RawMessage, len(rows))
 	for i, row := range rows {
 		values[i] = row.Value
@@ -80,55 +113,11 @@ func (t *Table) restore(ctx context.Context, records []Record, rows []StoredRow,
 		}
 	}
 	for i, row := range rows {
-		data, err := t.Schema.FromJSON(values[i])
+		data, unknown, err := t.Schema.FromJSON(values[i])
 		if err != nil {
 			return nil, fmt.Errorf("row %.64q: %w (changing a field's type needs a migration)", row.Key, err)
 		}
-		records = append(records, Record{Table: t, Key: row.Key, Owner: row.Owner, Grants: row.Grants, Data: data})
+		records = append(records, Record{Table: t, Key: row.Key, Owner: row.Owner, Grants: row.Grants, Data: data, unknown: unknown})
 	}
 	return records, nil
-}
-
-// Rebuild returns this world as it would be under another plan, with every row
-// and all that waits, and leaves this one as it is. Of the two, the caller
-// closes one before it steps the other. Jobs that were running start again.
-//
-// The new world counts its rows as stored: take the old one's changes first.
-func (e *Engine) Rebuild(ctx context.Context, plan *Plan) (*Engine, error) {
-	var records []Record
-	var changed []StoredRow
-	for _, r := range e.Rows(func(*Table) bool { return true }) {
-		switch t := plan.tables[r.Table.Name]; {
-		case t == nil:
-		case t.InProfile() != r.Table.InProfile():
-			return nil, &PluginError{t.Plugin.Name, fmt.Errorf("table %s cannot move into or out of profiles while it has rows", t.Name)}
-		case t.Plugin.Declaration == r.Table.Plugin.Declaration:
-			r.Table = t
-			records = append(records, r)
-		default:
-			changed = append(changed, r.Store(schema.Whole))
-		}
-	}
-	migrated, err := plan.Restore(ctx, changed, func(*Table) bool { return true })
-	if err != nil {
-		return nil, err
-	}
-	image := Image{Header: e.liveHeader(), Rows: append(records, migrated...)}
-	image.DropItems(func(item *step.Item) bool { return item.Kind == step.JobDone })
-	next := New(plan, e.info, image)
-	next.admissions, next.joins, next.unsaved = maps.Clone(e.admissions), e.joins, true
-	next.out.Answers, next.out.Requests = slices.Clone(e.out.Answers), slices.Clone(e.out.Requests)
-	for _, m := range e.joining {
-		next.joining = append(next.joining, milestone{user: m.user, round: next.round + 1})
-	}
-	return next, nil
-}
-
-// StoreAll converts records for the store.
-func StoreAll(records []Record) []StoredRow {
-	rows := make([]StoredRow, len(records))
-	for i, r := range records {
-		rows[i] = r.Store(schema.Stored)
-	}
-	return rows
 }

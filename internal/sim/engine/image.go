@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gameserver/gameserver/internal/schema"
 	"github.com/gameserver/gameserver/internal/sim/replica"
 	"github.com/gameserver/gameserver/internal/step"
 )
@@ -131,7 +132,7 @@ func New(plan *Plan, info step.World, image Image) *Engine {
 		unplugged: maps.Clone(image.Plugins), seed: image.Seed, listing: image.Listing,
 		round: 1, tick: image.Tick, baseTick: image.Tick, baseTime: image.Time,
 		roster:     roster{members: map[string]*step.Member{}, profiles: map[string]*profile{}},
-		admissions: map[uint64]int{},
+		admissions: map[uint64]int{}, unknown: map[*replica.Row]*schema.Unknown{},
 	}
 	for _, m := range image.Members {
 		e.members[m.User], e.joins = &m, max(e.joins, m.Order)
@@ -146,10 +147,14 @@ func New(plan *Plan, info step.World, image Image) *Engine {
 		delete(e.unplugged, p.Name)
 	}
 	for _, r := range image.Rows {
-		if r.Table.InProfile() {
-			e.ensureProfile(r.Owner)
+		switch {
+		case r.Table == nil:
+			e.dormant = append(e.dormant, r)
+		case r.Table.InProfile():
+			e.loadProfileRow(r)
+		default:
+			e.load(r)
 		}
-		e.load(r.Table, &step.Write{Key: r.Key, Owner: r.Owner, Grants: r.Grants, Row: r.Data})
 	}
 	return e
 }

@@ -31,7 +31,7 @@ type Start struct {
 	Header   Header   `cbor:"header"`
 	Joins    uint64   `cbor:"joins"`
 	// Rows is filled in by [Turn.Detach].
-	Rows    []StoredRow `cbor:"rows"`
+	Rows    []step.StoredRow `cbor:"rows"`
 	records []Record
 }
 
@@ -58,7 +58,7 @@ type Call struct {
 	Input     *step.Input `cbor:"4,keyasint,omitempty"`
 	Item      *step.Item  `cbor:"5,keyasint,omitempty"`
 	// Rows is filled in by [Turn.Detach].
-	Rows    []StoredRow `cbor:"6,keyasint,omitempty"`
+	Rows    []step.StoredRow `cbor:"6,keyasint,omitempty"`
 	records []Record
 }
 
@@ -158,7 +158,7 @@ func (j *journal) endStep() {
 // Detach puts the turn's rows in their stored form, which needs no plan. It is
 // slow for a large world, and may run on any goroutine.
 func (t *Turn) Detach() {
-	detach := func(rows *[]StoredRow, records *[]Record) {
+	detach := func(rows *[]step.StoredRow, records *[]Record) {
 		for _, r := range *records {
 			*rows = append(*rows, r.Store(schema.Whole))
 		}

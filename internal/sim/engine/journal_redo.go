@@ -26,7 +26,7 @@ func (e *Engine) Redo(ctx context.Context, call *Call) error {
 		if err != nil {
 			return err
 		}
-		return e.LoadProfile(call.User, rows)
+		e.LoadProfile(call.User, rows)
 	case opJoin:
 		e.Join(*item.Member)
 	case opSetConnected:

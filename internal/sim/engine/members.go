@@ -2,11 +2,8 @@ package engine
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"slices"
 
-	"github.com/gameserver/gameserver/internal/sim/replica"
 	"github.com/gameserver/gameserver/internal/step"
 )
 
@@ -19,12 +16,6 @@ type roster struct {
 	joining, leaving []milestone
 }
 
-// A profile is one user's rows in the profile tables.
-type profile struct {
-	rows map[*replica.Row]*Table
-	changes
-}
-
 // A milestone waits until every plugin has handled a round.
 type milestone struct {
 	user  string
@@ -32,13 +23,6 @@ type milestone struct {
 	// lingered is set once a leaver is waiting only for the calls that the
 	// leave hooks made.
 	lingered bool
-}
-
-// Departure says that a user is wholly gone, and may join again.
-type Departure struct {
-	User string
-	// Changes are the last writes to their profile.
-	Changes []Record
 }
 
 // Members returns copies of the members, in order of joining.
@@ -51,31 +35,6 @@ func inJoinOrder(members map[string]*step.Member) []step.Member {
 	}
 	slices.SortFunc(list, func(a, b step.Member) int { return cmp.Compare(a.Order, b.Order) })
 	return list
-}
-
-// LoadProfile puts a user's stored rows into the profile tables. It comes
-// before their [Engine.Join], or before the first step for a restored member.
-// On an error nothing has changed.
-func (e *Engine) LoadProfile(user string, rows []Record) error {
-	for _, r := range rows {
-		if taken := e.Table(r.Table).Get(r.Key); taken != nil {
-			return fmt.Errorf("table %s: the key %q is in use by user %q: keys in a profile table must differ between users", r.Table.Name, r.Key, taken.Owner)
-		}
-	}
-	e.journal.note(Call{Op: opLoadProfile, User: user, records: rows})
-	e.ensureProfile(user)
-	for _, r := range rows {
-		write := step.Write{Table: r.Table.local, Key: r.Key, Owner: user, Grants: r.Grants, Row: r.Data}
-		e.load(r.Table, &write)
-		e.slots[r.Table.Plugin.index].addChange(write, nil)
-	}
-	return nil
-}
-
-func (e *Engine) ensureProfile(user string) {
-	if e.profiles[user] == nil {
-		e.profiles[user] = &profile{}
-	}
 }
 
 // Join adds a member. One who was still leaving gets no [Departure].
@@ -172,22 +131,6 @@ func (e *Engine) settleMembers() {
 
 func (e *Engine) callsInFlight() bool {
 	return slices.ContainsFunc(e.slots, func(s *slot) bool { return len(s.queue)+len(s.next.Items) > 0 })
-}
-
-// release takes a user's profile out of the tables.
-func (e *Engine) release(user string) {
-	p := e.profiles[user]
-	e.out.Left = append(e.out.Left, Departure{user, p.take()})
-	rows := slices.SortedFunc(maps.Keys(p.rows), func(a, b *replica.Row) int {
-		return cmp.Or(cmp.Compare(p.rows[a].index, p.rows[b].index), cmp.Compare(a.Key, b.Key))
-	})
-	for _, row := range rows {
-		t := p.rows[row]
-		e.slots[t.Plugin.index].addChange(step.Write{Table: t.local, Key: row.Key, Delete: true}, nil)
-		e.remove(t, row)
-	}
-	delete(e.profiles, user)
-	e.unsaved = true
 }
 
 // membersSeen is the members as the plugin knows them: the world's, with the

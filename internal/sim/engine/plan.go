@@ -5,6 +5,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -30,10 +31,11 @@ type Plan struct {
 	// Profiles is whether any table is stored with profiles.
 	Profiles bool
 
-	tables      map[string]*Table
-	subscribers map[string][]*Plugin
-	heard       []string
-	layout      *replica.Layout
+	// tables is by name, and stored by the name that the store knows.
+	tables, stored map[string]*Table
+	subscribers    map[string][]*Plugin
+	heard          []string
+	layout         *replica.Layout
 }
 
 // Plugin is a plugin's place in a plan.
@@ -50,7 +52,7 @@ type Plugin struct {
 	Unsaved  bool
 }
 
-// Table is a table's place in a plan.
+// Table is a table's place in a plan. Its StoredAs is always set.
 type Table struct {
 	step.Table
 	Plugin *Plugin
@@ -81,7 +83,7 @@ func Link(runners []step.Plugin) (*Plan, error) {
 	if len(runners) > MaxPlugins {
 		return nil, fmt.Errorf("a kind has at most %d plugins", MaxPlugins)
 	}
-	plan := &Plan{Commands: map[string]*Command{}, tables: map[string]*Table{}, subscribers: map[string][]*Plugin{}}
+	plan := &Plan{Commands: map[string]*Command{}, tables: map[string]*Table{}, stored: map[string]*Table{}, subscribers: map[string][]*Plugin{}}
 	var errs []error
 	blame := func(p *Plugin, err error) {
 		if err != nil {
@@ -99,6 +101,10 @@ func Link(runners []step.Plugin) (*Plan, error) {
 		return nil, errors.Join(errs...)
 	}
 	plan.heard = slices.Sorted(maps.Keys(plan.subscribers))
+	setsPolicy := func(p *Plugin) bool { return p.Save != nil }
+	if !slices.ContainsFunc(plan.Plugins, setsPolicy) && slices.ContainsFunc(plan.Tables, func(t *Table) bool { return t.Keep != "" }) {
+		plan.Save.Auto = step.DefaultAutosave
+	}
 	plan.layOut()
 	return plan, nil
 }
@@ -137,6 +143,10 @@ func (plan *Plan) add(p *Plugin) error {
 	for local, declared := range p.Tables {
 		t := &Table{Table: declared, Plugin: p, index: len(plan.Tables), local: local}
 		plan.Tables, p.own, plan.tables[t.Name] = append(plan.Tables, t), append(p.own, t), t
+		if t.StoredAs = cmp.Or(t.StoredAs, t.Name); plan.stored[t.StoredAs] != nil {
+			return fmt.Errorf("tables %s and %s are both stored as %s", plan.stored[t.StoredAs].Name, t.Name, t.StoredAs)
+		}
+		plan.stored[t.StoredAs] = t
 	}
 	for _, declared := range p.Commands {
 		plan.Commands[declared.Name] = &Command{declared, p}
@@ -173,7 +183,7 @@ func (plan *Plan) linkControls(p *Plugin) error {
 	for _, name := range p.Controls {
 		t, err := plan.find(name)
 		if err == nil && t.Audience != step.Shown {
-			err = fmt.Errorf("its audience is %q: only a table declared as framework.Shown can be shown and hidden", t.Audience)
+			err = errors.New("only a table declared as framework.Shown can be shown and hidden")
 		}
 		if err != nil {
 			return fmt.Errorf("controlling %s: %w", name, err)
@@ -210,6 +220,8 @@ func (plan *Plan) layOut() {
 			specs[i].Reach = replica.Unsent
 		case t.Audience == step.OwnerOnly || t.controlled:
 			specs[i].Reach = replica.Restricted
+		case t.Audience == step.UnlessOwned:
+			specs[i].Reach = replica.UnlessOwned
 		}
 	}
 	plan.layout = replica.NewLayout(specs)

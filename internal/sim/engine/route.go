@@ -38,7 +38,7 @@ func (e *Engine) Admit(m step.Member, ticket uint64) bool {
 // Invoke routes a command, which has an Origin. One result follows.
 func (e *Engine) Invoke(item step.Item) {
 	e.journal.noteItem(opInvoke, item)
-	item.Kind = step.Invoke
+	item.Kind, item.ToPlayer = step.Invoke, item.ToPlayer || item.Caller == step.ByPlayer
 	if item.Caller == step.ByPlugin && strings.HasPrefix(item.Name, step.HostName+".") {
 		e.invokeHost(item)
 		return
@@ -112,7 +112,9 @@ func (e *Engine) resolve(from *Plugin, item *step.Item, result *step.Result) {
 		// A save may be reading the old origin.
 		origin := *item.Origin
 		origin.Hops++
-		e.call(from, result.Forward, &origin)
+		forward := callItem(from, result.Forward, &origin)
+		forward.ToPlayer = item.ToPlayer
+		e.Invoke(forward)
 	}
 }
 

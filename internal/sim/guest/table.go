@@ -28,12 +28,11 @@ type Table[T any] struct {
 	// Watchers are told of each change that comes from the host.
 	Watchers []func(key string, row T, exists bool)
 
-	world *World
-	codec *schema.Codec[T]
-	// needsOwner is set for a profile table.
-	needsOwner bool
-	entries    map[string]*entry[T]
-	live       int
+	world     *World
+	codec     *schema.Codec[T]
+	inProfile bool
+	entries   map[string]*entry[T]
+	live      int
 	// sorted is by key, and is replaced rather than edited so that a loop over
 	// it survives writes. It lacks added, and has dropped entries that are gone.
 	sorted, added []*entry[T]
@@ -82,7 +81,7 @@ func CodecOf[T any](w *World) (*schema.Codec[T], error) {
 func NewTable[T any](w *World, declared step.Table, codec *schema.Codec[T]) *Table[T] {
 	t := &Table[T]{
 		Name: declared.Name, world: w, codec: codec,
-		needsOwner: declared.Keep == step.WithProfile, entries: map[string]*entry[T]{},
+		inProfile: declared.Keep == step.WithProfile, entries: map[string]*entry[T]{},
 	}
 	plugin := w.Declare()
 	plugin.Tables = append(plugin.Tables, declared)
@@ -200,8 +199,8 @@ func (t *Table[T]) Set(key, owner string, row T) {
 	if owner == "" {
 		owner = e.owner
 	}
-	if owner == "" && t.needsOwner {
-		panic(fmt.Sprintf("table %s, row %q: a profile row needs an owner: use SetOwned", t.Name, key))
+	if t.inProfile {
+		t.checkProfileWrite(e, owner)
 	}
 	if e.live && owner == e.owner && bytes.Equal(packed, e.packed) {
 		return
@@ -214,10 +213,19 @@ func (t *Table[T]) Set(key, owner string, row T) {
 	}
 }
 
+func (t *Table[T]) checkProfileWrite(e *entry[T], owner string) {
+	if err := step.CheckProfileWrite(e.key, owner, e.owner); err != nil {
+		panic(fmt.Sprintf("table %s, row %q: %v", t.Name, e.key, err))
+	}
+}
+
 // SetAccess replaces the owner and grants of a row that exists, and keeps grants.
 func (t *Table[T]) SetAccess(key, owner string, grants []string) bool {
 	t.world.Outbox()
 	e := t.find(key)
+	if e != nil && t.inProfile {
+		t.checkProfileWrite(e, owner)
+	}
 	if e != nil {
 		t.change(e)
 		e.owner, e.grants = owner, grants

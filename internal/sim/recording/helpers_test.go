@@ -144,9 +144,9 @@ func (s *stage) join(user string) {
 	s.busy[user] = true
 	m := step.Member{User: user, Connected: true, Data: json.RawMessage(`{"team": "<red>"}`)}
 	s.Admit(m, s.Tick())
-	rows, err := s.Plan.Restore(s.t.Context(), []engine.StoredRow{{Table: "dice.scores", Key: user, Owner: user, Value: []byte(`{"n":100}`)}}, (*engine.Table).InProfile)
+	rows, err := s.Plan.Restore(s.t.Context(), []step.StoredRow{{Table: "dice.scores", Key: user, Owner: user, Value: []byte(`{"n":100}`)}}, (*engine.Table).InProfile)
 	must(s.t, err)
-	must(s.t, s.LoadProfile(user, rows))
+	s.LoadProfile(user, rows)
 	s.Join(m)
 }
 

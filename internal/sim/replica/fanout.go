@@ -95,7 +95,9 @@ func (t *Table) fanOut() {
 	switch {
 	case t.Reach == Restricted:
 		t.fanOutRestricted(&vote)
-	case t.Reach == Public && set.everyone.watched():
+	case t.changedOwnedRows():
+		t.fanOutByOwner()
+	case t.Reach != Unsent && set.everyone.watched():
 		t.fanOutPublic(&vote)
 	}
 	for _, a := range set.open {

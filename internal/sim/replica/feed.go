@@ -70,12 +70,13 @@ func (f *Feed) Baseline(ack uint64) []byte {
 		seen[s.table] = append(seen[s.table], row)
 	}
 	for _, t := range set.Tables {
-		switch t.Reach {
-		case Public:
-			frame = append(frame, t.publicBaseline(f.encoding)...)
-		case Restricted:
+		switch {
+		case t.Reach == Restricted:
 			frame = t.appendRows(frame, seen[t], f.encoding)
-		case Unsent:
+		case t.owned > 0:
+			frame = t.appendRows(frame, t.rowsFor(f.viewer.user), f.encoding)
+		case t.Reach != Unsent:
+			frame = append(frame, t.publicBaseline(f.encoding)...)
 		}
 	}
 	if f.encoding == JSON {

@@ -142,7 +142,7 @@ func (v *viewer) keepReasons(keep uint64) {
 // SentTo reports whether a user may see a row.
 func (t *Table) SentTo(row *Row, user string) bool {
 	if t.Reach != Restricted {
-		return t.Reach == Public
+		return t.Reach == Public || t.Reach == UnlessOwned && accessOf(row).admits(user)
 	}
 	v := t.set.viewers[user]
 	return v != nil && v.sights[row] != nil && v.sights[row].reasons != 0

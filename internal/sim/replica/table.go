@@ -24,6 +24,8 @@ const (
 	Public
 	// Restricted rows go to their owner, their grantees and those shown them.
 	Restricted
+	// UnlessOwned rows go to their owner and grantees, or with no owner to everyone.
+	UnlessOwned
 )
 
 // Spec describes a table.
@@ -76,6 +78,7 @@ type Table struct {
 	recent *Row
 	// moved holds the sights that may have begun or ended since the last commit.
 	moved []*sight
+	ownership
 }
 
 // Len is the number of rows.
@@ -147,6 +150,7 @@ func (t *Table) Write(row *Row, owner string, grants []string, data []byte) {
 	if owner == row.Owner && slices.Equal(grants, row.Grants) {
 		return
 	}
+	t.noteOwner(row, owner)
 	t.entitle(row, false)
 	row.Owner, row.Grants = owner, slices.Clone(grants)
 	t.entitle(row, true)
@@ -155,6 +159,7 @@ func (t *Table) Write(row *Row, owner string, grants []string, data []byte) {
 // Delete removes a row, and with it every reason that anyone had to see it.
 func (t *Table) Delete(row *Row) {
 	t.touch(row)
+	t.noteOwner(row, "")
 	row.live, row.Owner, row.Grants = false, "", nil
 	t.live--
 	for _, ref := range row.sights {
@@ -175,6 +180,7 @@ func (t *Table) touch(row *Row) {
 
 // settle makes the changed rows the committed ones.
 func (t *Table) settle() {
+	t.formerly = nil
 	for _, row := range t.changed {
 		row.changed = false
 		if !row.live {

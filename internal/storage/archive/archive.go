@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/store"
 )
 
@@ -38,14 +39,7 @@ type ProfileID struct{ Group, User string }
 func (id ProfileID) String() string { return fmt.Sprintf("%q in group %q", id.User, id.Group) }
 
 // Row is a stored row of a table. In a commit, a nil Value deletes it.
-type Row struct {
-	Table   string          `json:"table"`
-	Key     string          `json:"key"`
-	Owner   string          `json:"owner,omitempty"`
-	Grants  []string        `json:"grants,omitempty"`
-	Version int             `json:"version,omitempty"`
-	Value   json.RawMessage `json:"value"`
-}
+type Row = step.StoredRow
 
 // Save is the content of a slot, its rows ordered by table and key.
 type Save struct {

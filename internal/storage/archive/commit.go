@@ -26,21 +26,20 @@ type Commit struct {
 }
 
 // SlotWrite changes the listed rows of a slot. With Replace the slot becomes
-// exactly Rows, plus the rows of slot KeepFrom, as it was before the commit,
-// whose table Keep accepts.
+// exactly Rows.
 type SlotWrite struct {
-	Slot     string
-	Replace  bool
-	Header   json.RawMessage // without Replace, nil keeps the stored one
-	Tick     uint64
-	Rows     []Row
-	Keep     func(table string) bool
-	KeepFrom string
+	Slot    string
+	Replace bool
+	Header  json.RawMessage // without Replace, nil keeps the stored one
+	Tick    uint64
+	Rows    []Row
 }
 
-// ProfileWrite changes the listed rows of a held profile.
+// ProfileWrite changes the listed rows of a held profile. With Replace the
+// profile becomes exactly Rows.
 type ProfileWrite struct {
 	Hold      *Hold
+	Replace   bool
 	Rows      []Row
 	Delivered []string // the ids of mail to delete
 	Release   bool

@@ -46,10 +46,20 @@ func (s *slotItem) check() error {
 	return within(s.uniqueName(), cmp.Or(CheckSlot(s.Slot), requiredRows(s.Rows)))
 }
 
-func (row *Row) uniqueName() string { return fmt.Sprintf("row %q of table %q", row.Key, row.Table) }
+// fileRow gives a row the checks of a file's other parts.
+type fileRow Row
 
-func (row *Row) check() error {
-	record, err := encodeRows([]Row{*row})
+func withRules(part any) any {
+	if row, ok := part.(*Row); ok {
+		return (*fileRow)(row)
+	}
+	return part
+}
+
+func (row *fileRow) uniqueName() string { return fmt.Sprintf("row %q of table %q", row.Key, row.Table) }
+
+func (row *fileRow) check() error {
+	record, err := encodeRows([]Row{Row(*row)})
 	if err = cmp.Or(required("table", row.Table), required("value", string(row.Value)), err, checkSizes(record)); err != nil {
 		return within(row.uniqueName(), err)
 	}

@@ -271,7 +271,7 @@ func (f *fileReader) readObject(into reflect.Value) error {
 		return err
 	}
 	f.at = start
-	if part, ok := into.Addr().Interface().(checker); ok {
+	if part, ok := withRules(into.Addr().Interface()).(checker); ok {
 		return part.check()
 	}
 	return nil
@@ -299,7 +299,7 @@ func (f *fileReader) readList(what string, list reflect.Value) error {
 		if err := f.readValue(what, list.Index(n)); err != nil {
 			return err
 		}
-		if part, ok := list.Index(n).Addr().Interface().(unique); ok {
+		if part, ok := withRules(list.Index(n).Addr().Interface()).(unique); ok {
 			name := part.uniqueName()
 			if seen[name] {
 				return fmt.Errorf("%.200s appears twice", name)

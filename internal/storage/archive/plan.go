@@ -58,7 +58,7 @@ func (c *Commit) checkSlots() error {
 	}
 	written := map[string]bool{}
 	for _, s := range c.Saves {
-		err = cmp.Or(err, CheckSlot(s.Slot), CheckReadableSlot(cmp.Or(s.KeepFrom, s.Slot)))
+		err = cmp.Or(err, CheckSlot(s.Slot))
 		if written[s.Slot] {
 			return errors.New("one commit writes slot " + s.Slot + " twice")
 		}
@@ -126,12 +126,15 @@ func (p *plan) addProfile(write ProfileWrite) error {
 		p.batch.Release = append(p.batch.Release, hold.guard.Fence)
 	}
 	p.write(hold.id.mailbox(), deletions(write.Delivered))
-	if len(write.Rows) == 0 {
-		return nil
-	}
 	changes, err := encodeRows(write.Rows)
 	if err != nil {
 		return to.refuse(err)
+	}
+	if write.Replace {
+		hold.index.narrow(changes)
+	}
+	if len(changes) == 0 {
+		return nil
 	}
 	return p.stage(to, hold.index, changes, header{SavedAt: p.source.At})
 }

@@ -61,9 +61,7 @@ func (p *plan) addSave(ctx context.Context, s SlotWrite) error {
 	}
 	next := header{Tick: s.Tick, SavedAt: p.source.At, Host: slices.Clone(s.Header)}
 	if s.Replace {
-		if err := p.keepRows(ctx, s, changes); err != nil {
-			return err
-		}
+		maps.DeleteFunc(changes, func(_ string, record []byte) bool { return record == nil })
 		changes = current.changesTo(changes)
 	} else if s.Header == nil {
 		next.Host = state.index.header.Host
@@ -110,25 +108,4 @@ func (p *plan) slotBefore(ctx context.Context, s SlotWrite) (*slotState, records
 	}
 	state, err := w.stateOf(ctx, s.Slot, set)
 	return state, set.records, err
-}
-
-// keepRows adds to target the rows that s keeps, unless it lists them itself.
-func (p *plan) keepRows(ctx context.Context, s SlotWrite, target records) error {
-	if s.Keep != nil && s.KeepFrom != "" {
-		from, err := p.world.readSlot(ctx, s.KeepFrom)
-		if err != nil {
-			return err
-		}
-		for _, row := range from.rows {
-			if !s.Keep(row.Table) {
-				continue
-			}
-			key := rowKey(row)
-			if _, listed := target[key]; !listed {
-				target[key] = from.records[key]
-			}
-		}
-	}
-	maps.DeleteFunc(target, func(_ string, record []byte) bool { return record == nil })
-	return nil
 }

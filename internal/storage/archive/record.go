@@ -128,13 +128,13 @@ func decodeRow(key string, record []byte) (Row, error) {
 	var row Row
 	table, name, found := strings.Cut(key, "/")
 	row.Key = name
-	if row.Table, err = url.PathUnescape(table); err != nil || !found || row.parse(payload) != nil {
+	if row.Table, err = url.PathUnescape(table); err != nil || !found || parseRow(&row, payload) != nil {
 		return Row{}, fmt.Errorf("record %q is not a row", key)
 	}
 	return row, nil
 }
 
-func (row *Row) parse(payload []byte) error {
+func parseRow(row *Row, payload []byte) error {
 	rest := bytes.NewBuffer(payload)
 	version, err := binary.ReadVarint(rest)
 	if err != nil {

@@ -53,6 +53,17 @@ type index struct {
 
 func newIndex() *index { return &index{sums: map[string]uint64{}} }
 
+// narrow turns all the records of a set into the least changes that lead to them.
+func (x *index) narrow(all records) {
+	for key, sum := range x.sums {
+		if record, kept := all[key]; !kept {
+			all[key] = nil
+		} else if record != nil && recordSum(record) == sum {
+			delete(all, key)
+		}
+	}
+}
+
 // stage drops from changes the deletions of rows never stored, and adds next as
 // the header. It returns what brings the index up to date once they are stored.
 func (x *index) stage(changes records, next header) (stored func(), err error) {

@@ -99,13 +99,10 @@ func (m *slotModel) save() *Save {
 	})}
 }
 
-func (m *slotModel) after(s SlotWrite, kept *slotModel) *slotModel {
+func (m *slotModel) after(s SlotWrite) *slotModel {
 	next := &slotModel{s.Tick, map[[2]string]Row{}}
 	if !s.Replace && m != nil {
 		maps.Copy(next.rows, m.rows)
-	} else if s.Replace && kept != nil {
-		maps.Copy(next.rows, kept.rows)
-		maps.DeleteFunc(next.rows, func(_ [2]string, r Row) bool { return !s.Keep(r.Table) })
 	}
 	for _, r := range s.Rows {
 		if next.rows[[2]string{r.Table, r.Key}] = r; r.Value == nil {
@@ -133,9 +130,8 @@ func TestSlotsFollowAModelThroughFaultsAndRestarts(t *testing.T) {
 		a, model, active := New(faulty), map[string]*slotModel{}, DefaultSlot
 		w := must(a.OpenWorld(ctx, arena))
 		for tick := range uint64(20) {
-			s := SlotWrite{Slot: slots.Draw(t, "slot"), Tick: tick, Rows: rows.Draw(t, "rows"), Replace: rapid.Bool().Draw(t, "replace"),
-				KeepFrom: slots.Draw(t, "keep from"), Keep: func(table string) bool { return table == "t" }}
-			c, kept := &Commit{}, model[s.KeepFrom]
+			s := SlotWrite{Slot: slots.Draw(t, "slot"), Tick: tick, Rows: rows.Draw(t, "rows"), Replace: rapid.Bool().Draw(t, "replace")}
+			c := &Commit{}
 			if rapid.IntRange(0, 5).Draw(t, "clear") == 5 {
 				c.Clear = []string{slots.Draw(t, "cleared")}
 				delete(model, c.Clear[0])
@@ -146,7 +142,7 @@ func TestSlotsFollowAModelThroughFaultsAndRestarts(t *testing.T) {
 			}
 			before := model[s.Slot]
 			if rapid.IntRange(0, 5).Draw(t, "save") < 5 {
-				c.Saves, model[s.Slot] = []SlotWrite{s}, before.after(s, kept)
+				c.Saves, model[s.Slot] = []SlotWrite{s}, before.after(s)
 			}
 			if fault := rapid.IntRange(0, 3).Draw(t, "fault"); fault < 2 {
 				[]func(error){faulty.Fail, faulty.LoseReplies}[fault](outage)
