@@ -49,6 +49,8 @@ type AuthConfig = config.AuthConfig
 
 // StoreConfig is Config.Store. Saves go to the folder Dir or to the URL Redis,
 // not both. DurableTimeout is how long a durable command waits for them.
+// AcceptDataLoss allows a Redis that can forget or evict, and WaitReplicas is
+// how many of its replicas must have a save before it counts.
 type StoreConfig = config.StoreConfig
 
 // ClusterConfig, as Config.Cluster, makes the server one node of all that share

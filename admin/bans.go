@@ -49,6 +49,8 @@ func (b ban) refusal() *step.Error {
 // bans is the store's bans, and a copy of them in memory.
 type bans struct {
 	stored *archive.Collection
+	// forgettable gives the time before which a ban has surely ended.
+	forgettable func() time.Time
 	// changing is held from the use of the store until memory agrees with it.
 	changing *semaphore.Weighted
 
@@ -57,7 +59,7 @@ type bans struct {
 }
 
 func newBans(a *archive.Archive) *bans {
-	return &bans{stored: a.Collection("bans"), changing: semaphore.NewWeighted(1)}
+	return &bans{stored: a.Collection("bans"), forgettable: a.LongPast, changing: semaphore.NewWeighted(1)}
 }
 
 func (a *api) CheckBan(user string) error {
@@ -117,9 +119,13 @@ func (s *bans) scan(ctx context.Context, after string, perRead int) iter.Seq2[ba
 	}
 }
 
-// read also deletes the bans that have run out.
+// read also deletes the bans that ended long ago. The rest are kept, in case
+// the clock is wrong, unless their room is needed.
 func (s *bans) read(ctx context.Context) error {
-	byUser, now := map[string]ban{}, time.Now()
+	byUser, now := map[string]ban{}, s.forgettable()
+	if len(s.byUser) >= maxBans {
+		now = time.Now()
+	}
 	var expired []string
 	for b, err := range s.scan(ctx, "", maxBansPerRead) {
 		switch {

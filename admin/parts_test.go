@@ -48,6 +48,11 @@ func TestBansSpreadByRefreshAndExpire(t *testing.T) {
 		}
 		s.Heal()
 		err := here.rereadBans(t.Context())
+		if found, _ := here.bans.stored.Get(t.Context(), "ann", new(ban)); !found || err != nil {
+			t.Errorf("a wrong clock would have deleted the ban: %v", err)
+		}
+		time.Sleep(24 * time.Hour)
+		err = here.rereadBans(t.Context())
 		if found, _ := here.bans.stored.Get(t.Context(), "ann", new(ban)); found || err != nil {
 			t.Errorf("the expired ban is still stored: %v", err)
 		}
@@ -95,6 +100,7 @@ func TestAPageOfBansCostsAPage(t *testing.T) {
 	if !slices.Equal(listed, inForce) {
 		t.Errorf("listed %d bans, want the %d in force", len(listed), len(inForce))
 	}
+	a.bans.forgettable = time.Now
 	if err := a.rereadBans(t.Context()); err != nil || len(a.bans.byUser) != len(inForce) {
 		t.Errorf("read %d bans: %v", len(a.bans.byUser), err)
 	}

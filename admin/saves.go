@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gameserver/gameserver/internal/host"
@@ -38,11 +39,10 @@ type savedWorldPage struct {
 }
 
 func (a *api) listSavedWorlds(ctx context.Context, in *worldsInput) (page savedWorldPage, err error) {
-	ids, err := a.options.Archive.Worlds(ctx)
+	kind, name, _ := strings.Cut(in.After, "/")
+	ids, err := a.options.Archive.WorldsAfter(ctx, in.Kind, archive.WorldID{Kind: kind, Name: name}, in.Limit+1)
 	for _, id := range ids {
-		if (in.Kind == "" || id.Kind == in.Kind) && comesAfter(id, in.After) {
-			page.Worlds = append(page.Worlds, savedWorld(id))
-		}
+		page.Worlds = append(page.Worlds, savedWorld(id))
 	}
 	page.Worlds, page.Next = cutPage(page.Worlds, in.Limit, savedWorld.cursor)
 	return page, err

@@ -70,7 +70,7 @@ func (r *rig) damageActiveSlot() {
 	ctx := r.t.Context()
 	s, err := store.Open(ctx, store.Config{Dir: r.config.Store.Dir}, slog.New(slog.DiscardHandler))
 	check(r.t, err)
-	spaces, err := s.Spaces(ctx, "")
+	spaces, err := s.Spaces(ctx, store.Range{})
 	check(r.t, err)
 	at := slices.IndexFunc(spaces, func(space string) bool { return strings.HasSuffix(space, "default") })
 	if at < 0 {

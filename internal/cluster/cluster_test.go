@@ -21,7 +21,7 @@ type rig struct {
 	redis *redistest.Server
 }
 
-func newRig(t *testing.T) rig { return rig{t, redistest.Start(t, "appendonly no")} }
+func newRig(t *testing.T) rig { return rig{t, redistest.Start(t)} }
 
 func (r rig) is(what string, got, want error) {
 	r.Helper()
@@ -32,7 +32,7 @@ func (r rig) is(what string, got, want error) {
 
 func (r rig) node(certificate []byte) *Node {
 	log := slog.New(slog.DiscardHandler)
-	redis, err := store.OpenRedis(r.Context(), r.redis.URL(), log)
+	redis, err := store.OpenRedis(r.Context(), store.Config{Redis: r.redis.URL()}, log)
 	r.is("opening Redis", err, nil)
 	n := newNode(Options{Redis: redis, Lease: time.Hour, Certificate: certificate, Logger: log})
 	r.Cleanup(func() {

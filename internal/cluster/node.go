@@ -122,8 +122,26 @@ type term struct {
 	patientUntil time.Time
 }
 
+// maxSkew is how far a node's clock may be from Redis's. Nodes judge each
+// other's bans, tokens and idempotency keys by their own clocks.
+const maxSkew = time.Minute
+
+func checkClock(skew time.Duration) error {
+	if skew.Abs() <= maxSkew {
+		return nil
+	}
+	direction := "behind"
+	if skew < 0 {
+		direction = "ahead of"
+	}
+	return fmt.Errorf("this machine's clock is %s %s Redis's, and at most %s is allowed: set both by NTP", skew.Abs().Round(time.Second), direction, maxSkew)
+}
+
 // Join takes a lease, and keeps it until [Node.Leave].
 func Join(ctx context.Context, options Options) (*Node, error) {
+	if err := checkClock(options.Redis.Status().Skew); err != nil {
+		return nil, fmt.Errorf("join the cluster: %w", err)
+	}
 	n := newNode(options)
 	if err := n.renewLease(ctx); err != nil {
 		n.cancel()
@@ -210,7 +228,7 @@ func (n *Node) interval() time.Duration { return min(n.options.Lease/8, 250*time
 func (n *Node) keepLease() {
 	ticker := time.NewTicker(n.interval())
 	defer ticker.Stop()
-	for failing := false; ; {
+	for failing, skewed := false, false; ; {
 		var renewed chan struct{}
 		select {
 		case <-n.ctx.Done():
@@ -229,7 +247,11 @@ func (n *Node) keepLease() {
 		} else if err == nil && failing {
 			n.options.Logger.Info("renewed the lease again")
 		}
-		failing = err != nil
+		clockErr := checkClock(n.options.Redis.Status().Skew)
+		if clockErr != nil && !skewed {
+			n.options.Logger.Error("a clock has jumped", "error", clockErr)
+		}
+		failing, skewed = err != nil, clockErr != nil
 	}
 }
 

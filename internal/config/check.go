@@ -126,7 +126,13 @@ func (v checker) admin(c Config) {
 
 func (v checker) store(at keyPath, s StoreConfig) {
 	v.duration(at.Key("durable_timeout"), s.DurableTimeout)
+	if s.WaitReplicas < 0 {
+		v.Addf(at.Key("wait_replicas"), "must be 0 or more, not %d", s.WaitReplicas)
+	}
 	if s.Redis == "" {
+		if s.WaitReplicas > 0 {
+			v.Addf(at.Key("wait_replicas"), "needs store.redis")
+		}
 		return
 	}
 	if s.Dir != "" {

@@ -89,6 +89,10 @@ type StoreConfig struct {
 	Dir string `yaml:"dir,omitempty" json:"dir,omitzero"`
 	// Redis is a URL, such as redis://127.0.0.1:6379.
 	Redis string `yaml:"redis,omitempty" json:"redis,omitzero"`
+	// AcceptDataLoss allows a Redis that can forget or evict saves.
+	AcceptDataLoss bool `yaml:"accept_data_loss,omitempty" json:"accept_data_loss,omitzero"`
+	// WaitReplicas is how many of Redis's replicas must have a save before it counts.
+	WaitReplicas int `yaml:"wait_replicas,omitempty" json:"wait_replicas,omitzero"`
 	// DurableTimeout is how long a durable command waits for the store.
 	DurableTimeout time.Duration `yaml:"durable_timeout,omitempty" json:"durable_timeout,omitzero"`
 }

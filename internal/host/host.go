@@ -262,7 +262,7 @@ func (h *Host) reportHangs() {
 }
 
 func (h *Host) deleteExpiredSaves() {
-	if _, err := h.options.Archive.Sweep(h.ctx, h.clock.Now()); err != nil && h.ctx.Err() == nil {
+	if _, err := h.options.Archive.Sweep(h.ctx, h.clock.Now(), archive.Sweeper{Hold: h.WithStore, Log: h.log, Retain: func(kind string) time.Duration { return cmp.Or(h.kinds[kind], &Kind{Retain: Forever}).Retain }}); err != nil && h.ctx.Err() == nil {
 		h.log.Warn("could not delete expired saves", "error", err)
 	}
 }

@@ -92,8 +92,8 @@ func TestARefusedWriteIsKeptForAPlayerWhoLeftMeanwhile(t *testing.T) {
 }
 
 func TestAWorldThatIsStoppingWhenRedisIsEmptiedStillStops(t *testing.T) {
-	redis, log := redistest.Start(t, "appendonly no"), slog.New(slog.DiscardHandler)
-	disk, err := store.OpenRedis(t.Context(), redis.URL(), log)
+	redis, log := redistest.Start(t), slog.New(slog.DiscardHandler)
+	disk, err := store.OpenRedis(t.Context(), store.Config{Redis: redis.URL()}, log)
 	equal(t, "opening Redis", err, nil)
 	t.Cleanup(func() { disk.Close() })
 	node, err := cluster.Join(t.Context(), cluster.Options{Redis: disk, Lease: time.Hour, Logger: log})

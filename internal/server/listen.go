@@ -32,7 +32,7 @@ func (s *Server) Listen() error {
 		err = s.listen("admin", s.config.Admin.Listen, s.config.Admin.TLS, s.capacity.adminSockets, s.admin)
 	}
 	if err != nil {
-		s.closeListeners()
+		s.closeListeners(s.ctx)
 		s.listeners = nil
 		return err
 	}
@@ -132,8 +132,8 @@ func (s *Server) drain() {
 }
 
 // closeListeners gives requests in progress a moment to finish.
-func (s *Server) closeListeners() {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+func (s *Server) closeListeners(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	var closing sync.WaitGroup
 	for _, l := range s.listeners {

@@ -6,7 +6,9 @@ import (
 	"path"
 	"strings"
 
+	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/server/playerapi"
+	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/transports"
 	httptransport "github.com/gameserver/gameserver/transports/http"
 	"github.com/gameserver/gameserver/transports/js"
@@ -45,7 +47,7 @@ const clientPath = "/v1/client/"
 
 func (s *Server) mountPlayerRoutes() error {
 	playerapi.API{
-		Host: s.host, Tokens: s.tokens, Guests: *s.config.Auth.Guests, Verify: s.verify,
+		Host: s.host, Tokens: s.tokens, Guests: *s.config.Auth.Guests, Verify: s.verify, Ready: s.ready,
 		AllowsOrigin: s.config.OriginChecker(), RequestsPerSecond: s.config.Limits.HTTPRequestsPerSecond,
 	}.Mount(s.router)
 	for _, transport := range []transports.Transport{websocket.New(), httptransport.New()} {
@@ -63,6 +65,14 @@ func (s *Server) mountPlayerRoutes() error {
 		s.serveFiles("/", staticFiles(web))
 	}
 	return err
+}
+
+// ready asks the store too, which may be failing while no world has anything to save.
+func (s *Server) ready() error {
+	if err := s.store.Status().Err; err != nil {
+		return step.Errorf(host.CodeUnavailable, "the store is failing: %v", err)
+	}
+	return s.host.Ready()
 }
 
 func (s *Server) serveFiles(prefix string, handler http.HandlerFunc) {

@@ -3,6 +3,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -99,6 +100,9 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 	if s.store, err = OpenStore(ctx, s.config, s.log); err != nil {
 		return err
 	}
+	if err := s.store.Status().Err; errors.Is(err, store.ErrUnfit) {
+		return err
+	}
 	s.archive = archive.New(s.store)
 	if s.tokens, err = s.loadTokens(ctx); err != nil {
 		return err
@@ -136,7 +140,9 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 
 // OpenStore opens the store that c names.
 func OpenStore(ctx context.Context, c config.Effective, log *slog.Logger) (store.Store, error) {
-	return store.Open(ctx, store.Config{Dir: c.Store.Dir, Redis: c.Store.Redis}, log)
+	return store.Open(ctx, store.Config{
+		Dir: c.Store.Dir, Redis: c.Store.Redis, AcceptDataLoss: c.Store.AcceptDataLoss, WaitReplicas: c.Store.WaitReplicas,
+	}, log)
 }
 
 func nodeName(c config.Effective) string {
@@ -195,20 +201,29 @@ func (s *Server) Shutdown(ctx context.Context) error {
 			s.stopErr = s.host.Stop(ctx)
 		}
 		s.cancel()
-		s.closeListeners()
-		s.closeOperations()
-		if s.node != nil {
-			s.node.Leave()
-		}
+		s.closeListeners(ctx)
+		closed := make(chan error, 1)
+		go func() { closed <- s.closeStore() }()
 		if s.fleet != nil {
 			s.fleet.Close()
 		}
-		// A store that is stuck in a write would be stuck in Close too.
-		if s.store != nil && s.stopErr == nil {
-			s.stopErr = s.store.Close()
-		} else if s.store != nil {
-			go s.store.Close() //nolint:errcheck // the failed save is the error
+		select {
+		case err := <-closed:
+			s.stopErr = cmp.Or(s.stopErr, err)
+		case <-ctx.Done():
 		}
 	})
 	return s.stopErr
+}
+
+// closeStore first ends all that uses the store. It waits long on one that hangs.
+func (s *Server) closeStore() error {
+	s.closeOperations()
+	if s.node != nil {
+		s.node.Leave()
+	}
+	if s.store == nil {
+		return nil
+	}
+	return s.store.Close()
 }

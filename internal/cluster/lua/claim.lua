@@ -17,6 +17,7 @@ local function dispossess(node, world)
   redis.call('EXPIRE', takenPrefix .. node, REMEMBER_TAKEN)
 end
 
+redis.call('SREM', takenPrefix .. id, '') -- A full Redis takes a script whose first write deletes.
 local owner, ownersTurn = parse(redis.call('HGET', KEYS[1], name))
 if owner == id then
   if tonumber(turn) > tonumber(ownersTurn) then redis.call('HSET', KEYS[1], name, id .. ':' .. turn) end

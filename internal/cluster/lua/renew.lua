@@ -2,6 +2,7 @@
 -- the node's token, or has forgotten some of its claims, a new term begins with
 -- the next token. Returns the token, then the record of each live node.
 local prefix, id, token, next, claims, record, ttl = unpack(ARGV)
+redis.call('SREM', KEYS[2], '') -- A full Redis takes a script whose first write deletes.
 local now = redis.call('HMGET', KEYS[1], 'token', 'claims')
 if now[1] ~= token or tonumber(now[2]) < tonumber(claims) then
   if now[1] ~= next then redis.call('HSET', KEYS[1], 'token', next, 'claims', claims) end

@@ -29,6 +29,8 @@ type API struct {
 	// Verify gives the user of a token, or a [*step.Error].
 	Verify       func(token string) (user string, err error)
 	AllowsOrigin func(*http.Request) bool
+	// Ready says why the server should get no new players, or gives nil.
+	Ready func() error
 	// RequestsPerSecond is per client address.
 	RequestsPerSecond int
 }
@@ -40,7 +42,7 @@ func (api API) Mount(router chi.Router) {
 			respond(w, map[string]string{"status": "alive"}, nil)
 		})
 		router.MethodFunc(method, "/readyz", func(w http.ResponseWriter, _ *http.Request) {
-			respond(w, map[string]string{"status": "ready"}, api.Host.Ready())
+			respond(w, map[string]string{"status": "ready"}, api.Ready())
 		})
 	}
 

@@ -19,14 +19,18 @@ import (
 type Archive struct {
 	store store.Store
 	lease store.Guard
+	clock *clockWatch
 }
 
 // New returns the archive kept in s.
-func New(s store.Store) *Archive { return &Archive{store: s} }
+func New(s store.Store) *Archive { return &Archive{store: s, clock: newClockWatch()} }
 
 // Under returns the same archive, in which a world can be opened or a profile
 // held only while the lease holds. The zero lease always does.
-func (a *Archive) Under(lease store.Guard) *Archive { return &Archive{a.store, lease} }
+func (a *Archive) Under(lease store.Guard) *Archive { return &Archive{a.store, lease, a.clock} }
+
+// Status is that of the store. It never waits.
+func (a *Archive) Status() store.Status { return a.store.Status() }
 
 // WorldID names a world.
 type WorldID struct{ Kind, Name string }

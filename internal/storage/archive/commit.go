@@ -21,7 +21,7 @@ type Commit struct {
 	Mail     []Mail
 	Outgoing []Outgoing
 	// Expires, unless zero, lets Sweep delete the world after that time if this
-	// is still its last commit and it has not been opened again.
+	// is still its last commit and it is not running.
 	Expires time.Time
 }
 

@@ -69,7 +69,7 @@ func TestDamagedSlotIsReportedKeptAndRecovered(t *testing.T) {
 
 func setAsideRecords(t testing.TB, a *Archive) records {
 	all := records{}
-	for _, space := range must(a.store.Spaces(t.Context(), damagedSpaces)) {
+	for _, space := range must(a.store.Spaces(t.Context(), store.Prefix(damagedSpaces))) {
 		all = must(a.readRecords(t.Context(), place{space: space}))
 	}
 	return all
@@ -77,7 +77,7 @@ func setAsideRecords(t testing.TB, a *Archive) records {
 
 func TestAnyOneRecordOfAWorldCanBeLost(t *testing.T) {
 	ctx, sound := t.Context(), twoSaves(t)
-	for _, space := range must(sound.store.Spaces(ctx, "")) {
+	for _, space := range must(sound.store.Spaces(ctx, store.Range{})) {
 		for key := range must(sound.readRecords(ctx, place{space: space})) {
 			for _, damage := range [][]byte{nil, []byte("not a record at all")} {
 				a := twoSaves(t)

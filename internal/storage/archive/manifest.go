@@ -79,7 +79,7 @@ func (a *Archive) readManifest(ctx context.Context, id WorldID) (manifest, error
 }
 
 func (a *Archive) slotSpaces(ctx context.Context, id WorldID) ([]string, error) {
-	spaces, err := a.store.Spaces(ctx, id.slot("").space)
+	spaces, err := a.store.Spaces(ctx, store.Prefix(id.slot("").space))
 	if err != nil {
 		return nil, fmt.Errorf("list the slots of world %s: %w", id, err)
 	}
@@ -95,7 +95,7 @@ func (a *Archive) names(ctx context.Context, family string, pattern ...string) (
 	} else {
 		prefix = append(prefix, pattern[:wild+1]...)
 	}
-	spaces, err := a.store.Spaces(ctx, join(prefix...))
+	spaces, err := a.store.Spaces(ctx, store.Prefix(join(prefix...)))
 	if err != nil {
 		return nil, fmt.Errorf("list %s records: %w", family, err)
 	}
@@ -121,6 +121,31 @@ func (a *Archive) Worlds(ctx context.Context) ([]WorldID, error) {
 		ids = append(ids, WorldID{name[0], name[1]})
 	}
 	return ids, err
+}
+
+// WorldsAfter is a page of the saved worlds of a kind, or of all if kind is
+// empty. Their order is the store's, and after is the last of the page before.
+func (a *Archive) WorldsAfter(ctx context.Context, kind string, after WorldID, limit int) ([]WorldID, error) {
+	r := store.Prefix(join(worldSpaces, ""))
+	if kind != "" {
+		r = store.Prefix(join(worldSpaces, kind, ""))
+	}
+	if r.Limit = limit; after != (WorldID{}) {
+		r.From = max(r.From, after.place().space+"\x00")
+	}
+	spaces, err := a.store.Spaces(ctx, r)
+	if err != nil {
+		return nil, fmt.Errorf("list the saved worlds: %w", err)
+	}
+	ids := make([]WorldID, len(spaces))
+	for i, space := range spaces {
+		parts, err := split(space, 3)
+		if err != nil {
+			return nil, err
+		}
+		ids[i] = WorldID{parts[1], parts[2]}
+	}
+	return ids, nil
 }
 
 // Exists reports whether a world has saved something, readable or not.

@@ -47,13 +47,13 @@ func TestFormat1StoreStillOpens(t *testing.T) {
 	equal(t, exported(t, a, ExportOptions{}), format1Export())
 	equal(t, must(a.ReadSlot(ctx, arena, DefaultSlot+Previous)).Tick, 20)
 	wantHeld(t, a.DeleteProfile(ctx, ann), arena)
-	equal(t, must(a.Sweep(ctx, time.Date(2031, 1, 1, 0, 0, 0, 0, time.UTC))), []WorldID{lobby})
+	equal(t, must(a.Sweep(ctx, time.Date(2031, 1, 1, 0, 0, 0, 0, time.UTC), sweeper(a, time.Hour))), []WorldID{lobby})
 	ok(t, must(a.OpenWorld(ctx, arena)).Commit(ctx, saving(41, row("new", "1"))))
 	equal(t, len(must(a.ReadSlot(ctx, arena, DefaultSlot)).Rows), 3)
 }
 
 func TestStoreMovesFromBoltToRedisAndBack(t *testing.T) {
-	redis := must(store.OpenRedis(t.Context(), redistest.Start(t).URL(), slog.Default()))
+	redis := must(store.OpenRedis(t.Context(), store.Config{Redis: redistest.Start(t).URL()}, slog.Default()))
 	defer redis.Close()
 	file := format1Export()
 	for _, s := range []store.Store{openBolt(t, t.TempDir()), redis, openBolt(t, t.TempDir())} {
@@ -106,7 +106,7 @@ func TestBadFileImportsNothing(t *testing.T) {
 	} {
 		s := store.NewMemory()
 		wantError(t, importText(t, New(s), c[0], true), ErrBadFile, c[1])
-		equal(t, must(s.Spaces(t.Context(), "")), nil)
+		equal(t, must(s.Spaces(t.Context(), store.Range{})), nil)
 	}
 }
 
@@ -229,7 +229,7 @@ func FuzzImport(f *testing.F) {
 		a := New(store.NewMemory())
 		if err := importText(t, a, file, true); err != nil {
 			wantError(t, err, ErrBadFile, "nothing was imported")
-			equal(t, must(a.store.Spaces(t.Context(), "")), nil)
+			equal(t, must(a.store.Spaces(t.Context(), store.Range{})), nil)
 			return
 		}
 		once := exported(t, a, ExportOptions{})

@@ -250,26 +250,3 @@ func TestAHungCommitEndsWithItsContextAndIsSettledByTheNext(t *testing.T) {
 		equal(t, len(must(w.Load(t.Context(), DefaultSlot)).Rows), 2)
 	})
 }
-
-func TestSweepDeletesOnlyWorldsLeftToExpire(t *testing.T) {
-	ctx, a, due := t.Context(), New(store.NewMemory()), time.Unix(1000, 0)
-	worlds := map[string]*World{}
-	for _, name := range []string{"left", "left2", "reopened", "renewed"} {
-		c := saving(1, row("a", "1"))
-		c.Ledger, c.Expires = []Row{row("key", "1")}, due
-		worlds[name] = must(a.OpenWorld(ctx, WorldID{"k", name}))
-		ok(t, worlds[name].Commit(ctx, c))
-	}
-	stale := must(a.readRecords(ctx, expiryPlace()))
-	must(a.OpenWorld(ctx, WorldID{"k", "reopened"}))
-	ok(t, worlds["renewed"].Commit(ctx, &Commit{}))
-	tamper(t, a, expiryPlace(), stale) // As a sweep that read the list before the commit sees it.
-
-	equal(t, must(a.Sweep(ctx, due)), nil)
-	equal(t, must(a.Sweep(ctx, due.Add(1))), []WorldID{{"k", "left"}, {"k", "left2"}})
-	equal(t, must(a.Worlds(ctx)), []WorldID{{"k", "renewed"}, {"k", "reopened"}})
-	for _, space := range must(a.store.Spaces(ctx, "")) {
-		equal(t, strings.Contains(space, "left"), false)
-	}
-	ok(t, worlds["renewed"].Commit(ctx, saving(2)))
-}

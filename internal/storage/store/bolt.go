@@ -2,17 +2,23 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"go.etcd.io/bbolt"
 )
@@ -32,7 +38,16 @@ type Bolt struct {
 	closing chan struct{}
 	stopped chan struct{}
 	stop    sync.Once
+
+	// These tell whether the file at path is still the one that is being written.
+	path      string // absolute
+	file      fs.FileInfo
+	lastTx    int
+	rewound   bool
+	displaced atomic.Bool
 }
+
+var errDisplaced = errors.New(DataFile + " was moved, deleted or replaced while in use, so the next start would not find what is written to it: move it back, or restart the server")
 
 var _ Store = (*Bolt)(nil)
 
@@ -41,10 +56,20 @@ type request struct {
 	result chan error
 }
 
-func startBolt(db *bbolt.DB) *Bolt {
+func startBolt(db *bbolt.DB) (*Bolt, error) {
 	s := &Bolt{db: db, queue: make(chan request), closing: make(chan struct{}), stopped: make(chan struct{})}
+	var pathErr, statErr error
+	s.path, pathErr = filepath.Abs(db.Path())
+	s.file, statErr = os.Stat(s.path)
+	viewErr := db.View(func(tx *bbolt.Tx) error {
+		s.lastTx = tx.ID()
+		return nil
+	})
+	if err := cmp.Or(pathErr, statErr, viewErr); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
 	go s.writeLoop()
-	return s
+	return s, nil
 }
 
 // Read implements Store.
@@ -55,44 +80,57 @@ func (s *Bolt) Read(ctx context.Context, space string, r Range) ([]Entry, error)
 		if bucket == nil {
 			return
 		}
-		cursor := bucket.Cursor()
-		next := cursor.Next
-		if r.Reverse {
-			next = cursor.Prev
-		}
-		for k, v := seek(cursor, r); k != nil && (r.Limit <= 0 || len(entries) < r.Limit); k, v = next() {
-			key := string(k[len(keyPrefix):])
-			if !r.contains(key) {
-				return
-			}
-			entries = append(entries, Entry{key, bytes.Clone(v[min(crc32.Size, len(v)):])})
-		}
+		walk(bucket.Cursor(), keyPrefix, r, func(key string, value []byte) {
+			entries = append(entries, Entry{key, bytes.Clone(value[min(crc32.Size, len(value)):])})
+		})
 	})
 	return entries, err
 }
 
-func seek(cursor *bbolt.Cursor, r Range) (key, value []byte) {
+// Spaces implements Store.
+func (s *Bolt) Spaces(ctx context.Context, r Range) ([]string, error) {
+	var names []string
+	err := s.view(ctx, func(spaces *bbolt.Bucket) {
+		walk(spaces.Cursor(), "", r, func(name string, _ []byte) { names = append(names, name) })
+	})
+	return names, err
+}
+
+// walk visits a range of a bucket whose keys all start with prefix.
+func walk(cursor *bbolt.Cursor, prefix string, r Range, visit func(key string, value []byte)) {
+	next := cursor.Next
+	if r.Reverse {
+		next = cursor.Prev
+	}
+	count := 0
+	for k, v := seek(cursor, prefix, r); k != nil && (r.Limit <= 0 || count < r.Limit); k, v = next() {
+		key := string(k[len(prefix):])
+		if !r.contains(key) {
+			return
+		}
+		visit(key, v)
+		count++
+	}
+}
+
+func seek(cursor *bbolt.Cursor, prefix string, r Range) (key, value []byte) {
 	if !r.Reverse {
-		return cursor.Seek([]byte(keyPrefix + r.From))
+		return cursor.Seek([]byte(prefix + r.From))
 	}
 	if r.To != "" {
-		if k, _ := cursor.Seek([]byte(keyPrefix + r.To)); k != nil {
+		if k, _ := cursor.Seek([]byte(prefix + r.To)); k != nil {
 			return cursor.Prev()
 		}
 	}
 	return cursor.Last()
 }
 
-// Spaces implements Store.
-func (s *Bolt) Spaces(ctx context.Context, prefix string) ([]string, error) {
-	var names []string
-	err := s.view(ctx, func(spaces *bbolt.Bucket) {
-		cursor, start := spaces.Cursor(), []byte(prefix)
-		for k, _ := cursor.Seek(start); k != nil && bytes.HasPrefix(k, start); k, _ = cursor.Next() {
-			names = append(names, string(k))
-		}
-	})
-	return names, err
+// Status implements Store.
+func (s *Bolt) Status() Status {
+	if s.displaced.Load() {
+		return Status{Err: errDisplaced}
+	}
+	return Status{}
 }
 
 func (s *Bolt) view(ctx context.Context, read func(spaces *bbolt.Bucket)) error {
@@ -157,8 +195,12 @@ func (s *Bolt) Close() error {
 
 func (s *Bolt) writeLoop() {
 	defer close(s.stopped)
+	ticker := time.NewTicker(probeInterval)
+	defer ticker.Stop()
 	for {
 		select {
+		case <-ticker.C:
+			s.checkPlace()
 		case first := <-s.queue:
 			s.commitGroup(s.gather(first))
 		case <-s.closing:
@@ -182,16 +224,13 @@ func (s *Bolt) gather(first request) []request {
 
 func (s *Bolt) commitGroup(group []request) {
 	results := make([]error, len(group))
-	err := catchDamage(func() error {
-		return s.db.Update(func(tx *bbolt.Tx) error {
-			shared := boltTx{tx.Bucket([]byte(spacesBucket)), tx.Bucket([]byte(fencesBucket))}
-			for i, r := range group {
-				if results[i] = r.change.apply(shared); results[i] != nil && !errors.Is(results[i], ErrFenced) {
-					return results[i]
-				}
+	err := s.transact(func(tx boltTx) error {
+		for i, r := range group {
+			if results[i] = r.change.apply(tx); results[i] != nil && !errors.Is(results[i], ErrFenced) {
+				return results[i]
 			}
-			return nil
-		})
+		}
+		return nil
 	})
 	for i, r := range group {
 		switch {
@@ -203,6 +242,32 @@ func (s *Bolt) commitGroup(group []request) {
 			r.result <- fmt.Errorf("write %s: %w", s.db.Path(), err)
 		}
 	}
+}
+
+// transact succeeds only if the write is in the file that the next start will open.
+func (s *Bolt) transact(write func(boltTx) error) error {
+	err := catchDamage(func() error {
+		return s.db.Update(func(tx *bbolt.Tx) error {
+			// A copy made onto the file keeps its identity, but takes it back in time.
+			if s.rewound = s.rewound || tx.ID() <= s.lastTx; !s.checkPlace() {
+				return errDisplaced
+			}
+			id := tx.ID()
+			tx.OnCommit(func() { s.lastTx = id })
+			return write(boltTx{tx.Bucket([]byte(spacesBucket)), tx.Bucket([]byte(fencesBucket))})
+		})
+	})
+	if err == nil && !s.checkPlace() {
+		return errDisplaced
+	}
+	return err
+}
+
+func (s *Bolt) checkPlace() (inPlace bool) {
+	now, err := os.Stat(s.path)
+	inPlace = err == nil && os.SameFile(now, s.file) && !s.rewound
+	s.displaced.Store(!inPlace)
+	return inPlace
 }
 
 type boltTx struct{ spaces, fences *bbolt.Bucket }

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -36,10 +37,12 @@ func OpenBolt(dir string, log *slog.Logger) (*Bolt, error) {
 		return nil, fmt.Errorf("the data folder %s is in use by another gameserver process: stop it, or choose another folder", dir)
 	case errors.Is(err, ErrCorrupt) && exists(lastGood):
 		return nil, fmt.Errorf("open %s: %w; it was left as it is, and %s is a copy from the last good start", path, err, lastGood)
+	case errors.Is(err, syscall.ENOMEM):
+		return nil, fmt.Errorf("open %s: %w; the whole file is mapped into memory, so raise the limit on address space (ulimit -v)", path, err)
 	case err != nil:
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	return startBolt(db), nil
+	return startBolt(db)
 }
 
 func exists(path string) bool {
@@ -115,6 +118,9 @@ func inspect(path, lastGood string, log *slog.Logger) error {
 			return err
 		}
 		if err := checkLayout(file, info.Size(), tx.DB().Info().PageSize); err != nil {
+			if _, system := errors.AsType[syscall.Errno](err); system {
+				return err
+			}
 			return fmt.Errorf("%w: %w", ErrCorrupt, err)
 		}
 		damaged, err := checkContent(tx)
@@ -133,7 +139,7 @@ func inspect(path, lastGood string, log *slog.Logger) error {
 func viewFile(path string, view func(*bbolt.Tx) error) error {
 	return catchDamage(func() error {
 		db, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: noWait})
-		if _, system := errors.AsType[*fs.PathError](err); system || errors.Is(err, bolterrors.ErrTimeout) {
+		if _, system := errors.AsType[syscall.Errno](err); system || errors.Is(err, bolterrors.ErrTimeout) {
 			return err
 		} else if err != nil {
 			return fmt.Errorf("%w: %w", ErrCorrupt, err)

@@ -129,7 +129,20 @@ func testReads(t *testing.T, s Store) {
 				equal(t, must(s.Read(ctx, space, r)), selected(model[space], r))
 			}
 		}
-		equal(t, must(s.Spaces(ctx, prefix)), spaces)
+		equal(t, must(s.Spaces(ctx, Prefix(prefix))), spaces)
+
+		names := map[string][]byte{}
+		for space, values := range model {
+			if len(values) > 0 {
+				names[space] = nil
+			}
+		}
+		page := Range{root + drawn.From, root + drawn.To, drawn.Limit, drawn.Reverse}
+		spaces = nil
+		for _, entry := range selected(names, page) {
+			spaces = append(spaces, entry.Key)
+		}
+		equal(t, must(s.Spaces(ctx, page)), spaces)
 	})
 }
 
@@ -173,7 +186,7 @@ func testFencing(t *testing.T, s Store) {
 	} {
 		c.batch.Writes, c.batch.Release = put("s", "k", "v"), []string{"world"}
 		equal(t, fencedBy(s.Commit(t.Context(), &c.batch)), &c.want)
-		equal(t, must(s.Spaces(t.Context(), "")), nil)
+		equal(t, must(s.Spaces(t.Context(), Range{})), nil)
 	}
 	ok(t, s.Commit(t.Context(), &Batch{Guards: []Guard{world, {Fence: "nothing"}}, Seq: 1, Writes: put("s", "k", "v")}))
 	equal(t, get(t, s, "s", "k"), "v")
@@ -219,7 +232,7 @@ func testConcurrentCommits(t *testing.T, s Store) {
 	}
 	ok(t, worlds.Wait())
 	equal(t, len(must(s.Read(t.Context(), "all", Range{}))), 100)
-	equal(t, len(must(s.Spaces(t.Context(), "own"))), 100)
+	equal(t, len(must(s.Spaces(t.Context(), Prefix("own")))), 100)
 }
 
 func testLargeBatch(t *testing.T, s Store) {

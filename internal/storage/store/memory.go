@@ -12,6 +12,7 @@ import (
 type Memory struct {
 	mu     sync.Mutex
 	spaces map[string]map[string][]byte
+	names  []string // of the spaces, sorted
 	fences map[string]fence
 }
 
@@ -50,18 +51,28 @@ func sortEntries(entries []Entry) {
 }
 
 // Spaces implements Store.
-func (m *Memory) Spaces(ctx context.Context, prefix string) ([]string, error) {
+func (m *Memory) Spaces(ctx context.Context, r Range) ([]string, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	var names []string
-	for name := range m.spaces {
-		if strings.HasPrefix(name, prefix) {
-			names = append(names, name)
-		}
+	start, _ := slices.BinarySearch(m.names, r.From)
+	names := m.names[start:]
+	if r.To != "" {
+		end, _ := slices.BinarySearch(names, r.To)
+		names = names[:end]
 	}
-	slices.Sort(names)
+	if extra := len(names) - r.Limit; r.Limit > 0 && extra > 0 && r.Reverse {
+		names = names[extra:]
+	} else if r.Limit > 0 && extra > 0 {
+		names = names[:r.Limit]
+	}
+	if names = slices.Clone(names); r.Reverse {
+		slices.Reverse(names)
+	}
 	return names, ctx.Err()
 }
+
+// Status implements Store.
+func (m *Memory) Status() Status { return Status{} }
 
 // Claim implements Store.
 func (m *Memory) Claim(ctx context.Context, c Claim) error { return m.update(ctx, c) }
@@ -116,6 +127,11 @@ func (m *Memory) write(w Write) error {
 	}
 	if len(space) == 0 {
 		delete(m.spaces, w.Space)
+	}
+	if at, listed := slices.BinarySearch(m.names, w.Space); listed && len(space) == 0 {
+		m.names = slices.Delete(m.names, at, at+1)
+	} else if !listed && len(space) > 0 {
+		m.names = slices.Insert(m.names, at, w.Space)
 	}
 	return nil
 }

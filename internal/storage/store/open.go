@@ -6,7 +6,13 @@ import (
 )
 
 // Config chooses a store: Redis if it is set, else bbolt in Dir, else memory.
-type Config struct{ Dir, Redis string }
+type Config struct {
+	Dir, Redis string
+	// AcceptDataLoss allows writes to a Redis that can forget or evict them.
+	AcceptDataLoss bool
+	// WaitReplicas is how many of Redis's replicas must have a write before it succeeds.
+	WaitReplicas int
+}
 
 // Open opens the store that c chooses.
 func Open(ctx context.Context, c Config, log *slog.Logger) (Store, error) {
@@ -14,7 +20,7 @@ func Open(ctx context.Context, c Config, log *slog.Logger) (Store, error) {
 	var err error
 	switch {
 	case c.Redis != "":
-		s, err = OpenRedis(ctx, c.Redis, log)
+		s, err = OpenRedis(ctx, c, log)
 	case c.Dir != "":
 		s, err = OpenBolt(c.Dir, log)
 	default:

@@ -3,9 +3,11 @@ package store
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -16,6 +18,7 @@ const (
 	valuesKey    = "gameserver:space:" // a hash
 	orderKey     = "gameserver:order:" // a sorted set of that hash's keys
 	fenceKey     = "gameserver:fence:" // a hash of token, holder and seq
+	touchKey     = "gameserver:touch"  // an empty string
 )
 
 var (
@@ -25,13 +28,18 @@ var (
 	commitSource string
 	//go:embed lua/range.lua
 	rangeSource string
+	//go:embed lua/touch.lua
+	touchSource string
 )
 
 // Redis is a Store in a standalone Redis, or in the master that Sentinel names.
 type Redis struct {
-	client              *redis.Client
+	client, probe       *redis.Client
 	address             string // for messages; holds no credentials
+	replicas            int    // to wait for
 	claim, commit, scan *redis.Script
+	watch               *watch
+	stopWatching        context.CancelFunc
 }
 
 var _ Store = (*Redis)(nil)
@@ -53,6 +61,9 @@ func call[T any](ctx context.Context, s *Redis, command func() (T, error)) (T, e
 	case <-ctx.Done():
 		r.err = ctx.Err()
 	}
+	if redis.IsOOMError(r.err) {
+		r.err = ErrFull
+	}
 	if r.err != nil {
 		r.err = fmt.Errorf("redis at %s: %w", s.address, r.err)
 	}
@@ -67,6 +78,46 @@ func (s *Redis) Run(ctx context.Context, script *redis.Script, keys []string, ar
 	return call(ctx, s, func() ([]string, error) { return script.Run(ctx, s.client, keys, args...).StringSlice() })
 }
 
+// replicaTimeout is less than silenceLimit.
+const replicaTimeout = time.Second
+
+// write is Run for a script whose effect must last.
+func (s *Redis) write(ctx context.Context, script *redis.Script, keys []string, args ...any) ([]string, error) {
+	return call(ctx, s, func() (reply []string, err error) {
+		if _, fault := s.watch.latest(); fault != nil {
+			return nil, fault
+		}
+		if s.replicas > 0 {
+			reply, err = s.runAndWait(ctx, script, keys, args)
+		} else {
+			reply, err = script.Run(ctx, s.client, keys, args...).StringSlice()
+		}
+		if err != nil {
+			return nil, err
+		}
+		// The script may have found another server at the end of a new connection.
+		_, fault := s.watch.latest()
+		return reply, fault
+	})
+}
+
+func (s *Redis) runAndWait(ctx context.Context, script *redis.Script, keys []string, args []any) ([]string, error) {
+	pipe := s.client.Pipeline()
+	reply := script.Eval(ctx, pipe, keys, args...)
+	pipe.Eval(ctx, touchSource, []string{touchKey})
+	wait := pipe.Do(ctx, "wait", s.replicas, replicaTimeout.Milliseconds())
+	if _, err := pipe.Exec(ctx); err != nil {
+		return nil, err
+	}
+	if have, _ := wait.Int(); have < s.replicas {
+		return nil, fmt.Errorf("%d replicas have the write, and store.wait_replicas asks for %d", have, s.replicas)
+	}
+	return reply.StringSlice()
+}
+
+// Status implements Store.
+func (s *Redis) Status() Status { return s.watch.status() }
+
 // Read implements Store.
 func (s *Redis) Read(ctx context.Context, space string, r Range) ([]Entry, error) {
 	if r == (Range{}) {
@@ -75,18 +126,7 @@ func (s *Redis) Read(ctx context.Context, space string, r Range) ([]Entry, error
 			return entries, err
 		}
 	}
-	low, high := "["+r.From, "+"
-	if r.To != "" {
-		high = "(" + r.To
-	}
-	args := []any{low, high, "BYLEX"}
-	if r.Reverse {
-		args = []any{high, low, "BYLEX", "REV"}
-	}
-	if r.Limit > 0 {
-		args = append(args, "LIMIT", 0, r.Limit)
-	}
-	flat, err := s.Run(ctx, s.scan, []string{valuesKey + space, orderKey + space}, args...)
+	flat, err := s.Run(ctx, s.scan, []string{valuesKey + space, orderKey + space}, rangeArgs(r)...)
 	var entries []Entry
 	for pair := range slices.Chunk(flat, 2) {
 		entries = append(entries, Entry{pair[0], []byte(pair[1])})
@@ -106,19 +146,25 @@ func (s *Redis) readAll(ctx context.Context, space string) ([]Entry, error) {
 }
 
 // Spaces implements Store.
-func (s *Redis) Spaces(ctx context.Context, prefix string) ([]string, error) {
-	span := redis.ZRangeArgs{Key: directoryKey, Start: "[" + prefix, Stop: prefixEnd(prefix), ByLex: true}
-	return call(ctx, s, func() ([]string, error) { return s.client.ZRangeArgs(ctx, span).Result() })
+func (s *Redis) Spaces(ctx context.Context, r Range) ([]string, error) {
+	command := append([]any{"zrange", directoryKey}, rangeArgs(r)...)
+	return call(ctx, s, func() ([]string, error) { return s.client.Do(ctx, command...).StringSlice() })
 }
 
-// prefixEnd returns the bound just past every name that starts with prefix.
-func prefixEnd(prefix string) string {
-	for i := len(prefix) - 1; i >= 0; i-- {
-		if prefix[i] != 0xff {
-			return "(" + prefix[:i] + string([]byte{prefix[i] + 1})
-		}
+// rangeArgs gives the arguments of ZRANGE that follow its key.
+func rangeArgs(r Range) []any {
+	low, high := "["+r.From, "+"
+	if r.To != "" {
+		high = "(" + r.To
 	}
-	return "+"
+	args := []any{low, high, "BYLEX"}
+	if r.Reverse {
+		args = []any{high, low, "BYLEX", "REV"}
+	}
+	if r.Limit > 0 {
+		args = append(args, "LIMIT", 0, r.Limit)
+	}
+	return args
 }
 
 // Claim implements Store.
@@ -130,7 +176,7 @@ func (s *Redis) Claim(ctx context.Context, c Claim) error {
 	if c.Lease.Fence != "" {
 		keys = append(keys, FenceKey(c.Lease.Fence))
 	}
-	reply, err := s.Run(ctx, s.claim, keys, c.Token, c.Holder, c.Steal, c.Replaces, c.Lease.Token)
+	reply, err := s.write(ctx, s.claim, keys, c.Token, c.Holder, c.Steal, c.Replaces, c.Lease.Token)
 	switch {
 	case err != nil || len(reply) == 0:
 		return err
@@ -147,7 +193,7 @@ func (s *Redis) Commit(ctx context.Context, b *Batch) error {
 		return err
 	}
 	keys, args := commitArgs(b)
-	reply, err := s.Run(ctx, s.commit, keys, args...)
+	reply, err := s.write(ctx, s.commit, keys, args...)
 	if err != nil {
 		return err
 	}
@@ -155,7 +201,7 @@ func (s *Redis) Commit(ctx context.Context, b *Batch) error {
 }
 
 func commitArgs(b *Batch) (keys []string, args []any) {
-	keys, args = []string{directoryKey}, []any{b.Seq, len(b.Guards)}
+	keys, args = []string{directoryKey}, []any{b.Seq, b.makesRoom(), len(b.Guards)}
 	for _, guard := range b.Guards {
 		keys, args = append(keys, fenceKey+guard.Fence), append(args, guard.Token)
 	}
@@ -179,6 +225,24 @@ func commitArgs(b *Batch) (keys []string, args []any) {
 	return keys, args
 }
 
+// maxBookkeeping is the bytes that a batch may store to record what it deletes.
+const maxBookkeeping = 64 << 10
+
+// makesRoom reports whether a full Redis should take the batch: it stores
+// nothing, or it empties a space and stores little.
+func (b *Batch) makesRoom() bool {
+	stored, empties := 0, false
+	for _, w := range b.Writes {
+		empties = empties || w.Clear && len(w.Values) == 0
+		for key, value := range w.Values {
+			if value != nil {
+				stored += 1 + len(key) + len(value)
+			}
+		}
+	}
+	return stored == 0 || empties && stored <= maxBookkeeping
+}
+
 // refusal turns a script's reply into a *FencedError, or nil if it is empty.
 func refusal(reply []string, guards []Guard) error {
 	if len(reply) == 0 {
@@ -192,4 +256,7 @@ func refusal(reply []string, guards []Guard) error {
 }
 
 // Close implements Store.
-func (s *Redis) Close() error { return s.client.Close() }
+func (s *Redis) Close() error {
+	s.stopWatching()
+	return errors.Join(s.client.Close(), s.probe.Close())
+}

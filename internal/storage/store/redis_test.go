@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,22 +16,6 @@ func wantError(t testing.TB, err error, text string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), text) {
 		t.Fatalf("got error %v, want one with %q", err, text)
-	}
-}
-
-func TestRedisWarnsOfSettingsThatLoseData(t *testing.T) {
-	for want, settings := range map[string][]string{
-		"":                                nil,
-		"setting=appendonly is=no":        {"appendonly no"},
-		"setting=appendfsync is=everysec": {"appendfsync everysec"},
-		"setting=maxmemory-policy is=allkeys-lru": {"maxmemory-policy allkeys-lru"},
-		"cannot read a Redis setting":             {`rename-command CONFIG ""`},
-	} {
-		var log bytes.Buffer
-		ok(t, must(OpenRedis(t.Context(), redistest.Start(t, settings...).URL(), slog.New(slog.NewTextHandler(&log, nil)))).Close())
-		if !strings.Contains(log.String(), want) || want == "" && log.Len() > 0 {
-			t.Errorf("with %q the log is %q, want %q", settings, &log, want)
-		}
 	}
 }
 
@@ -62,7 +45,7 @@ func TestRedisURLErrorsHoldNoPassword(t *testing.T) {
 func TestRedisPassword(t *testing.T) {
 	server := redistest.Start(t, `requirepass "a/b@c"`)
 	open(t, Config{Redis: "redis://:a%2Fb%40c@" + server.Addr() + "/2"})
-	_, err := OpenRedis(t.Context(), "redis://:hunter@"+server.Addr(), slog.Default())
+	_, err := OpenRedis(t.Context(), Config{Redis: "redis://:hunter@" + server.Addr()}, slog.Default())
 	if wantError(t, err, "WRONGPASS"); strings.Contains(err.Error(), "hunter") {
 		t.Errorf("the error %q shows the password", err)
 	}
@@ -98,11 +81,11 @@ func TestFullRedisWritesNothing(t *testing.T) {
 	s := open(t, Config{Redis: server.URL()})
 	batch := &Batch{Guards: []Guard{claim(t, s, "world", "w")}, Seq: 1, Writes: append(put("a", "k", "v"), put("b", "k", "v")...)}
 	server.Do("CONFIG", "SET", "maxmemory", "1")
-	wantError(t, s.Commit(t.Context(), batch), "OOM")
-	equal(t, must(s.Spaces(t.Context(), "")), nil)
+	wantError(t, s.Commit(t.Context(), batch), "maxmemory")
+	equal(t, must(s.Spaces(t.Context(), Range{})), nil)
 	server.Do("CONFIG", "SET", "maxmemory", "0")
 	ok(t, s.Commit(t.Context(), batch))
-	equal(t, must(s.Spaces(t.Context(), "")), []string{"a", "b"})
+	equal(t, must(s.Spaces(t.Context(), Range{})), []string{"a", "b"})
 }
 
 func TestCancellingEndsAWaitOnRedis(t *testing.T) {

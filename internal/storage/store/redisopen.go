@@ -17,25 +17,50 @@ import (
 // redisTimeout leaves room for a large world; a caller's deadline shortens it.
 const redisTimeout = 30 * time.Second
 
-// OpenRedis connects to the Redis at rawURL, through Sentinel if the URL has a
-// master_name, and warns of settings under which Redis loses data.
-func OpenRedis(ctx context.Context, rawURL string, log *slog.Logger) (*Redis, error) {
-	address, connect, err := parseRedisURL(rawURL)
+// OpenRedis connects to c.Redis, through Sentinel if the URL has a master_name,
+// and waits while it loads its data. A Redis that is unfit for saves can still
+// be read: writes, and [Redis.Status], give [ErrUnfit].
+func OpenRedis(ctx context.Context, c Config, log *slog.Logger) (*Redis, error) {
+	address, connect, err := parseRedisURL(c.Redis)
 	if err != nil {
 		return nil, err
 	}
+	w := &watch{acceptDataLoss: c.AcceptDataLoss, log: log}
 	s := &Redis{
-		client:  connect(),
-		address: address,
-		claim:   redis.NewScript(claimSource),
-		commit:  redis.NewScript(commitSource),
-		scan:    redis.NewScript(rangeSource),
+		client: connect(w.onConnect), probe: connect(nil), watch: w, address: address, replicas: c.WaitReplicas,
+		claim: redis.NewScript(claimSource), commit: redis.NewScript(commitSource), scan: redis.NewScript(rangeSource),
 	}
-	if _, err := call(ctx, s, func() (string, error) { return s.client.Ping(ctx).Result() }); err != nil {
+	s.client.AddHook(&w.links)
+	s.probe.AddHook(&w.links)
+	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
+	s.stopWatching = stop
+	if err := s.awaitLoaded(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("connect to %w", err), s.Close())
 	}
-	s.warnOfSettings(ctx, log)
+	go w.run(watching, s.probe)
 	return s, nil
+}
+
+const loadingPause = 100 * time.Millisecond
+
+func (s *Redis) awaitLoaded(ctx context.Context) error {
+	for told := false; ; told = true {
+		info, err := call(ctx, s, func() (redisInfo, error) {
+			err := s.watch.refresh(ctx, s.probe)
+			info, _ := s.watch.latest()
+			return info, cmp.Or(err, info.unsupported())
+		})
+		if told && ctx.Err() != nil {
+			return fmt.Errorf("redis at %s: %w", s.address, errLoading)
+		}
+		if err != nil || info["loading"] != "1" {
+			return err
+		}
+		if !told {
+			s.watch.log.Info("waiting for Redis to load its data")
+		}
+		time.Sleep(loadingPause)
+	}
 }
 
 // CheckRedisURL validates a URL without connecting. Its error holds no password.
@@ -46,7 +71,10 @@ func CheckRedisURL(rawURL string) error {
 
 const encodingHint = "percent-encode any of @ / ? # & ; % or a space in a password"
 
-func parseRedisURL(rawURL string) (address string, connect func() *redis.Client, err error) {
+// connector makes a client that calls onConnect, unless it is nil, for each new connection.
+type connector func(onConnect func(context.Context, *redis.Conn) error) *redis.Client
+
+func parseRedisURL(rawURL string) (address string, connect connector, err error) {
 	// A password with a bare delimiter spills into the rest of the URL, which
 	// the parsers' errors quote.
 	u, err := url.Parse(rawURL)
@@ -76,7 +104,7 @@ func parseRedisURL(rawURL string) (address string, connect func() *redis.Client,
 	return u.Host, connect, nil
 }
 
-func standaloneClient(rawURL string) (func() *redis.Client, error) {
+func standaloneClient(rawURL string) (connector, error) {
 	o, err := redis.ParseURL(rawURL)
 	if err != nil {
 		return nil, err
@@ -84,10 +112,14 @@ func standaloneClient(rawURL string) (func() *redis.Client, error) {
 	o.ContextTimeoutEnabled, o.DisableIdentity = true, true
 	o.ReadTimeout, o.DialerRetries = cmp.Or(o.ReadTimeout, redisTimeout), cmp.Or(o.DialerRetries, 1)
 	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	return func() *redis.Client { return redis.NewClient(o) }, nil
+	return func(onConnect func(context.Context, *redis.Conn) error) *redis.Client {
+		own := *o
+		own.OnConnect = onConnect
+		return redis.NewClient(&own)
+	}, nil
 }
 
-func sentinelClient(rawURL string) (func() *redis.Client, error) {
+func sentinelClient(rawURL string) (connector, error) {
 	o, err := redis.ParseFailoverURL(rawURL)
 	if err != nil {
 		return nil, err
@@ -97,22 +129,9 @@ func sentinelClient(rawURL string) (func() *redis.Client, error) {
 	}
 	o.ContextTimeoutEnabled, o.DisableIdentity = true, true
 	o.ReadTimeout, o.DialerRetries = cmp.Or(o.ReadTimeout, redisTimeout), cmp.Or(o.DialerRetries, 1)
-	return func() *redis.Client { return redis.NewFailoverClient(o) }, nil
-}
-
-func (s *Redis) warnOfSettings(ctx context.Context, log *slog.Logger) {
-	for _, setting := range []struct{ name, want, risk string }{
-		{"appendonly", "yes", "a restart of Redis loses every save since its last snapshot"},
-		{"appendfsync", "always", "a crash of Redis's machine loses acknowledged writes"},
-		{"maxmemory-policy", "noeviction", "Redis may delete data when its memory is full"},
-	} {
-		values, err := call(ctx, s, func() (map[string]string, error) { return s.client.ConfigGet(ctx, setting.name).Result() })
-		switch got, known := values[setting.name]; {
-		case !known:
-			log.Warn("cannot read a Redis setting that durability needs; check it yourself",
-				"setting", setting.name, "want", setting.want, "error", err)
-		case got != setting.want:
-			log.Warn("a Redis setting puts saves at risk", "setting", setting.name, "is", got, "want", setting.want, "risk", setting.risk)
-		}
-	}
+	return func(onConnect func(context.Context, *redis.Conn) error) *redis.Client {
+		own := *o
+		own.OnConnect = onConnect
+		return redis.NewFailoverClient(&own)
+	}, nil
 }

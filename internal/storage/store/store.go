@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 )
 
 // Limits, in bytes, that every store enforces.
@@ -23,6 +24,11 @@ var (
 	ErrInvalid = errors.New("invalid store request")
 	// ErrCorrupt means that the store's file is damaged.
 	ErrCorrupt = errors.New("the data file is damaged")
+	// ErrUnfit means that the store is set up so that it could not keep a write.
+	ErrUnfit = errors.New("the store is unfit for saves")
+	// ErrFull means that Redis has reached its maxmemory. It still takes claims,
+	// and batches that delete.
+	ErrFull = errors.New("the store is full: raise Redis's maxmemory, or delete saves")
 	// ErrClosed means that the store was used after Close.
 	ErrClosed = errors.New("the store is closed")
 )
@@ -33,13 +39,28 @@ type Store interface {
 	// Read returns part of a space as it was at one moment, in byte order of
 	// the keys. The caller owns the result.
 	Read(ctx context.Context, space string, r Range) ([]Entry, error)
-	// Spaces lists, in order, the spaces that start with prefix and hold a key.
-	Spaces(ctx context.Context, prefix string) ([]string, error)
+	// Spaces lists the spaces that hold a key, in byte order of their names.
+	Spaces(ctx context.Context, r Range) ([]string, error)
 	// Claim takes a fence, or returns a *FencedError that names its holder.
 	Claim(ctx context.Context, c Claim) error
 	// Commit applies all of a batch or none. The batch must never change again.
 	Commit(ctx context.Context, b *Batch) error
+	// Status never waits, so it may be called in every tick.
+	Status() Status
 	Close() error
+}
+
+// probeInterval is how often a store brings its Status up to date.
+const probeInterval = time.Second
+
+// Status is the state of a store, at most a few seconds ago.
+type Status struct {
+	// Err is why writes would fail. It names no address or folder.
+	Err error
+	// Losses grows whenever the store may have lost acknowledged writes.
+	Losses uint64
+	// Skew is how far the store's clock is ahead of this machine's.
+	Skew time.Duration
 }
 
 // Entry is a key and its value.
@@ -48,12 +69,22 @@ type Entry struct {
 	Value []byte
 }
 
-// Range selects keys. The zero value selects a whole space.
+// Range selects keys, or the names of spaces. The zero value selects all.
 type Range struct {
 	From    string // inclusive
 	To      string // exclusive; empty for no bound
 	Limit   int    // zero for no limit
 	Reverse bool   // start from the greatest key
+}
+
+// Prefix selects all that starts with prefix.
+func Prefix(prefix string) Range {
+	for i := len(prefix) - 1; i >= 0; i-- {
+		if prefix[i] != 0xff {
+			return Range{From: prefix, To: prefix[:i] + string([]byte{prefix[i] + 1})}
+		}
+	}
+	return Range{From: prefix}
 }
 
 func (r Range) contains(key string) bool {

@@ -72,13 +72,16 @@ func start(s *Server) *Server {
 		if err = os.WriteFile(filepath.Join(s.dir, "redis.conf"), []byte(strings.Join(lines, "\n")+"\n"), 0o600); err != nil {
 			break
 		}
-		if err = s.launch(); err == nil {
+		if err = s.launch(ready); err == nil {
 			return s
 		}
 	}
 	s.t.Fatal(err)
 	return nil
 }
+
+// FreePort returns a loopback port that nothing listens on.
+func FreePort(t testing.TB) string { return strconv.Itoa(freePort(t)) }
 
 func freePort(t testing.TB) int {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -89,11 +92,13 @@ func freePort(t testing.TB) int {
 	return listener.Addr().(*net.TCPAddr).Port
 }
 
+// These are lines of Redis's log.
+const ready, loading = "Ready to accept connections", "Loading RDB"
+
 // launch learns from the log that the server is up, as a connection might reach
 // another process on the same port.
-func (s *Server) launch() error {
+func (s *Server) launch(ready string) error {
 	command := exec.Command(testkit.Need(s.t, "redis-server", "redis-server"), "redis.conf")
-	ready := "Ready to accept connections"
 	if s.sentinel {
 		command.Args, ready = append(command.Args, "--sentinel"), "+monitor"
 	}
@@ -158,10 +163,15 @@ func (s *Server) Kill() {
 }
 
 // Restart kills the server and starts it on the same port with the same files.
-func (s *Server) Restart() {
+func (s *Server) Restart() { s.restart(ready) }
+
+// RestartLoading is Restart, but returns once the server has begun to load its data.
+func (s *Server) RestartLoading() { s.restart(loading) }
+
+func (s *Server) restart(until string) {
 	s.t.Helper()
 	s.Kill()
-	if err := s.launch(); err != nil {
+	if err := s.launch(until); err != nil {
 		s.t.Fatal(err)
 	}
 }

@@ -13,7 +13,7 @@ local function chunks(size, use)
   a = stop
 end
 
-local directory, seq, owner = key(), number(), KEYS[2]
+local directory, seq, makesRoom, owner = key(), number(), arg() == '1', KEYS[2]
 for guard = 0, number() - 1 do
   local now = redis.call('HMGET', key(), 'token', 'holder', 'seq')
   local function refusal(reason) return {reason, tostring(guard), now[2] or ''} end
@@ -23,6 +23,10 @@ for guard = 0, number() - 1 do
     if seq > tonumber(now[3]) + 1 then return refusal('behind') end
   end
 end
+
+-- A full Redis judges a script by its first write. Neither of these changes
+-- anything, but it takes only the first.
+if makesRoom then redis.call('ZREM', directory, '') else redis.call('ZADD', directory, 'XX', 0, '') end
 
 for _ = 1, number() do
   local values, order, name = key(), key(), arg()
