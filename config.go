@@ -53,9 +53,9 @@ type AuthConfig = config.AuthConfig
 // how many of its replicas must have a save before it counts.
 type StoreConfig = config.StoreConfig
 
-// ClusterConfig, as Config.Cluster, makes the server one node of all that share
-// its Redis. The others reach it at Advertise, and take over its worlds about a
-// Lease after it dies.
+// ClusterConfig is Config.Cluster, which makes the server one node of all that
+// share its Redis. The others reach it at Advertise, and take over its worlds
+// about a Lease after it dies.
 type ClusterConfig = config.ClusterConfig
 
 // RecordConfig is Config.Record. Recordings go to Dir, each up to MaxBytes and
@@ -70,7 +70,7 @@ type LogConfig = config.LogConfig
 // Connections, FrameBytes, FramesPerSecond and more.
 type LimitsConfig = config.LimitsConfig
 
-// KindConfig, a value of Config.Kinds, describes the worlds of one kind: their
+// KindConfig is a value of Config.Kinds, and describes a kind's worlds: their
 // Plugins in the order that they step, TickRate, MaxPlayers and more.
 type KindConfig = config.KindConfig
 
