@@ -14,6 +14,8 @@ import (
 const (
 	// silenceLimit is how long a connection may wait without moving a byte.
 	silenceLimit = 2 * time.Second
+	// idleTime is longer than the pause between two reads of one reply.
+	idleTime = probeInterval / 2
 	// writePiece is how much of a write counts as progress.
 	writePiece = 64 << 10
 	// A request that has been written may still be on its way, so each of its
@@ -95,9 +97,8 @@ func (l *links) cutSilent(answering time.Time) int {
 	return count
 }
 
-// cutIdle spares a connection that is only between two reads of one reply.
 func (l *links) cutIdle() {
-	l.cut(func(c *link) bool { return !c.waiting && c.unanswered == 0 && time.Since(c.movedAt) > probeInterval/2 })
+	l.cut(func(c *link) bool { return !c.waiting && c.unanswered == 0 && time.Since(c.movedAt) > idleTime })
 }
 
 func (l *links) cutAll() { l.cut(func(*link) bool { return true }) }
@@ -109,7 +110,7 @@ func (l *links) cut(chosen func(*link) bool) (count int) {
 		if chosen(c) {
 			delete(l.open, c)
 			count++
-			go c.Conn.Close() //nolint:errcheck // Closing TLS writes, and so may wait.
+			go c.Conn.Close() // Closing TLS writes, and so may wait.
 		}
 	}
 	return count
@@ -128,8 +129,9 @@ func (c *link) move(data []byte, writing bool) (n int, err error) {
 	if c.isCut() {
 		return 0, io.EOF
 	}
+	began := time.Now()
 	c.all.mu.Lock()
-	c.waiting, c.movedAt = true, time.Now()
+	c.waiting, c.movedAt = true, began
 	c.all.mu.Unlock()
 	if writing {
 		n, err = c.Conn.Write(data)
@@ -138,6 +140,8 @@ func (c *link) move(data []byte, writing bool) (n int, err error) {
 	}
 	if err != nil && c.isCut() {
 		err = io.EOF
+	} else if err != nil && time.Since(began) > idleTime {
+		c.all.cutIdle() // A caller with a short deadline would try them one by one.
 	}
 	c.all.mu.Lock()
 	defer c.all.mu.Unlock()

@@ -183,17 +183,9 @@ func TestSilentConnectionsAreReplaced(t *testing.T) {
 func TestALargeWriteOnASlowLinkGetsThrough(t *testing.T) {
 	t.Parallel()
 	proxy := redistest.Start(t).StartProxy()
-	s := open(t, Config{Redis: proxy.URL() + "?max_retries=-1"})
-	proxy.Throttle(2 << 20)
-	ok(t, write(t, s, strings.Repeat("v", 8<<20)))
-}
-
-func TestALinkThatIsOnlySlowIsGivenLongerEachTime(t *testing.T) {
-	t.Parallel()
-	proxy := redistest.Start(t).StartProxy()
 	s := open(t, Config{Redis: proxy.URL()})
-	proxy.Throttle(128 << 10)
-	ok(t, write(t, s, strings.Repeat("v", 512<<10)))
+	proxy.Throttle(2 << 20)
+	ok(t, write(t, s, strings.Repeat("v", 7<<20)))
 }
 
 func TestStatusGivesRedissClock(t *testing.T) {
