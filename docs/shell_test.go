@@ -75,6 +75,12 @@ var readers = map[string]func(s *shell, sh, yaml []string){
 		t := s.t
 		worldtest.Config{}.Replay(t, "testdata/bug.gsrec", motion.Plugin, relay.Plugin)
 	},
+	"docs/changing-data.md": func(s *shell, sh, yaml []string) {
+		s.start(arena)
+		s.play()
+		s.write("gameserver.yaml", yaml[0])
+		s.run(sh[0], "arena to duel: 1")
+	},
 	"docs/storage.md": func(s *shell, sh, _ []string) {
 		s.start(arena)
 		s.server.Admin("PUT", "/v1/worlds/arena/main/saves/default", nil, nil)

@@ -49,6 +49,7 @@ var (
 	pluginRule  = textRule{regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`), "a lower-case letter, then up to 31 more, digits, _ or -"}
 	commandRule = textRule{regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}\.\S+$`), "written plugin.command"}
 	dottedRule  = textRule{regexp.MustCompile(`^[^.]+(\.[^.]+)*$`), "a dotted path, such as data.world"}
+	storedRule  = textRule{regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`), "one kind, profile group or table, such as bank.purses"}
 	eventRule   = textRule{regexp.MustCompile(`^\S+$`), "an event name, such as player.joined"}
 	sha256Rule  = textRule{regexp.MustCompile(`^[0-9a-f]{64}$`), "64 hex digits"}
 	envNameRule = textRule{regexp.MustCompile(`^[^=\x00]+$`), "a variable's name, with no ="}
@@ -126,6 +127,9 @@ func (v checker) admin(c Config) {
 
 func (v checker) store(at keyPath, s StoreConfig) {
 	v.duration(at.Key("durable_timeout"), s.DurableTimeout)
+	for i, name := range s.LeaveBehind {
+		v.text(at.Key("leave_behind").Index(i), name, storedRule)
+	}
 	if s.WaitReplicas < 0 {
 		v.Addf(at.Key("wait_replicas"), "must be 0 or more, not %d", s.WaitReplicas)
 	}

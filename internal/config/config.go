@@ -95,6 +95,9 @@ type StoreConfig struct {
 	WaitReplicas int `yaml:"wait_replicas,omitempty" json:"wait_replicas,omitzero"`
 	// DurableTimeout is how long a durable command waits for the store.
 	DurableTimeout time.Duration `yaml:"durable_timeout,omitempty" json:"durable_timeout,omitzero"`
+	// LeaveBehind names the tables, kinds and profile groups whose stored data
+	// may stay unused while a new, empty one takes their place.
+	LeaveBehind []string `yaml:"leave_behind,omitempty" json:"leave_behind,omitzero"`
 }
 
 // ClusterConfig describes this node's place in a cluster.

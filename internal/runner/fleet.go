@@ -41,6 +41,9 @@ func (e *Error) Unwrap() error { return e.Cause }
 
 // Fleet is the running plugins of a server.
 type Fleet struct {
+	// Guard, if set before Attach, may refuse a reload. Otherwise it calls apply. Running is whether the kind has worlds.
+	Guard func(ctx context.Context, kind string, plan *engine.Plan, running bool, apply func() error) error
+
 	log  *slog.Logger
 	host *host.Host
 	// onFailed and host are set before attached is closed.

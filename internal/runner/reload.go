@@ -54,7 +54,7 @@ func (f *Fleet) replace(ctx context.Context, m *member) error {
 	}
 	plan, err := engine.Link(f.runnersOf(m.kind, m, next))
 	if err == nil {
-		err = f.host.Replan(ctx, m.kind, plan)
+		err = f.replan(ctx, m, plan)
 	}
 	if err != nil {
 		closeRunner(next)
@@ -69,6 +69,18 @@ func (f *Fleet) replace(ctx context.Context, m *member) error {
 	f.mu.Unlock()
 	closeRunner(old)
 	return nil
+}
+
+func (f *Fleet) replan(ctx context.Context, m *member, plan *engine.Plan) error {
+	apply := func() error { return f.host.Replan(ctx, m.kind, plan) }
+	if f.Guard == nil {
+		return apply()
+	}
+	running := false
+	for _, w := range f.host.Worlds() {
+		running = running || w.ID.Kind == m.Kind
+	}
+	return f.Guard(ctx, m.Kind, plan, running, apply)
 }
 
 // watchInterval is how often files are looked at. One counts as changed once it

@@ -114,6 +114,9 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 	if s.fleet, err = startPlugins(ctx, s.config, kinds, plugins, s.log); err != nil {
 		return err
 	}
+	if err := s.guardStoredData(ctx, kinds); err != nil {
+		return err
+	}
 	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	options := host.Options{
 		Kinds: kinds, Limits: hostLimits(s.config), Archive: s.archive, Clock: clockwork.NewRealClock(),

@@ -17,15 +17,15 @@ import (
 const progressEvery = 2 * time.Second
 
 // Command returns "saves". Each subcommand calls open once and closes the store.
-// An import is held to what declared gives, unless that is nil.
+// An import or a move is held to what declared gives, unless that is nil.
 func Command(open func(cmd *cobra.Command) (store.Store, error), declared func() (*archive.Declared, error)) *cobra.Command {
 	saves := &cobra.Command{
 		Use:   "saves",
-		Short: "List, export, import and recover saved worlds and profiles",
+		Short: "List, export, import, recover and move saved worlds and profiles",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	saves.AddCommand(listCommand(open), exportCommand(open), importCommand(open, declared), recoverCommand(open))
+	saves.AddCommand(listCommand(open), exportCommand(open), importCommand(open, declared), recoverCommand(open), moveCommand(open, declared))
 	return saves
 }
 

@@ -1,0 +1,56 @@
+package archive
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/storage/store"
+	"github.com/gameserver/gameserver/internal/storage/store/storetest"
+)
+
+func TestAMoveThatIsCutShortAndRepeatedKeepsEveryRecord(t *testing.T) {
+	ctx, s, at := t.Context(), storetest.NewFaulty(store.NewMemory()), time.Unix(1000, 0)
+	a, move := New(s), Move{"old", "new"}
+	running := expiring(t, a, WorldID{"old", "a"}, at)
+	ok(t, a.ImportSlot(ctx, WorldID{"old", "b"}, "extra", &Save{Rows: []Row{row("b", "2")}}, false))
+	expiring(t, a, WorldID{"older", "a"}, at.Add(time.Hour))
+	ok(t, a.writeRecords(ctx, WorldID{"old", "damaged"}.slot(DefaultSlot), records{"t/a": []byte("junk")}))
+	contents := func(rename *strings.Replacer) map[string][]store.Entry {
+		all := map[string][]store.Entry{}
+		for _, space := range must(s.Spaces(ctx, store.Range{})) {
+			all[rename.Replace(space)] = must(s.Read(ctx, space, store.Range{}))
+		}
+		delete(all, expirySpace)
+		return all
+	}
+	want := contents(strings.NewReplacer("/old/", "/new/"))
+
+	cut := errors.New("cut")
+	for _, fault := range []func(error){s.Fail, s.LoseReplies} {
+		_, err := a.MoveWorlds(ctx, move, func(Tally) { fault(cut) })
+		equal(t, errors.Is(err, cut), true)
+		s.Heal()
+		equal(t, must(a.UnfinishedMoves(ctx)), []Move{move})
+	}
+	must(a.MoveWorlds(ctx, move, nil))
+	equal(t, must(a.UnfinishedMoves(ctx)), nil)
+	equal(t, errors.Is(running.Commit(ctx, saving(2)), ErrFenced), true)
+	equal(t, contents(strings.NewReplacer()), want)
+	equal(t, must(a.Sweep(ctx, at.Add(time.Hour+1), sweeper(a, time.Hour))), []WorldID{{"new", "a"}})
+}
+
+func TestAMoveOverwritesNothing(t *testing.T) {
+	ctx, a := t.Context(), New(store.NewMemory())
+	worlds := []WorldID{{"new", "b"}, {"old", "a"}, {"old", "b"}}
+	for _, id := range worlds {
+		expiring(t, a, id, time.Now())
+	}
+	for move, want := range map[Move]error{{"old", "new"}: ErrExists, {"typo", "other"}: ErrNotFound} {
+		_, err := a.MoveWorlds(ctx, move, nil)
+		equal(t, errors.Is(err, want), true)
+	}
+	equal(t, must(a.Worlds(ctx)), worlds)
+	equal(t, must(a.UnfinishedMoves(ctx)), nil)
+}
