@@ -47,6 +47,14 @@ func Compile[T any]() (*Codec[T], error) {
 // Schema describes the packed rows. The caller must not change it.
 func (c *Codec[T]) Schema() Schema { return c.root.typ.Fields }
 
+// Renamed is the same codec with another name for one field.
+func (c *Codec[T]) Renamed(field int, name string) *Codec[T] {
+	root := c.root
+	root.typ.Fields = slices.Clone(root.typ.Fields)
+	root.typ.Fields[field].Name = name
+	return &Codec[T]{root}
+}
+
 // Shared reports whether a copy of a T could alias the original.
 func (c *Codec[T]) Shared() bool { return c.root.shared }
 

@@ -2,14 +2,15 @@ package schema
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
 )
 
 // A Projection turns a table's rows into the rows that a reader asked for.
-// Fields are matched by name, in any letter case, and any number can be read
-// as a float64.
+// Fields are matched by name, in any letter case, and any number, or the
+// numbers of a map, can be read as float64.
 type Projection struct {
 	from   Schema
 	fields []projected
@@ -40,7 +41,7 @@ func Project(from, to Schema) (*Projection, error) {
 		case i < 0:
 			return nil, fmt.Errorf("it has no field %q", want.Name)
 		case from[i].packsLike(&want.Type):
-		case from[i].Kind.isNumber() && want.Kind == F64:
+		case from[i].widensTo(&want.Type):
 			field.widen = true
 		default:
 			return nil, fmt.Errorf("its field %q is of another type (%s)", want.Name, from[i].Kind)
@@ -51,6 +52,27 @@ func Project(from, to Schema) (*Projection, error) {
 		}
 	}
 	return p, nil
+}
+
+func (t *Type) widensTo(want *Type) bool {
+	if t.Kind == Map && want.Kind == Map {
+		return t.Of.widensTo(want.Of)
+	}
+	return t.Kind.isNumber() && want.Kind == F64
+}
+
+// appendWidened appends the packed value at the start of data, with float64 for its numbers.
+func (t *Type) appendWidened(dst, data []byte) []byte {
+	if t.Kind != Map {
+		return appendF64(dst, t.number(data))
+	}
+	count, n := binary.Uvarint(data)
+	dst, data = append(dst, data[:n]...), data[n:]
+	for range count {
+		key, value := cutText(data)
+		dst, data = t.Of.appendWidened(AppendText(dst, key), value), value[t.Of.Size(value):]
+	}
+	return dst
 }
 
 // Differs reports whether two packed rows differ in a field that the reader gets.
@@ -76,7 +98,7 @@ func (p *Projection) Append(dst, row []byte) []byte {
 		case f.source < 0:
 			dst = append(dst, f.zero...)
 		case f.widen:
-			dst = appendF64(dst, p.from[f.source].number(row[starts[f.source]:]))
+			dst = p.from[f.source].appendWidened(dst, row[starts[f.source]:])
 		default:
 			dst = append(dst, row[starts[f.source]:starts[f.source+1]]...)
 		}
