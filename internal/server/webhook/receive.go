@@ -1,7 +1,6 @@
 package webhook
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -12,6 +11,9 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/host"
@@ -92,7 +94,7 @@ func (s *Service) receive(w http.ResponseWriter, r *http.Request, endpoint *Inbo
 		return answer.failing(http.StatusUnauthorized, Unverified, step.Errorf(host.CodeUnauthorized, "%v", err))
 	}
 
-	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+	body, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), body) // it replaces what it cannot decode
 	id := endpoint.Signer.Scheme.deliveryID(r.Header, body)
 	if len(id) > maxIDBytes || !utf8.ValidString(id) {
 		return answer.failing(http.StatusBadRequest, Invalid, step.Errorf(step.CodeBadInput, "a delivery's id is at most %d bytes of UTF-8", maxIDBytes))

@@ -74,6 +74,7 @@ func TestWhatTheSenderIsTold(t *testing.T) {
 		"stored":                  {status: 200, says: `{"id":"m1","value":7}`},
 		"at the size limit":       {body: order + strings.Repeat(" ", 100-len(order)), status: 200},
 		"with a byte-order mark":  {body: "\uFEFF" + order + "\r\n", status: 200},
+		"in UTF-16":               {body: "\xff\xfe" + strings.Join(strings.Split(`{"in":{"world":12}}`, ""), "\x00") + "\x00", status: 200},
 		"a number for the world":  {body: `{"in":{"world":12}}`, status: 200},
 		"past the size limit":     {body: order + strings.Repeat(" ", 101-len(order)), status: 413, says: "100 bytes"},
 		"unsigned and not JSON":   {secret: otherSecret, body: "{", status: 401, says: "no signature matches"},
