@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/gameserver/gameserver/builtin/dialogue"
 	"github.com/gameserver/gameserver/builtin/dialogue/patter"
 	"github.com/gameserver/gameserver/framework/worldtest"
@@ -37,6 +39,14 @@ func revised(t *testing.T, word string) string {
 		`{"id": "greeting"`, `{"id": "added", "type": "snippet", "beats": [{"id": "new", "kind": "text"}]}, {"id": "greeting"`)
 }
 
+func inUTF16(t *testing.T, text string) string {
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return wide
+}
+
 func TestSwapKeepsEveryPlaceAndOutlastsTheProcess(t *testing.T) {
 	for _, how := range []string{"inline", "path", "reread"} {
 		t.Run(how, func(t *testing.T) {
@@ -58,7 +68,7 @@ func TestSwapKeepsEveryPlaceAndOutlastsTheProcess(t *testing.T) {
 				in["bundle"] = json.RawMessage(revised(t, "Patrons"))
 			case "path":
 				in["path"] = "next.patterc"
-				writeFile(t, filepath.Join(filepath.Dir(path), "next.patterc"), "\uFEFF"+revised(t, "Patrons"))
+				writeFile(t, filepath.Join(filepath.Dir(path), "next.patterc"), inUTF16(t, revised(t, "Patrons")))
 			default:
 				writeFile(t, path, revised(t, "Patrons"))
 			}
@@ -165,5 +175,21 @@ func TestSwapTheTourMidConversation(t *testing.T) {
 	restart(t, w, dialogue.Plugin)
 	if ids := toChoice(); !strings.HasPrefix(ids, "T_afrv2qya") || !strings.Contains(ids, addedLine) {
 		t.Errorf("after the swap the beats are %s", ids)
+	}
+}
+
+func TestAnEditPaysNoRewardTwice(t *testing.T) {
+	var g game
+	w := newWorld(t, nil, g.plugin())
+	ann := w.Join("ann")
+	open(t, ann, "f", "bar")
+	hears(t, ann, "f", welcome, "Guests: 1.", "[choice]")
+	call(t, ann, dialogue.Choose, dialogue.Choice{Flow: "f", Option: "ale"})
+	hears(t, ann, "f", "[gameEvent]")
+	worldtest.Do(w, "dialogue.swap", object{"bundle": json.RawMessage(editedInn(t,
+		`{"id": "give"`, `{"id": "nod", "kind": "text"}, {"id": "give"`, `{"id": "pour"`, `{"id": "wipe", "type": "snippet"}, {"id": "pour"`))})
+	hears(t, ann, "f", "Coins: 3.", "[end]")
+	if w.Tick(1); len(g.heard) != 2 {
+		t.Errorf("the game heard %v, want one event and the end", g.heard)
 	}
 }

@@ -11,10 +11,11 @@ const maxFlowsSetting = 100_000
 type config struct {
 	Bundle string `json:"bundle"`
 	// ClientScenes is nil only if the config lacks it.
-	ClientScenes []string `json:"client_scenes"`
-	MaxFlows     int      `json:"max_flows"`
-	MaxParked    int      `json:"max_parked"`
-	ReplayPrompt bool     `json:"replay_prompt"`
+	ClientScenes []string     `json:"client_scenes"`
+	MaxFlows     int          `json:"max_flows"`
+	MaxParked    int          `json:"max_parked"`
+	ReplayPrompt bool         `json:"replay_prompt"`
+	Live         []liveConfig `json:"live"`
 }
 
 func readConfig(w *framework.World) (config, *story, error) {

@@ -42,7 +42,8 @@ const (
 const (
 	// Get reads a property. Its value is nil if there is no such property.
 	Get framework.Command[Ref, Property] = "dialogue.get"
-	// Set writes a property, even one that is read-only to the story.
+	// Set writes a property, even one that is read-only to the story. It refuses
+	// a name that the story does not declare, and a value that does not fit.
 	Set framework.Command[Property, struct{}] = "dialogue.set"
 )
 
@@ -135,6 +136,9 @@ type dialogue struct {
 	config config
 	// deployed is the story that the config names.
 	deployed *story
+	// live is keyed by full ref, and playing is the user whose rows it reads.
+	live    map[string]liveProperty
+	playing string
 
 	players       *framework.Table[playerRow]
 	flows, parked *framework.Table[flowRow]
@@ -161,6 +165,9 @@ func setup(w *framework.World) error {
 		shared:   framework.NewTable[sharedRow](w, "shared", framework.Saved, framework.Nobody),
 		external: framework.NewTable[externalRow](w, "external", framework.Saved, framework.Nobody),
 		swapped:  framework.NewTable[swapRow](w, "swapped", framework.Saved, framework.Nobody),
+	}
+	if d.live, err = bindLive(w, deployed, config.Live); err != nil {
+		return err
 	}
 	w.OnStart(d.restore)
 	w.OnRestore(d.restore)

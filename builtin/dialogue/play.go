@@ -43,17 +43,23 @@ func (d *dialogue) withFlow(p *player, name string, use func(*patter.Flow, *flow
 	if err != nil {
 		return withCode(err)
 	}
-	defer d.release(name)
+	defer d.lend(p, name)()
 	return use(flow, &row)
 }
 
-func (d *dialogue) release(name string) {
-	_ = d.engine.CloseFlow(name) // fails only during transact
+// lend gives the engine to one flow of a player, until release is called.
+func (d *dialogue) lend(p *player, flow string) (release func()) {
+	d.playing = p.user
+	return func() {
+		d.playing = ""
+		_ = d.engine.CloseFlow(flow) // fails only during transact
+	}
 }
 
 // play runs move in the player's locale, and stores the flow as it leaves it.
 func (d *dialogue) play(p *player, row *flowRow, move func() error) error {
-	d.engine.SetLocale(d.story.nearestLocale(p.Locale))
+	locale, _ := d.story.MatchLocale(p.Locale)
+	d.engine.SetLocale(locale)
 	d.engine.SetClosedCaptions(p.Captions)
 	return d.transact(func() error {
 		if err := move(); err != nil {
@@ -92,7 +98,7 @@ func (d *dialogue) open(p *player, in Address) (Flow, error) {
 			return Flow{}, err
 		}
 	}
-	defer d.release(in.Flow)
+	defer d.lend(p, in.Flow)()
 	return Flow{in.Flow}, d.play(p, &flowRow{Flow: in.Flow, Restricted: restricted}, func() error {
 		_, err := d.engine.OpenFlow(in.Flow, patter.Start{Scene: in.Scene, Block: in.Block, Seed: p.takeSeed()})
 		return err

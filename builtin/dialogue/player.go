@@ -73,7 +73,8 @@ func (d *dialogue) configure(p *player, in Settings) (Settings, error) {
 	if in.Captions != nil {
 		p.Captions = *in.Captions
 	}
-	return Settings{Locale: d.story.nearestLocale(p.Locale), Captions: &p.Captions}, nil
+	locale, _ := d.story.MatchLocale(p.Locale)
+	return Settings{Locale: locale, Captions: &p.Captions}, nil
 }
 
 func (p *player) takeSeed() *uint32 {

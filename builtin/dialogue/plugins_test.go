@@ -145,13 +145,13 @@ func TestPropertiesAreWrittenReadAndKept(t *testing.T) {
 	w := newWorld(t, nil, new(game).plugin())
 	ann := w.Join("ann")
 	open(t, ann, "f", "cellar")
+	open(t, ann, "dice", "dice")
 	written := []dialogue.Property{
 		{Ref: "@guests", Value: 40.0},
 		{Ref: "@world.weather", Value: "wet"},
 		{Ref: "@quest.rats", Value: []any{"big", "small"}},
 		{Ref: "@coins", Flow: "f", Value: 12.0},
-		{Ref: "@scene.lit", Flow: "f", Value: true},
-		{Ref: "@" + strings.Repeat("long", 500), Value: ""},
+		{Ref: "@scene.roll", Flow: "dice", Value: 6.0},
 		{Ref: "@quest." + strings.Repeat("long", 500), Value: 1.0},
 	}
 	for _, property := range written {
@@ -171,6 +171,9 @@ func TestPropertiesAreWrittenReadAndKept(t *testing.T) {
 	refused(t, w, "dialogue.get", object{"ref": "@coins", "flow": "f"}, "not_found")
 	refused(t, w, "dialogue.set", object{"ref": "@guests"}, "bad_input")
 	refused(t, w, "dialogue.set", object{"ref": "@guests", "value": object{}}, "bad_input")
+	refused(t, w, "dialogue.set", object{"ref": "@guests", "value": "many"}, "bad_input")
+	refused(t, w, "dialogue.set", object{"ref": "@gusets", "value": 1}, "bad_input")
+	refused(t, ann, "game.set", object{"ref": "@scene.lit", "flow": "f", "value": true}, "bad_input")
 }
 
 func TestPluginAddedToASavedWorldServesItsMembers(t *testing.T) {

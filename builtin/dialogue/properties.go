@@ -43,6 +43,8 @@ func (d *dialogue) holder(c framework.Call, in Ref) (p *player, err error) {
 		err = framework.Errorf("bad_input", `input.ref: expected a property, such as "@gold"`)
 	case in.Flow != "":
 		p, err = d.caller(c)
+	case d.live[d.story.fullRef(in.Ref)].isPersonal():
+		err = framework.Errorf("bad_input", "%s is read from a player's row, so it can only be reached through a flow", in.Ref)
 	}
 	return p, err
 }

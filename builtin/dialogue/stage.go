@@ -31,7 +31,7 @@ type externalRow struct {
 
 // newStage sets a story on the state in the tables, and changes nothing.
 func (d *dialogue) newStage(s *story) (*stage, error) {
-	options := patter.Options{ReplayPrompt: d.config.ReplayPrompt, Scopes: map[string]patter.Resolver{}}
+	options := patter.Options{ReplayPrompt: d.config.ReplayPrompt, Scopes: map[string]patter.Resolver{}, Live: d.liveSources()}
 	d.logMistakes(&options)
 	for _, token := range s.info.ExternalScopes {
 		options.Scopes[token] = d.externalScope(token)
@@ -44,19 +44,22 @@ func (d *dialogue) newStage(s *story) (*stage, error) {
 	return next, next.engine.RestoreShared(shared)
 }
 
-// logMistakes tells writers of each faulty node once, however many players reach it.
+// logMistakes tells writers of each faulty node or property once, however many players reach it.
 func (d *dialogue) logMistakes(options *patter.Options) {
 	told := map[string]bool{}
-	warn := func(message, node string, details ...any) {
-		if !told[node] {
-			told[node] = true
-			d.world.Logger().With("node", node).Warn(message, details...)
+	warn := func(message, kind, name string, details ...any) {
+		if !told[name] {
+			told[name] = true
+			d.world.Logger().With(kind, name).Warn(message, details...)
 		}
 	}
 	options.OnError = func(e *patter.EvalError) {
-		warn("an expression in the story failed", e.Node, "in", e.Kind, "source", e.Source, "error", e.Message)
+		warn("an expression in the story failed", "node", e.Node, "in", e.Kind, "source", e.Source, "error", e.Message)
 	}
-	options.OnDryChoice = func(_, group string) { warn("a choice in the story has nothing to offer", group) }
+	options.OnDryChoice = func(_, group string) { warn("a choice in the story has nothing to offer", "node", group) }
+	options.OnStaleValue = func(_, ref string, reason error) {
+		warn("a saved value no longer fits the story, so it returns to its default", "property", ref, "reason", reason)
+	}
 }
 
 func (d *dialogue) externalScope(token string) patter.Resolver {

@@ -3,7 +3,6 @@ package dialogue
 import (
 	"crypto/sha256"
 	"fmt"
-	"strings"
 
 	"github.com/gameserver/gameserver/builtin/dialogue/patter"
 	"github.com/gameserver/gameserver/framework"
@@ -14,8 +13,6 @@ type story struct {
 	*patter.Bundle
 	info   patter.Info
 	digest string
-	// locales maps folded tags, and their shorter forms, to the bundle's locales.
-	locales map[string]string
 }
 
 func readStory(w *framework.World, path string) (*story, error) {
@@ -31,31 +28,13 @@ func parseStory(name string, source []byte) (*story, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	s := &story{Bundle: bundle, info: bundle.Info(), digest: digest(source), locales: map[string]string{}}
-	locales := append([]string{s.info.DefaultLocale}, s.info.Locales...)
-	for _, locale := range locales {
-		for tag := foldTag(locale); tag != "" && s.locales[tag] == ""; tag = parentTag(tag) {
-			s.locales[tag] = locale
-		}
-	}
-	for _, locale := range locales {
-		s.locales[foldTag(locale)] = locale
-	}
-	return s, nil
+	return &story{Bundle: bundle, info: bundle.Info(), digest: digest(source)}, nil
 }
 
-// nearestLocale finds "fr" for "fr_CA" and "pt-BR" for "pt", or else the default.
-func (s *story) nearestLocale(wanted string) string {
-	for tag := foldTag(wanted); tag != ""; tag = parentTag(tag) {
-		if locale, ok := s.locales[tag]; ok {
-			return locale
-		}
-	}
-	return s.info.DefaultLocale
+// fullRef is the one spelling of a global or host property.
+func (s *story) fullRef(ref string) string {
+	info, _ := s.Property(ref)
+	return info.Ref
 }
-
-func foldTag(tag string) string { return strings.ToLower(strings.ReplaceAll(tag, "_", "-")) }
-
-func parentTag(tag string) string { return tag[:max(strings.LastIndexByte(tag, '-'), 0)] }
 
 func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/gameserver/gameserver/framework"
 )
 
@@ -45,6 +48,9 @@ func (d *dialogue) swap(_ framework.Call, in swapInput) (swapResult, error) {
 	if err != nil {
 		return swapResult{}, framework.Errorf("bad_bundle", "%v", err)
 	}
+	if err := d.checkLive(s); err != nil {
+		return swapResult{}, framework.Errorf("bad_bundle", "%s: %v", name, err)
+	}
 	next, err := d.newStage(s)
 	if err != nil {
 		return swapResult{}, withCode(err)
@@ -52,7 +58,8 @@ func (d *dialogue) swap(_ framework.Call, in swapInput) (swapResult, error) {
 	if s.digest == d.deployed.digest {
 		d.swapped.Delete(swapKey)
 	} else {
-		d.swapped.Set(swapKey, swapRow{Source: string(source), Replaces: d.deployed.digest})
+		text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), source) // a row holds only UTF-8
+		d.swapped.Set(swapKey, swapRow{Source: string(text), Replaces: d.deployed.digest})
 	}
 	d.stage = next
 	return swapResult{Project: s.info.Project, Version: s.info.Version, SHA256: s.digest}, nil

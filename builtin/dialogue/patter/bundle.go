@@ -20,11 +20,13 @@ type Bundle struct {
 
 	globals    declarations
 	hostScopes map[string]*hostScope
+	setters    map[ref]string // the first node with an effect on each property
 
 	voiced, idsOnly bool
 	strings         map[string]map[string]string
+	locales         map[string]string // by folded tag, and by its shorter forms
 	cast            []string
-	names           map[string]string // the fallback for each cast: and qualifier: string key
+	names           map[string]string // the fallback for each cast:, qualifier: and speaker: string key
 	captions        captions
 	dataDefaults    map[string]map[string]json.RawMessage
 }
@@ -63,16 +65,18 @@ const (
 
 // node is a block, a group or a snippet.
 type node struct {
-	id        string
-	kind      nodeKind
-	scene     *scene
-	gameData  json.RawMessage
-	condition *expression
-	children  []*node
+	id         string
+	kind       nodeKind
+	scene      *scene
+	gameData   json.RawMessage
+	extensions json.RawMessage
+	condition  *expression
+	children   []*node
 
 	order, exhaust string
 	shared         bool
 
+	choiceID                 string // of the choice that it is an option of
 	sticky, fallback, secret bool
 	prompt                   *beat
 	firstSpoken              *beat // what an option without a prompt borrows
@@ -88,7 +92,8 @@ type beat struct {
 	character, direction, qualifier string
 	padAfter                        float64
 	tags                            *tagChain
-	gameData                        json.RawMessage
+	gameData, extensions            json.RawMessage
+	action                          bool
 }
 
 // tagChain links a node's own tags to those around it, so that no beat stores a copy.
@@ -114,7 +119,9 @@ type effect struct {
 }
 
 type declaration struct {
+	kind                                 string // empty if the bundle gives neither a type nor a default
 	initial                              any
+	allowed                              []string // the values, stages or flags, sorted; with none, any will do
 	stages                               []string
 	quality, shared, temporary, readOnly bool
 }

@@ -5,10 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 )
 
-const stateVersion = 3
+const stateVersion = 4
 
 // flowState is one flow in saved form. Within a save it has no Version, and
 // from version 3 its Scopes and SceneBags are in the registry instead.
@@ -22,11 +21,14 @@ type flowState struct {
 }
 
 type savedCursor struct {
-	FlowEnded            bool              `json:"flowEnded"`
-	CurrentSceneID       nullableID        `json:"currentSceneId"`
-	Stack                []*savedFrame     `json:"stack"`
-	ActiveSnippetID      nullableID        `json:"activeSnippetId"`
-	BeatIndex            int               `json:"beatIndex"`
+	FlowEnded       bool          `json:"flowEnded"`
+	CurrentSceneID  nullableID    `json:"currentSceneId"`
+	Stack           []*savedFrame `json:"stack"`
+	ActiveSnippetID nullableID    `json:"activeSnippetId"`
+	// BeatID is the next beat, if one is left. BeatIndex stands in for it before
+	// version 4, and since then only tells apart beats with the same id.
+	BeatID               string            `json:"beatId,omitzero"`
+	BeatIndex            int               `json:"beatIndex,omitzero"`
 	PendingChoice        *pendingChoice    `json:"pendingChoice"`
 	PendingPromptOwnerID nullableID        `json:"pendingPromptOwnerId"`
 	PendingPrompt        *Prompt           `json:"pendingPrompt,omitzero"`
@@ -38,6 +40,10 @@ type savedFrame struct {
 	ContainerID string `json:"containerId"`
 	Index       int    `json:"index"`
 	NextID      string `json:"nextId,omitzero"`
+	// AfterID is the child before Index. Patter's own layout lacks it, and so
+	// plays a last child again once an edit has put another before it.
+	AfterID  string `json:"afterId,omitzero"`
+	ChoiceID string `json:"choiceId,omitzero"`
 }
 
 // nullableID is written as null when it is empty.
@@ -96,8 +102,8 @@ func (e *Engine) RestoreFlow(id string, state json.RawMessage) (*Flow, error) {
 var errNoCursor = fmt.Errorf("%w: the cursor is missing", ErrState)
 
 func checkVersion(version int) error {
-	if version != 2 && version != stateVersion {
-		return fmt.Errorf("%w: the version is %d, want 2 or 3", ErrState, version)
+	if version < 2 || version > stateVersion {
+		return fmt.Errorf("%w: the version is %d, want 2, 3 or 4", ErrState, version)
 	}
 	return nil
 }
@@ -121,7 +127,7 @@ func decodeState(data []byte, into any) error {
 	if err := checkStateSize(data); err != nil {
 		return err
 	}
-	if err := json.Unmarshal(withoutBOM(data), into); err != nil {
+	if err := json.Unmarshal(toUTF8(data), into); err != nil {
 		return fmt.Errorf("%w: %w", ErrState, err)
 	}
 	return nil
@@ -133,18 +139,15 @@ func (f *Flow) state() flowState {
 		FlowEnded:      f.ended,
 		CurrentSceneID: nullableID(f.sceneID),
 		Stack:          make([]*savedFrame, len(f.stack)),
-		BeatIndex:      f.beatIndex,
 		PendingChoice:  f.choice,
 		Selectors:      f.selectors,
 	}
 	for i, fr := range f.stack {
-		cursor.Stack[i] = &savedFrame{SceneID: fr.sceneID, ContainerID: fr.containerID, Index: fr.index}
-		if fr.index < len(fr.children) {
-			cursor.Stack[i].NextID = fr.children[fr.index].id
-		}
+		cursor.Stack[i] = fr.place()
 	}
 	if f.snippet != nil {
 		cursor.ActiveSnippetID = nullableID(f.snippet.id)
+		cursor.BeatID, cursor.BeatIndex = f.snippet.placeOfBeat(f.beatIndex)
 	}
 	if f.replay != nil {
 		cursor.PendingPromptOwnerID, cursor.PendingPrompt = nullableID(f.replay.option.id), f.replay.listed
@@ -171,17 +174,26 @@ func (e *Engine) rebuildFlow(id string, saved flowState) (*Flow, error) {
 		globals:   b.globals.initial(false),
 		sceneBags: map[string]bag{},
 	}}
-	if err := f.globals.overlay(saved.Scopes[scopeGlobal]); err != nil {
+	stale := func(scope string) func(string, error) {
+		return func(name string, reason error) { e.reportStale(id, ref{scope, name}, reason) }
+	}
+	if err := f.globals.overlay(saved.Scopes[scopeGlobal], b.globals, stale(scopeGlobal)); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrState, err)
 	}
 	for sceneID, values := range saved.SceneBags {
 		f.sceneBags[sceneID] = b.sceneProps(sceneID).initial(false)
-		if err := f.sceneBags[sceneID].overlay(values); err != nil {
+		if err := f.sceneBags[sceneID].overlay(values, b.sceneProps(sceneID), stale(scopeScene)); err != nil {
 			return nil, fmt.Errorf("%w: scene %q: %w", ErrState, sceneID, err)
 		}
 	}
-	f.findPlace(saved.Cursor)
+	f.findPlace(saved.Cursor, saved.Version)
 	return f, nil
+}
+
+func (e *Engine) reportStale(flow string, r ref, reason error) {
+	if hook := e.options.OnStaleValue; hook != nil {
+		hook(flow, r.String(), reason)
+	}
 }
 
 func (s flowState) check() error {
@@ -213,50 +225,4 @@ func checkCounts(visits map[string]int64, selectors map[string]memory) error {
 		}
 	}
 	return nil
-}
-
-// findPlace sets the cursor, leaving out whatever is no longer in the bundle.
-func (f *Flow) findPlace(saved *savedCursor) {
-	b := f.engine.bundle
-	f.ended, f.sceneID = saved.FlowEnded, string(saved.CurrentSceneID)
-	for _, fr := range saved.Stack {
-		f.stack = append(f.stack, b.findFrame(fr))
-	}
-	if n := b.nodes[string(saved.ActiveSnippetID)]; n != nil && n.kind == kindSnippet {
-		f.snippet, f.beatIndex = n, saved.BeatIndex
-	}
-	if saved.PendingChoice != nil {
-		f.choice = b.findChoice(saved.PendingChoice)
-	}
-	if n := b.nodes[string(saved.PendingPromptOwnerID)]; n != nil && n.prompt != nil {
-		f.replay = &pendingReplay{n, saved.PendingPrompt}
-	}
-}
-
-func (b *Bundle) findFrame(saved *savedFrame) frame {
-	fr := frame{sceneID: saved.SceneID, containerID: saved.ContainerID, index: saved.Index}
-	if container := cmp.Or(b.blocks[saved.ContainerID], b.nodes[saved.ContainerID]); container != nil {
-		fr.children = container.children
-	}
-	isNext := func(n *node) bool { return n.id == saved.NextID }
-	if saved.NextID == "" || fr.index < len(fr.children) && isNext(fr.children[fr.index]) {
-		return fr
-	}
-	if i := slices.IndexFunc(fr.children, isNext); i >= 0 {
-		fr.index = i
-	}
-	return fr
-}
-
-func (b *Bundle) findChoice(saved *pendingChoice) *pendingChoice {
-	choice := &pendingChoice{GroupID: saved.GroupID}
-	for _, option := range saved.Options {
-		if n := b.nodes[option.ID]; n != nil {
-			choice.Options, choice.nodes = append(choice.Options, option), append(choice.nodes, n)
-		}
-	}
-	if len(choice.Options) == 0 {
-		return nil
-	}
-	return choice
 }

@@ -2,15 +2,27 @@ package patter
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 )
 
 // pendingChoice never changes once it is built.
 type pendingChoice struct {
-	GroupID string   `json:"groupId"`
-	Options []Option `json:"options"`
-	nodes   []*node  // of Options, by position
+	GroupID string    `json:"groupId"`
+	Options []listing `json:"options"`
+	// RNGState is what a live choice was listed with, so that listing it again is no new roll of random().
+	RNGState *mulberry32 `json:"rngState,omitzero"`
+
+	group *node   // nil if it has left the bundle
+	nodes []*node // of Options, by position
+}
+
+// listing is an option without its prompt, which is worded at each delivery.
+type listing struct {
+	ID       string          `json:"id"`
+	Eligible bool            `json:"eligible"`
+	GameData json.RawMessage `json:"gameData,omitempty"`
 }
 
 // pendingReplay is a chosen option whose prompt is the next step.
@@ -19,23 +31,39 @@ type pendingReplay struct {
 	listed *Prompt // nil in older saves
 }
 
+// in links a saved choice to a bundle that has all its options.
+func (c pendingChoice) in(b *Bundle) *pendingChoice {
+	c.group, c.nodes = b.choiceGroup(c.GroupID), make([]*node, len(c.Options))
+	for i, option := range c.Options {
+		c.nodes[i] = b.nodes[option.ID]
+	}
+	return &c
+}
+
+func (c *pendingChoice) choosable() bool {
+	return slices.ContainsFunc(c.Options, func(o listing) bool { return o.Eligible })
+}
+
 // Choose answers the pending choice with an eligible option's id.
 func (f *Flow) Choose(optionID string) error {
 	return f.play(func() error {
 		if f.choice == nil {
 			return fmt.Errorf("%w: no choice is pending", ErrChoice)
 		}
-		i := slices.IndexFunc(f.choice.Options, func(o Option) bool { return o.ID == optionID })
-		if i < 0 {
+		choice := f.currentChoice()
+		i := slices.IndexFunc(choice.Options, func(o listing) bool { return o.ID == optionID })
+		switch {
+		case f.engine.fault != nil:
+			return f.engine.fault
+		case i < 0:
 			return fmt.Errorf("%w: option %q is not offered", ErrChoice, optionID)
-		}
-		listed, option := f.choice.Options[i], f.choice.nodes[i]
-		if !listed.Eligible {
+		case !choice.Options[i].Eligible:
 			return fmt.Errorf("%w: option %q is not eligible", ErrChoice, optionID)
 		}
+		option := choice.nodes[i]
 		f.choice, f.replay = nil, nil
 		if f.engine.options.ReplayPrompt && option.prompt != nil {
-			f.replay = &pendingReplay{option, listed.Prompt}
+			f.replay = &pendingReplay{option, f.prompt(option.prompt)}
 		}
 		f.enter(option)
 		return nil
@@ -45,33 +73,34 @@ func (f *Flow) Choose(optionID string) error {
 // offer makes group the pending choice. If there is nothing to choose it
 // returns the fallback to enter instead, if any.
 func (f *Flow) offer(group *node) *node {
-	choice := &pendingChoice{GroupID: group.id}
-	var fallbacks []*node
-	choosable := false
-	f.engine.spend(len(group.children))
-	for _, n := range group.children {
-		if n.fallback {
-			fallbacks = append(fallbacks, n)
-			continue
-		}
-		if !n.sticky && f.visits[n.id] > 0 {
-			continue
-		}
-		eligible := f.eligible(n)
-		if !eligible && n.secret {
-			continue
-		}
-		choosable = choosable || eligible
-		prompt := f.prompt(cmp.Or(n.prompt, n.firstSpoken))
-		choice.Options = append(choice.Options, Option{ID: n.id, Eligible: eligible, Prompt: prompt, GameData: n.gameData})
-		choice.nodes = append(choice.nodes, n)
-	}
-	if choosable {
+	if choice := f.list(group); choice.choosable() {
 		f.choice = choice
 		return nil
 	}
-	if i := slices.IndexFunc(fallbacks, f.eligible); i >= 0 {
-		return fallbacks[i]
+	return f.fallback(group)
+}
+
+func (f *Flow) list(group *node) *pendingChoice {
+	choice := &pendingChoice{GroupID: group.id, group: group}
+	if f.engine.isLive(group) {
+		choice.RNGState = new(f.rng)
+	}
+	f.engine.spend(len(group.children))
+	for _, n := range group.children {
+		if n.fallback || !n.sticky && f.visits[n.id] > 0 {
+			continue
+		}
+		if eligible := f.eligible(n); eligible || !n.secret {
+			choice.Options = append(choice.Options, listing{ID: n.id, Eligible: eligible, GameData: n.gameData})
+			choice.nodes = append(choice.nodes, n)
+		}
+	}
+	return choice
+}
+
+func (f *Flow) fallback(group *node) *node {
+	if i := slices.IndexFunc(group.children, func(n *node) bool { return n.fallback && f.eligible(n) }); i >= 0 {
+		return group.children[i]
 	}
 	if hook := f.engine.options.OnDryChoice; hook != nil && f.engine.fault == nil {
 		hook(f.id, group.id)
@@ -79,15 +108,46 @@ func (f *Flow) offer(group *node) *node {
 	return nil
 }
 
-func (c *pendingChoice) step() Step {
-	options := slices.Clone(c.Options)
-	for i, option := range options {
-		options[i].GameData = slices.Clone(option.GameData)
-		if option.Prompt != nil {
-			options[i].Prompt = new(*option.Prompt)
+// currentChoice is the pending choice, listed again if it is live.
+func (f *Flow) currentChoice() *pendingChoice {
+	if f.choice.group == nil || !f.engine.isLive(f.choice.group) {
+		return f.choice
+	}
+	now := f.rng
+	f.rng = *cmp.Or(f.choice.RNGState, &now)
+	choice := f.list(f.choice.group)
+	f.rng = now
+	return choice
+}
+
+// reviewChoice brings a pending choice up to date. One that an edit or a live
+// property has left with nothing to choose is offered afresh.
+func (f *Flow) reviewChoice() {
+	if f.choice == nil || f.ended {
+		return
+	}
+	if f.choice = f.currentChoice(); f.choice.choosable() {
+		return
+	}
+	group := f.choice.group
+	if f.choice = nil; group != nil {
+		f.enter(f.offer(group))
+	}
+}
+
+func (f *Flow) choiceStep() Step {
+	options := make([]Option, len(f.choice.Options))
+	for i, listed := range f.choice.Options {
+		n := f.choice.nodes[i]
+		options[i] = Option{
+			ID:         listed.ID,
+			Eligible:   listed.Eligible,
+			Prompt:     f.prompt(cmp.Or(n.prompt, n.firstSpoken)),
+			GameData:   slices.Clone(listed.GameData),
+			Extensions: slices.Clone(n.extensions),
 		}
 	}
-	return Step{Type: StepChoice, GroupID: c.GroupID, Options: options}
+	return Step{Type: StepChoice, GroupID: f.choice.GroupID, Options: options}
 }
 
 func (f *Flow) replayStep(replay *pendingReplay) Step {

@@ -106,8 +106,8 @@ func (c corpusCase) flow(t *testing.T) (*Flow, *term) {
 	f := open(t, NewEngine(story(t, nil), options), "main")
 	clear(f.visits)
 	clear(f.engine.shared.visits)
-	check(t, f.globals.overlay(c.Scopes[scopeGlobal]))
-	check(t, f.ownSceneBag().overlay(c.Scopes[scopeScene]))
+	check(t, f.globals.overlay(c.Scopes[scopeGlobal], nil, nil))
+	check(t, f.ownSceneBag().overlay(c.Scopes[scopeScene], nil, nil))
 	root, err := parseTerm(gjson.ParseBytes(encode(c.AST)), 1)
 	check(t, err)
 	return f, root
@@ -203,10 +203,10 @@ func runScriptedCase(t *testing.T, c corpusCase) {
 }
 
 // recorded reduces a step's JSON to what the corpus records, which predates
-// pauses, qualifiers and prompt objects.
+// pauses, qualifiers, speaker labels and prompt objects.
 func recorded(step Step) obj {
 	fields := asJSON(step).(obj)
-	for _, later := range []string{"groupId", "padAfter", "qualifier", "qualifierName"} {
+	for _, later := range []string{"groupId", "padAfter", "qualifier", "qualifierName", "speakerLabel"} {
 		delete(fields, later)
 	}
 	options, _ := fields["options"].(list)

@@ -2,6 +2,7 @@ package patter
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -14,8 +15,11 @@ func parseDeclarations(owner object, key string, shared, readOnly bool) declarat
 		if _, repeated := props[name]; repeated {
 			o.failf("is declared twice, as letter case does not count")
 		}
+		kind := declaredType(o)
 		props[name] = declaration{
-			initial:   initialValue(o),
+			kind:      kind,
+			initial:   initialValue(o, kind),
+			allowed:   allowedValues(o, kind),
 			stages:    o.texts("stages"),
 			quality:   o.text("type") == "quality",
 			shared:    o.flag("shared", shared),
@@ -26,9 +30,13 @@ func parseDeclarations(owner object, key string, shared, readOnly bool) declarat
 	return props
 }
 
-// typeOfValue is the type of a declaration that has a default and names none.
-func typeOfValue(o object) string {
+// declaredType falls back on the type of the default.
+func declaredType(o object) string {
 	switch value := o.get("default"); {
+	case o.has("type"):
+		return o.oneOf("type", "boolean", "number", "string", "flags", "enum", "quality")
+	case !o.has("default"):
+		return ""
 	case value.IsBool():
 		return "boolean"
 	case value.IsArray():
@@ -39,11 +47,34 @@ func typeOfValue(o object) string {
 	return "string"
 }
 
-func initialValue(o object) any {
-	kind := o.oneOf("type", "boolean", "number", "string", "flags", "enum", "quality")
-	if !o.has("type") && o.has("default") {
-		kind = typeOfValue(o)
+func allowedValues(o object, kind string) []string {
+	switch kind {
+	case "flags", "enum":
+		return slices.Sorted(slices.Values(o.texts("values")))
+	case "quality":
+		return slices.Sorted(slices.Values(o.texts("stages")))
 	}
+	return nil
+}
+
+// check says why the declaration does not take a value.
+func (d declaration) check(value any) error {
+	if want, got := typeName(d.initial), typeName(value); d.kind != "" && got != want {
+		return fmt.Errorf("want %s, got %s", want, got)
+	}
+	names, _ := value.([]string)
+	if name, ok := value.(string); ok {
+		names = []string{name}
+	}
+	for _, name := range names {
+		if _, listed := slices.BinarySearch(d.allowed, name); !listed && len(d.allowed) > 0 {
+			return fmt.Errorf("%.100q is not one of %.100q", name, d.allowed)
+		}
+	}
+	return nil
+}
+
+func initialValue(o object, kind string) any {
 	switch kind {
 	case "number":
 		return o.number("default", 0)

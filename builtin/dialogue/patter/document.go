@@ -13,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // object reads one JSON object of a bundle. A field is decoded only when it is
@@ -24,7 +26,10 @@ type object struct {
 	err    *error
 }
 
-func withoutBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF")) }
+func toUTF8(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
+	return text
+}
 
 // readDocument returns a bundle's top-level object.
 func readDocument(data []byte) (object, error) {
@@ -206,6 +211,14 @@ func (o object) raw(key string) json.RawMessage {
 		o.failf("%q: %w", key, err)
 	}
 	return compact.Bytes()
+}
+
+// extensions are for the game alone to read, so no value of them is an error.
+func (o object) extensions() json.RawMessage {
+	if !o.has("extensions") {
+		return nil
+	}
+	return o.raw("extensions")
 }
 
 func (o object) gameData() json.RawMessage {

@@ -18,10 +18,19 @@ type Options struct {
 	// Scopes binds host scopes, such as "world", by token. The engine itself
 	// stores those that the bundle declares and that are not bound here.
 	Scopes map[string]Resolver
+	// Live gives single properties a source in the game, by ref. A source returns
+	// nil for the property's default. Nobody can write a live property. A pending
+	// choice that has one in an option's condition is tested again each time that
+	// it is delivered or answered.
+	Live map[string]func() any
 	// OnError hears of each condition or effect that fails. Play goes on.
 	OnError func(*EvalError)
 	// OnDryChoice hears of each choice that has nothing to offer and no fallback.
 	OnDryChoice func(flow, groupID string)
+	// OnStaleValue hears of each saved value that returns to its default on being
+	// loaded, as its declaration no longer takes it. A shared value has no flow.
+	// It must not call the engine.
+	OnStaleValue func(flow, ref string, reason error)
 }
 
 // Resolver gives access to a scope that the host keeps. Names are lower case.
@@ -60,6 +69,8 @@ type Engine struct {
 	journal
 	bundle       *Bundle
 	options      Options
+	live         map[ref]func() any
+	wantedLocale string // Swap may bring a nearer match
 	locale       string
 	hideCaptions bool
 	shared       sharedState
@@ -69,20 +80,27 @@ type Engine struct {
 // NewEngine returns an engine with no flows, in the bundle's default locale.
 // Its cost depends only on the number of global and host properties.
 func NewEngine(bundle *Bundle, options Options) *Engine {
-	options.Scopes = maps.Clone(options.Scopes)
+	options.Scopes, options.Live = maps.Clone(options.Scopes), maps.Clone(options.Live)
 	maps.DeleteFunc(options.Scopes, func(_ string, r Resolver) bool { return r.Get == nil })
 	if options.Seed == nil {
 		options.Seed = new(uint32(defaultSeed))
 	}
 	options.Seed = new(*options.Seed)
-	e := &Engine{bundle: bundle, options: options, locale: bundle.info.DefaultLocale, flows: map[string]*Flow{}}
+	e := &Engine{bundle: bundle, options: options, wantedLocale: bundle.info.DefaultLocale, locale: bundle.info.DefaultLocale, flows: map[string]*Flow{}}
 	e.shared = e.initialShared()
+	e.bindLive()
 	return e
 }
 
-// SetLocale sets the locale of all text produced from now on. It is matched
-// exactly. It costs nothing, so a server can call it before each player's step.
-func (e *Engine) SetLocale(locale string) { e.locale = locale }
+// SetLocale sets the locale of all text produced from now on, as
+// [Bundle.MatchLocale] finds it. With no match, text is the default locale's and is
+// marked as untranslated. A server can afford to call it before each step.
+func (e *Engine) SetLocale(locale string) {
+	e.wantedLocale, e.locale = locale, locale
+	if match, ok := e.bundle.MatchLocale(locale); ok {
+		e.locale = match
+	}
+}
 
 // SetClosedCaptions says whether lines keep their caption cues, as they do at first.
 func (e *Engine) SetClosedCaptions(on bool) { e.hideCaptions = !on }

@@ -119,7 +119,7 @@ func TestOwnAndSharedGlobals(t *testing.T) {
 }
 
 func TestHostValuesAreCheckedAndCopied(t *testing.T) {
-	e := NewEngine(story(t, nil), Options{})
+	e := NewEngine(story(t, declaring("x")), Options{})
 	for _, bad := range []any{nil, math.NaN(), obj{}, list{1}} {
 		if e.Set("@x", bad) == nil {
 			t.Errorf("stored %v", bad)

@@ -34,8 +34,10 @@ type progress struct {
 type frame struct {
 	sceneID     string
 	containerID string
-	children    []*node // none if the container has left the bundle
+	children    []*node
 	index       int
+	choiceID    string // if the container is, or was, an option
+	lost        bool   // whether the container has left the bundle
 }
 
 func (f *Flow) isOpen() bool { return f.engine.flows[f.id] == f }
@@ -145,13 +147,14 @@ func (f *Flow) next() (Step, error) {
 		f.replay = nil
 		return f.replayStep(replay), nil
 	}
+	f.reviewChoice()
 	switch err := f.settle(); {
 	case err != nil:
 		return Step{}, err
 	case f.ended:
 		return Step{Type: StepEnd}, nil
 	case f.choice != nil:
-		return f.choice.step(), nil
+		return f.choiceStep(), nil
 	}
 	f.beatIndex++
 	return f.beatStep(f.snippet.beats[f.beatIndex-1]), nil
@@ -177,6 +180,8 @@ func (f *Flow) settle() error {
 		case len(f.stack) == 0:
 			f.ended = true
 			return nil
+		case f.stack[len(f.stack)-1].lost:
+			f.leaveLostFrame()
 		default:
 			if child := f.nextChild(); child != nil {
 				at = child.id
@@ -226,7 +231,7 @@ func (f *Flow) push(container *node) {
 		_ = f.engine.abort("calls and groups are nested more than %d deep", maxFrames)
 		return
 	}
-	f.stack = append(f.stack, frame{sceneID: f.sceneID, containerID: container.id, children: container.children})
+	f.stack = append(f.stack, frame{sceneID: f.sceneID, containerID: container.id, children: container.children, choiceID: container.choiceID})
 }
 
 func (f *Flow) follow(j jump) {

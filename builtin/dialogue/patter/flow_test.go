@@ -53,7 +53,7 @@ func TestSequences(t *testing.T) {
 
 func TestShuffleSkipsWhatIsNoLongerEligible(t *testing.T) {
 	shy := when(`["u","not",["sv","patter","hide"]]`)
-	e := NewEngine(story(t, nil, sequence("g", "shuffle", "once", say("x", shy), say("y"), say("z"))), Options{Seed: new(uint32(42))})
+	e := NewEngine(story(t, declaring("hide"), sequence("g", "shuffle", "once", say("x", shy), say("y"), say("z"))), Options{Seed: new(uint32(42))})
 	same(t, barks(t, e, "f", 1), "y")
 	check(t, e.Set("@hide", true))
 	same(t, barks(t, e, "f", 2), "z -")
@@ -70,7 +70,7 @@ func TestSharedSequenceContinuesAcrossFlows(t *testing.T) {
 
 func TestChoices(t *testing.T) {
 	ask := obj{"id": "ask", "kind": "line", "character": "ME", "direction": "softly", "tags": list{"p"}, "padAfter": -1}
-	bundle := story(t, obj{"voiced": true, "strings": obj{"en": obj{"ask": "[sighs] Pay {@n}?"}}}, group("g", "choice",
+	bundle := story(t, obj{"voiced": true, "properties": list{number("n")}, "strings": obj{"en": obj{"ask": "[sighs] Pay {@n}?"}}}, group("g", "choice",
 		with(group("own", "run", say("answer")), obj{"prompt": ask, "tags": list{"o"}}),
 		group("borrows", "run", group("inner", "branch", snippet("event", obj{"beats": list{obj{"id": "e", "kind": "gameEvent"}}}), say("lent"))),
 		snippet("grey", when(`["b",false]`), obj{"gameData": obj{"cost": 1}}),
@@ -81,23 +81,24 @@ func TestChoices(t *testing.T) {
 		check(t, e.Set("@n", 3))
 		return e, open(t, e, "f")
 	}
-	t.Run("the list is fixed when built", func(t *testing.T) {
+	t.Run("prompts are worded at each delivery", func(t *testing.T) {
 		e, f := start(t)
-		check(t, e.Set("@n", 4))
 		scribbled := advance(t, f)
+		same(t, scribbled.Options[0].Prompt.Text, "Pay 3?")
+		check(t, e.Set("@n", 4))
 		scribbled.Options[0].Prompt.Text, scribbled.Options[2].GameData[2] = "changed", 'x'
 		sameJSON(t, advance(t, f), `{"type":"choice","groupId":"g","options":[
-			{"id":"own","eligible":true,"prompt":{"kind":"line","text":"Pay 3?","character":"ME","direction":"softly","padAfter":-1}},
+			{"id":"own","eligible":true,"prompt":{"kind":"line","text":"Pay 4?","character":"ME","speakerLabel":"ME","direction":"softly","padAfter":-1}},
 			{"id":"borrows","eligible":true,"prompt":{"kind":"text","text":"lent","padAfter":0.6}},
 			{"id":"grey","eligible":false,"gameData":{"cost":1}}]}`)
 	})
-	t.Run("an own prompt is replayed as listed", func(t *testing.T) {
+	t.Run("an own prompt is replayed as it read when chosen", func(t *testing.T) {
 		e, f := start(t)
-		check(t, e.Set("@n", 4))
 		check(t, f.Choose("own"))
+		check(t, e.Set("@n", 4))
 		check(t, e.Load(must(e.Save())))
 		sameJSON(t, advance(t, e.Flow("f")),
-			`{"type":"line","id":"ask","text":"Pay 3?","character":"ME","direction":"softly","tags":["o","p"],"padAfter":-1}`)
+			`{"type":"line","id":"ask","text":"Pay 3?","character":"ME","speakerLabel":"ME","direction":"softly","tags":["o","p"],"padAfter":-1}`)
 		same(t, heard(t, e.Flow("f")), "answer")
 	})
 	t.Run("goto drops the replay", func(t *testing.T) {
@@ -209,7 +210,7 @@ func TestInterpolation(t *testing.T) {
 		{"{@v}", 1e-7, "1e-7"},
 		{"{@v}", 0.000001, "0.000001"},
 	} {
-		f := open(t, NewEngine(story(t, nil, say(c.text)), Options{}), "f")
+		f := open(t, NewEngine(story(t, declaring("v"), say(c.text)), Options{}), "f")
 		check(t, f.Set("@v", c.value))
 		same(t, heard(t, f), c.want)
 	}
@@ -243,7 +244,7 @@ func TestLines(t *testing.T) {
 	beats := must(e.RunFlow("f", "s", ""))
 	sameJSON(t, beats, `[
 		{"type":"line","id":"hi","text":"<Untranslated: hi> Hi","character":"A","characterName":"Ann","direction":"dry",
-			"qualifier":"vo","qualifierName":"Voix off","padAfter":-1},
+			"qualifier":"vo","qualifierName":"Voix off","speakerLabel":"Ann (Voix off)","padAfter":-1},
 		{"type":"line","id":"cue","text":"","padAfter":-1},
 		{"type":"line","id":"bang","text":"","padAfter":0},
 		{"type":"gameEvent","id":"e"},

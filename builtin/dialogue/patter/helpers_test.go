@@ -124,6 +124,15 @@ func number(name string, extras ...obj) obj {
 	return with(obj{"name": name, "type": "number"}, extras...)
 }
 
+// declaring declares globals that have no type, and so take any value.
+func declaring(names ...string) obj {
+	var props list
+	for _, name := range names {
+		props = append(props, obj{"name": name})
+	}
+	return obj{"properties": props}
+}
+
 func open(t failer, e *Engine, id string) *Flow {
 	t.Helper()
 	f, err := e.OpenFlow(id, Start{})

@@ -34,7 +34,7 @@ func Parse(data []byte) (*Bundle, error) {
 	if len(data) > MaxBundleBytes {
 		return nil, overLimit("the bundle is larger than %d MiB", MaxBundleBytes>>20)
 	}
-	root, err := readDocument(withoutBOM(data))
+	root, err := readDocument(toUTF8(data))
 	if err != nil {
 		return nil, err
 	}
@@ -101,11 +101,17 @@ func (b *Bundle) parseWording(root object) {
 		}
 	}
 
-	b.names = map[string]string{}
+	b.locales = indexLocales(append([]string{b.info.DefaultLocale}, b.info.Locales...))
+
+	b.names = map[string]string{speakerPrefix + patternKey: cmp.Or(root.label("speakerPattern"), defaultSpeakerPattern)}
 	for o := range root.children("cast") {
 		o, name := o.identified("cast member", "name")
 		b.cast = append(b.cast, name)
 		b.names[castPrefix+name] = o.text("displayName")
+		labels := o.nested(o.get("qualifierLabels"))
+		for _, qualifier := range labels.keys() {
+			b.names[speakerPrefix+name+":"+qualifier] = labels.label(qualifier)
+		}
 	}
 	for o := range root.children("qualifiers") {
 		o, id := o.identified("qualifier", "gameId")

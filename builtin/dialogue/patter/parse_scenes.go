@@ -41,6 +41,7 @@ func (s surroundings) within(o object) surroundings {
 func (b *Bundle) parseScenes(root object) {
 	b.scenes, b.sceneAddresses = map[string]*scene{}, map[string]*scene{}
 	b.blocks, b.nodes = map[string]*node{}, map[string]*node{}
+	b.setters = map[ref]string{}
 	p := sceneParser{Bundle: b}
 	scenes, ids := root.child("scenes"), root.keysInOrder("scenes")
 	around := surroundings{padAfter: root.number("padAfterDefault", defaultPadAfter)}
@@ -69,7 +70,7 @@ func (p *sceneParser) scene(id string, o object, around surroundings) {
 		id:        id,
 		sharedKey: sharedScenePrefix + escapeKey(id),
 		props:     parseDeclarations(o, "sceneProps", false, false),
-		onEntry:   parseEffects(o, "onEntry"),
+		onEntry:   p.effects(o, "onEntry"),
 		byRef:     map[string]*node{},
 	}
 	info := SceneInfo{ID: id, Address: address(o), Name: o.text("name")}
@@ -117,6 +118,9 @@ func (p *sceneParser) children(parent *node, o object, around surroundings) {
 	around.depth++
 	for o := range o.children("children") {
 		child := p.node(o, around)
+		if parent.kind == kindChoice {
+			child.choiceID = parent.id
+		}
 		parent.children = append(parent.children, child)
 		parent.firstSpoken = cmp.Or(parent.firstSpoken, child.firstSpoken)
 	}
@@ -129,13 +133,14 @@ func (p *sceneParser) node(o object, around surroundings) *node {
 	o = o.named(kind, id)
 	around = around.within(o)
 	n := &node{
-		id:        id,
-		scene:     around.scene,
-		gameData:  o.gameData(),
-		condition: parseExpression(o, "condition"),
-		sticky:    o.flag("sticky", false),
-		fallback:  o.flag("fallback", false),
-		secret:    o.flag("secretUntilEligible", false),
+		id:         id,
+		scene:      around.scene,
+		gameData:   o.gameData(),
+		extensions: o.extensions(),
+		condition:  parseExpression(o, "condition"),
+		sticky:     o.flag("sticky", false),
+		fallback:   o.flag("fallback", false),
+		secret:     o.flag("secretUntilEligible", false),
 	}
 	keepFirst(p.nodes, id, n)
 	if kind == "snippet" {
@@ -165,19 +170,23 @@ func (p *sceneParser) group(n *node, o object, around surroundings) {
 		if n.prompt = parseBeat(o.child("prompt"), around); n.prompt.kind == StepGameEvent {
 			o.failf("its prompt must be a line or text beat")
 		}
+		n.prompt.action = false // players read it
 	}
 	p.children(n, o, around)
 }
 
 func (p *sceneParser) snippet(n *node, o object, around surroundings) {
 	n.kind = kindSnippet
-	n.onEnter, n.onExit = parseEffects(o, "onEnter"), parseEffects(o, "onExit")
+	n.onEnter, n.onExit = p.effects(o, "onEnter"), p.effects(o, "onExit")
 	var lastSpoken *beat
 	for o := range o.children("beats") {
 		b := parseBeat(o, around)
 		n.beats = append(n.beats, b)
 		if b.kind != StepGameEvent {
-			n.firstSpoken, lastSpoken = cmp.Or(n.firstSpoken, b), b
+			lastSpoken = b
+		}
+		if b.kind != StepGameEvent && !b.action {
+			n.firstSpoken = cmp.Or(n.firstSpoken, b)
 		}
 	}
 	if lastSpoken != nil {
@@ -206,24 +215,29 @@ func parseBeat(o object, around surroundings) *beat {
 	o, id := o.identified("beat", "id")
 	o.require("kind")
 	b := &beat{
-		id:       id,
-		kind:     StepType(o.oneOf("kind", string(StepLine), string(StepText), string(StepGameEvent))),
-		padAfter: o.number("padAfter", around.padAfter),
-		tags:     around.within(o).tags,
-		gameData: o.gameData(),
+		id:         id,
+		kind:       StepType(o.oneOf("kind", string(StepLine), string(StepText), string(StepGameEvent))),
+		padAfter:   o.number("padAfter", around.padAfter),
+		tags:       around.within(o).tags,
+		gameData:   o.gameData(),
+		extensions: o.extensions(),
 	}
+	b.action = b.kind == StepText && o.flag("action", false)
 	if b.kind == StepLine {
 		b.character, b.direction, b.qualifier = o.text("character"), o.text("direction"), o.text("qualifier")
 	}
 	return b
 }
 
-func parseEffects(owner object, key string) []effect {
+func (p *sceneParser) effects(owner object, key string) []effect {
 	var effects []effect
 	for o := range owner.children(key) {
 		o.oneOf("kind", "set")
 		o.require("target", "value")
 		effects = append(effects, effect{target: o.text("target"), value: parseExpression(o, "value")})
+		if target := p.parseRef(o.text("target"), nil); p.setters[target] == "" {
+			p.setters[target] = owner.node
+		}
 	}
 	return effects
 }

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 // sample is a small bundle with most features, laid out as an editor would.
@@ -58,7 +60,7 @@ func TestParseNamesTheNodeAtFault(t *testing.T) {
 		`"schema" is missing`:                          []byte("null"),
 		`want a JSON object`:                           []byte("[]"),
 		`max depth`:                                    bytes.Repeat([]byte("["), 1e5),
-		`not UTF-8`:                                    {0xFF, 0xFE, '{', 0},
+		`not UTF-8`:                                    {'{', 0xE9, '}'},
 		`larger than 64 MiB`:                           make([]byte, MaxBundleBytes+1),
 	} {
 		if _, err := Parse(data); err == nil || !strings.Contains(err.Error(), want) {
@@ -139,6 +141,11 @@ func TestParseFile(t *testing.T) {
 	windows := append([]byte("\uFEFF\r\n"), bytes.ReplaceAll(sample(), []byte("\n"), []byte("\r\n"))...)
 	check(t, os.WriteFile(path, windows, 0o600))
 	same(t, advance(t, open(t, NewEngine(must(ParseFile(path)), Options{}), "f")).Text, "Hi [waves] 1")
+
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		check(t, os.WriteFile(path, must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().Bytes(sample())), 0o600))
+		same(t, advance(t, open(t, NewEngine(must(ParseFile(path)), Options{}), "f")).Text, "Hi [waves] 1")
+	}
 
 	check(t, os.WriteFile(path, windows[:100], 0o600))
 	if _, err := ParseFile(path); err == nil || !strings.HasPrefix(err.Error(), path+": line ") {

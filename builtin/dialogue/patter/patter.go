@@ -1,5 +1,5 @@
 // Package patter plays dialogue written in Patter and exported as a .patterc
-// bundle, by the rules of Patter runtime 0.24.
+// bundle, by the rules of the Patter runtime.
 //
 // A [Bundle] is immutable, so any number of engines and goroutines may share
 // one. An [Engine] holds the state that conversations share and any number of

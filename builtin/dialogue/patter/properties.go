@@ -1,6 +1,7 @@
 package patter
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -16,18 +17,16 @@ type ref struct{ scope, name string }
 
 func (r ref) String() string { return "@" + r.scope + "." + r.name }
 
-func (e *Engine) parseRef(text string) ref {
+func (e *Engine) parseRef(text string) ref { return e.bundle.parseRef(text, e.options.Scopes) }
+
+func (b *Bundle) parseRef(text string, bound map[string]Resolver) ref {
 	text = strings.TrimPrefix(text, "@")
 	scope, name, qualified := strings.Cut(text, ".")
-	if qualified && !strings.Contains(name, ".") && e.isScope(scope) {
+	isScope := scope == scopeGlobal || scope == scopeScene || b.hostScopes[scope] != nil || bound[scope].Get != nil
+	if qualified && !strings.Contains(name, ".") && isScope {
 		return ref{scope, strings.ToLower(name)}
 	}
 	return ref{scopeGlobal, strings.ToLower(text)}
-}
-
-func (e *Engine) isScope(token string) bool {
-	_, bound := e.options.Scopes[token]
-	return bound || token == scopeGlobal || token == scopeScene || e.bundle.hostScopes[token] != nil
 }
 
 // Get returns a shared global, such as "@gold", or a host property, such as
@@ -41,14 +40,15 @@ func (e *Engine) Get(ref string) (any, error) {
 	return copyValue(value), err
 }
 
-// Set writes a shared global or a host property, even a read-only one. The value
-// need not be of the declared type. Any Go number is stored as a float64.
+// Set writes a shared global or a host property, even a read-only one. It refuses
+// a name that is not declared and a value that does not fit the declaration,
+// except in a host scope that declares nothing. Any Go number is stored as a float64.
 func (e *Engine) Set(ref string, value any) error {
 	r, err := e.parseSharedRef(ref)
 	if err != nil {
 		return err
 	}
-	return e.hostWrite(r, value, e.writeShared)
+	return e.hostWrite(r, "", value, e.writeShared)
 }
 
 // Get returns a property as this flow sees it, or nil if there is none.
@@ -60,13 +60,12 @@ func (f *Flow) Get(ref string) (any, error) {
 	return copyValue(value), err
 }
 
-// Set is [Engine.Set] for every property that this flow sees. An undeclared
-// global or scene property is created for this flow alone.
+// Set is [Engine.Set] for every property that this flow sees.
 func (f *Flow) Set(ref string, value any) error {
 	if err := f.checkOpen(); err != nil {
 		return err
 	}
-	return f.engine.hostWrite(f.engine.parseRef(ref), value, f.write)
+	return f.engine.hostWrite(f.engine.parseRef(ref), f.sceneID, value, f.write)
 }
 
 func (e *Engine) parseSharedRef(text string) (ref, error) {
@@ -78,8 +77,15 @@ func (e *Engine) parseSharedRef(text string) (ref, error) {
 	return r, nil
 }
 
-func (e *Engine) hostWrite(r ref, supplied any, write func(ref, any) error) error {
+func (e *Engine) hostWrite(r ref, sceneID string, supplied any, write func(ref, any) error) error {
+	decl, err := e.bundle.declaration(r, sceneID)
+	if err = cmp.Or(err, e.checkNotLive(r)); err != nil {
+		return err
+	}
 	value, err := toValue(supplied)
+	if err == nil {
+		err = decl.check(value)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", r, err)
 	}
@@ -95,6 +101,9 @@ func (e *Engine) resolver(scope string) (Resolver, bool) {
 }
 
 func (e *Engine) readShared(r ref) (any, error) {
+	if e.live[r] != nil {
+		return e.readLive(r)
+	}
 	resolver, bound := e.resolver(r.scope)
 	if !bound {
 		return e.shared.bags[r.scope][r.name], nil
@@ -151,12 +160,26 @@ func (b *Bundle) sceneProps(id string) declarations {
 	return nil
 }
 
+// declaration is the zero one, which takes any value, in a host scope that declares nothing.
+func (b *Bundle) declaration(r ref, sceneID string) (declaration, error) {
+	props := b.declarations(r.scope, sceneID)
+	decl, declared := props[r.name]
+	if !declared && (len(props) > 0 || r.scope == scopeGlobal || r.scope == scopeScene) {
+		return decl, fmt.Errorf("the story declares no property %.200s", r)
+	}
+	return decl, nil
+}
+
 func (f *Flow) declarations(scope string) declarations {
-	switch b := f.engine.bundle; {
+	return f.engine.bundle.declarations(scope, f.sceneID)
+}
+
+func (b *Bundle) declarations(scope, sceneID string) declarations {
+	switch {
 	case scope == scopeGlobal:
 		return b.globals
 	case scope == scopeScene:
-		return b.sceneProps(f.sceneID)
+		return b.sceneProps(sceneID)
 	case b.hostScopes[scope] != nil:
 		return b.hostScopes[scope].props
 	}
@@ -166,6 +189,9 @@ func (f *Flow) declarations(scope string) declarations {
 // read returns nil for a property that does not exist.
 func (f *Flow) read(r ref) (any, error) {
 	e := f.engine
+	if e.live[r] != nil {
+		return e.readLive(r)
+	}
 	var own, shared bag
 	switch r.scope {
 	case scopeGlobal:
@@ -239,6 +265,9 @@ func (f *Flow) runEffect(ef effect) error {
 		return err
 	}
 	r := f.engine.parseRef(ef.target)
+	if err := f.engine.checkNotLive(r); err != nil {
+		return err
+	}
 	if scope := f.engine.bundle.hostScopes[r.scope]; scope != nil {
 		if decl, declared := scope.props[r.name]; decl.readOnly || !declared && scope.readOnly {
 			return fmt.Errorf("%s is read-only", r)

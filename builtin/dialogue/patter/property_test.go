@@ -154,7 +154,7 @@ func TestRolledBackPlayLeavesTheTranscriptUnchanged(t *testing.T) {
 					move(t, f, pick, nil)
 				}
 				check(t, f.Goto("far", ""))
-				check(t, f.Set("@scene.new", 1))
+				check(t, f.Set("@scene.own", 9))
 			}
 			check(t, checkpoint.Rollback())
 			return e

@@ -33,7 +33,7 @@ var (
 	unescapeKey = strings.NewReplacer("%2F", "/", "%25", "%").Replace
 )
 
-// Save returns the shared state and every open flow as a Patter save of version 3.
+// Save returns the shared state and every open flow as a Patter save of version 4.
 // It leaves out the locale, the captions setting and values held by resolvers.
 func (e *Engine) Save() ([]byte, error) {
 	state := engineState{
@@ -56,8 +56,8 @@ func (e *Engine) Save() ([]byte, error) {
 	return encodeState(saveFile{saveSchema, state})
 }
 
-// Load closes all flows and replaces the engine's state with a save of version 2
-// or 3, which may come from another revision of the bundle. It plays nothing.
+// Load closes all flows and replaces the engine's state with a save of version 2,
+// 3 or 4, which may come from another revision of the bundle. It plays nothing.
 func (e *Engine) Load(save []byte) error {
 	if e.InCheckpoint() {
 		return ErrCheckpoint
@@ -76,7 +76,7 @@ func (e *Engine) Load(save []byte) error {
 	if state.Flows == nil {
 		return fmt.Errorf("%w: flows is missing", ErrState)
 	}
-	if state.Version == stateVersion {
+	if state.Version > 2 {
 		state.handBagsToFlows()
 	} else {
 		state.gatherSharedBags()
@@ -123,6 +123,7 @@ func (e *Engine) install(state engineState) error {
 	}
 	flows := make(map[string]*Flow, len(state.Flows))
 	for id, saved := range state.Flows {
+		saved.Version = state.Version
 		if flows[id], err = e.rebuildFlow(id, saved); err != nil {
 			return fmt.Errorf("flow %q: %w", id, err)
 		}
@@ -140,6 +141,7 @@ func (e *Engine) Swap(bundle *Bundle) error {
 		return ErrCheckpoint
 	}
 	state := engineState{
+		Version:         stateVersion,
 		Registry:        e.shared.bags,
 		SharedVisits:    e.shared.visits,
 		SharedSelectors: e.shared.selectors,
@@ -154,5 +156,7 @@ func (e *Engine) Swap(bundle *Bundle) error {
 		e.bundle = previous
 		return err
 	}
+	e.bindLive()
+	e.SetLocale(e.wantedLocale)
 	return nil
 }

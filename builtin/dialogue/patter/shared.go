@@ -61,13 +61,20 @@ func (e *Engine) keepHostScopes(next sharedState, saved map[string]bag) {
 func (e *Engine) buildShared(bags map[string]bag, visits map[string]int64, selectors map[string]memory) (sharedState, error) {
 	s := e.initialShared()
 	for key, saved := range bags {
-		if sceneID, ok := strings.CutPrefix(key, sharedScenePrefix); ok {
-			s.bags[key] = e.bundle.sceneProps(unescapeKey(sceneID)).initial(true)
+		scope := key
+		sceneID, ofScene := strings.CutPrefix(key, sharedScenePrefix)
+		if ofScene {
+			scope, sceneID = scopeScene, unescapeKey(sceneID)
+			s.bags[key] = e.bundle.sceneProps(sceneID).initial(true)
 		}
 		if s.bags[key] == nil {
 			continue
 		}
-		if err := s.bags[key].overlay(saved); err != nil {
+		stale := func(name string, reason error) {
+			s.changed[sharedEntry{entryProperty, key, name}] = struct{}{}
+			e.reportStale("", ref{scope, name}, reason)
+		}
+		if err := s.bags[key].overlay(saved, e.bundle.declarations(scope, sceneID), stale); err != nil {
 			return s, fmt.Errorf("%w: %q: %w", ErrState, key, err)
 		}
 	}
@@ -120,6 +127,7 @@ func (e *Engine) CaptureShared() SharedState {
 // the previous ones keeps a copy up to date. It returns nothing while a
 // checkpoint is open. Reset, Load, Swap and RestoreShared replace the state as a
 // whole and are not reported: start a new copy with CaptureShared after them.
+// A saved value that they return to its default does count as changed.
 func (e *Engine) TakeSharedChanges() SharedState {
 	if e.InCheckpoint() || len(e.shared.changed) == 0 {
 		return nil

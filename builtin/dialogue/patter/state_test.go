@@ -19,6 +19,7 @@ func counting(t failer) *Bundle {
 	})
 }
 
+// countingCursor is in the layout of versions 2 and 3.
 const countingCursor = `{"flowEnded":false,"currentSceneId":"s/%2F","activeSnippetId":"x","beatIndex":0,
 	"stack":[{"sceneId":"s/%2F","containerId":"b","index":1,"nextId":"{@all} {@mine} {@scene.own} {@scene.stage}"}],
 	"pendingChoice":null,"pendingPromptOwnerId":null,"selectors":{}}`
@@ -26,13 +27,14 @@ const countingCursor = `{"flowEnded":false,"currentSceneId":"s/%2F","activeSnipp
 func TestSavedLayouts(t *testing.T) {
 	e := NewEngine(counting(t), Options{})
 	open(t, e, "npc/bob")
-	const snapshot = `"rngState":2654435769,"visits":{"s/%2F":1,"b":1,"x":1},"cursor":` + countingCursor
-	sameJSON(t, json.RawMessage(saved(e)), `{"schema":"patter/save@0","save":{"version":3,
+	cursor := strings.NewReplacer(`"beatIndex":0`, `"beatId":"x"`, `"index":1`, `"index":1,"afterId":"x"`).Replace(countingCursor)
+	snapshot := `"rngState":2654435769,"visits":{"s/%2F":1,"b":1,"x":1},"cursor":` + cursor
+	sameJSON(t, json.RawMessage(saved(e)), `{"schema":"patter/save@0","save":{"version":4,
 		"registry":{"patter":{"all":1},"patter/scene/s%2F%252F":{"stage":1},
 			"patter/flow/npc%2Fbob/patter":{"mine":1},"patter/flow/npc%2Fbob/scene/s%2F%252F":{"own":1}},
 		"sharedVisits":{"s/%2F":1,"b":1,"x":1},"sharedSelectors":{},"flows":{"npc/bob":{`+snapshot+`}}}}`)
 	sameJSON(t, must(e.CaptureFlow("npc/bob")),
-		`{"version":3,`+snapshot+`,"scopes":{"patter":{"mine":1}},"sceneBags":{"s/%2F":{"own":1}}}`)
+		`{"version":4,`+snapshot+`,"scopes":{"patter":{"mine":1}},"sceneBags":{"s/%2F":{"own":1}}}`)
 
 	loaded := NewEngine(e.bundle, Options{})
 	check(t, loaded.Load(must(e.Save())))
@@ -62,7 +64,7 @@ func TestRefusedLoadChangesNothing(t *testing.T) {
 	for _, bad := range []string{
 		before[:len(before)/2],
 		strings.Replace(before, "save@0", "save@1", 1),
-		strings.Replace(before, `"version":3`, `"version":4`, 1),
+		strings.Replace(before, `"version":4`, `"version":5`, 1),
 		strings.Replace(before, `"flows":`, `"other":`, 1),
 		strings.Replace(before, `"flows":`, `"flows":[],"other":`, 1),
 		strings.Replace(before, `"stack":[`, `"stack":[null,`, 1),
@@ -83,7 +85,7 @@ func TestRestoreFlowRefusals(t *testing.T) {
 		id, state string
 		want      error
 	}{
-		{"taken", `{"version":4,"cursor":{}}`, ErrState},
+		{"taken", `{"version":5,"cursor":{}}`, ErrState},
 		{"taken", `{"version":"3","cursor":{}}`, ErrState},
 		{"taken", `{"version":3}`, ErrState},
 		{"taken", `{"version":3,"cursor":null}`, ErrState},
@@ -190,7 +192,7 @@ func TestCheckpoint(t *testing.T) {
 	first := must(e.Checkpoint())
 	tried := open(t, e, "f")
 	check(t, tried.Reset("", ""))
-	check(t, errors.Join(e.Set("@world.time", 2), e.Set("@world.time", 3), e.Set("@undeclared", 1)))
+	check(t, errors.Join(e.Set("@world.time", 2), e.Set("@world.time", 3), e.Set("@all", 1)))
 	check(t, first.Rollback())
 	same(t, saved(e), empty)
 	same(t, world, obj{"time": 1.0})
@@ -219,12 +221,12 @@ func TestCheckpoint(t *testing.T) {
 func TestRollbackReportsASetterThatFails(t *testing.T) {
 	var refusal error
 	world := Resolver{Get: func(string) any { return 1 }, Set: func(string, any) error { return refusal }}
-	e := NewEngine(story(t, nil), Options{Scopes: map[string]Resolver{"world": world}})
+	e := NewEngine(story(t, declaring("x")), Options{Scopes: map[string]Resolver{"world": world}})
 	checkpoint := must(e.Checkpoint())
 	check(t, errors.Join(e.Set("@x", 1), e.Set("@world.x", 2)))
 	refusal = errors.New("offline")
 	wantError(t, checkpoint.Rollback(), refusal)
-	same(t, must(e.Get("@x")), nil)
+	same(t, must(e.Get("@x")), any(false))
 }
 
 // BenchmarkStoredStep is a server's step: restore one flow, advance, capture, close.

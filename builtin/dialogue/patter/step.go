@@ -22,14 +22,18 @@ const (
 type Step struct {
 	Type StepType `json:"type"`
 
-	// A line, text or game event has the beat's id, the beat's own gameData, and
-	// the tags of the beat and of all that encloses it.
-	ID       string          `json:"id,omitempty"`
-	GameData json.RawMessage `json:"gameData,omitempty"`
-	Tags     []string        `json:"tags,omitempty"`
+	// A line, text or game event has the beat's id, the beat's own gameData and
+	// extensions, and the tags of the beat and of all that encloses it.
+	ID         string          `json:"id,omitempty"`
+	GameData   json.RawMessage `json:"gameData,omitempty"`
+	Extensions json.RawMessage `json:"extensions,omitempty"`
+	Tags       []string        `json:"tags,omitempty"`
 
 	// Speech is set for a line or text.
 	Speech
+	// Action marks a text that is a stage direction, which players should not be
+	// shown. It is in the default locale, whatever the engine's is.
+	Action bool `json:"action,omitempty"`
 
 	// GroupID and Options are set for a choice.
 	GroupID string   `json:"groupId,omitempty"`
@@ -44,21 +48,24 @@ type Speech struct {
 	Direction     string  `json:"direction,omitempty"`
 	Qualifier     string  `json:"qualifier,omitempty"` // how the line is heard, such as "vo"
 	QualifierName string  `json:"qualifierName,omitempty"`
-	PadAfter      float64 `json:"padAfter"` // seconds to pause; negative to overlap
+	SpeakerLabel  string  `json:"speakerLabel,omitempty"` // name and qualifier together, ready to show
+	PadAfter      float64 `json:"padAfter"`               // seconds to pause; negative to overlap
 }
 
 // Option is an entry of a choice. One that is not eligible is shown greyed out.
 type Option struct {
-	ID       string          `json:"id"`
-	Eligible bool            `json:"eligible"`
-	Prompt   *Prompt         `json:"prompt,omitempty"`
-	GameData json.RawMessage `json:"gameData,omitempty"`
+	ID         string          `json:"id"`
+	Eligible   bool            `json:"eligible"`
+	Prompt     *Prompt         `json:"prompt,omitempty"`
+	GameData   json.RawMessage `json:"gameData,omitempty"`
+	Extensions json.RawMessage `json:"extensions,omitempty"`
 }
 
 // Prompt is the label of an [Option].
 type Prompt struct {
 	Kind StepType `json:"kind"` // StepLine or StepText
 	Speech
+	Extensions json.RawMessage `json:"extensions,omitempty"`
 }
 
 // MarshalJSON writes text and padAfter for lines and narration only, even when empty.
@@ -77,8 +84,8 @@ func (s Step) MarshalJSON() ([]byte, error) {
 // bareStep is a beat's step without its wording.
 func (f *Flow) bareStep(b *beat) Step {
 	tags := b.tags.appendTo(nil)
-	f.engine.spend(len(tags) + len(b.gameData)/bytesPerWork)
-	return Step{Type: b.kind, ID: b.id, GameData: slices.Clone(b.gameData), Tags: distinct(tags)}
+	f.engine.spend(len(tags) + (len(b.gameData)+len(b.extensions))/bytesPerWork)
+	return Step{Type: b.kind, ID: b.id, GameData: slices.Clone(b.gameData), Extensions: slices.Clone(b.extensions), Tags: distinct(tags), Action: b.action}
 }
 
 func (c *tagChain) appendTo(tags []string) []string {
@@ -104,12 +111,13 @@ func (f *Flow) prompt(b *beat) *Prompt {
 	if b == nil || f.engine.fault != nil {
 		return nil
 	}
-	return &Prompt{Kind: b.kind, Speech: f.speech(b, true)}
+	f.engine.spend(len(b.extensions) / bytesPerWork)
+	return &Prompt{Kind: b.kind, Speech: f.speech(b, true), Extensions: slices.Clone(b.extensions)}
 }
 
 func (f *Flow) speech(b *beat, interpolate bool) Speech {
 	e := f.engine
-	text := e.lookup(b.id)
+	text := e.lookup(b)
 	e.spend(weight(text))
 	if interpolate {
 		text = f.interpolate(b.id, text)
@@ -124,6 +132,7 @@ func (f *Flow) speech(b *beat, interpolate bool) Speech {
 		Direction:     b.direction,
 		Qualifier:     b.qualifier,
 		QualifierName: e.displayName(qualifierPrefix, b.qualifier),
+		SpeakerLabel:  e.speakerLabel(b),
 		PadAfter:      b.padAfter,
 	}
 }

@@ -5,38 +5,6 @@ import (
 	"strings"
 )
 
-const (
-	castPrefix      = "cast:"
-	qualifierPrefix = "qualifier:"
-)
-
-func (e *Engine) lookup(beatID string) string {
-	b := e.bundle
-	if b.idsOnly {
-		return beatID
-	}
-	if text, ok := b.strings[e.locale][beatID]; ok {
-		return text
-	}
-	if text, ok := b.strings[b.info.DefaultLocale][beatID]; ok {
-		return "<Untranslated: " + beatID + "> " + text
-	}
-	return beatID
-}
-
-func (e *Engine) displayName(prefix, id string) string {
-	b := e.bundle
-	if id == "" || b.idsOnly {
-		return ""
-	}
-	for _, locale := range []string{e.locale, b.info.DefaultLocale} {
-		if name, ok := b.strings[locale][prefix+id]; ok {
-			return name
-		}
-	}
-	return b.names[prefix+id]
-}
-
 var slotRef = regexp.MustCompile(`^@[A-Za-z0-9_.]+$`)
 
 func (f *Flow) interpolate(beatID, text string) string {

@@ -63,8 +63,9 @@ func (d declarations) initial(shared bool) bag {
 	return values
 }
 
-// overlay copies saved values into b. A null leaves the initial value.
-func (b bag) overlay(saved bag) error {
+// overlay copies saved values into b. A null leaves the initial value, and so
+// does a value that its declaration does not take, which goes to stale.
+func (b bag) overlay(saved bag, props declarations, stale func(name string, reason error)) error {
 	for _, name := range slices.Sorted(maps.Keys(saved)) {
 		if saved[name] == nil {
 			continue
@@ -73,7 +74,12 @@ func (b bag) overlay(saved bag) error {
 		if err != nil {
 			return fmt.Errorf("property %q: %w", name, err)
 		}
-		b[strings.ToLower(name)] = value
+		name = strings.ToLower(name)
+		if reason := props[name].check(value); reason != nil {
+			stale(name, reason)
+			continue
+		}
+		b[name] = value
 	}
 	return nil
 }

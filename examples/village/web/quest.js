@@ -2,7 +2,7 @@ import { onKey } from "./keys.js";
 import { button, element, report, watch } from "./ui.js";
 
 /** @typedef {import("gameserver-client").World} World */
-/** @typedef {{type: string, text?: string, characterName?: string, options?: {id: string, prompt: {text: string}}[]}} Step */
+/** @typedef {{type: string, text?: string, speakerLabel?: string, action?: boolean, options?: {id: string, prompt: {text: string}}[]}} Step */
 
 const flow = "maud";
 
@@ -32,10 +32,10 @@ function describe(progress) {
  * @param {Step | null | undefined} step
  */
 function showStep(world, step) {
-  if (step === null || step?.type === "gameEvent") return; // The next line is on its way.
+  if (step === null || (step && isUnseen(step))) return; // The next line is on its way.
   element("talk").hidden = !step || step.type === "end";
-  if (step?.type === "line") {
-    element("speaker").textContent = step.characterName ?? "";
+  if (step?.type === "line" || step?.type === "text") {
+    element("speaker").textContent = step.speakerLabel ?? "";
     element("line").textContent = step.text ?? "";
     element("answers").replaceChildren(button("Go on (E)", () => advance(world)));
   } else if (step?.options) {
@@ -50,6 +50,14 @@ function showStep(world, step) {
 }
 
 /**
+ * Game events and stage directions are not for players.
+ * @param {Step} step
+ */
+function isUnseen(step) {
+  return step.type === "gameEvent" || step.action;
+}
+
+/**
  * Goes to the next step that there is something to show for.
  * @param {World} world
  */
@@ -57,7 +65,7 @@ async function advance(world) {
   /** @type {Step} */
   let step;
   do step = await world.command("dialogue.advance", { flow });
-  while (step.type === "gameEvent");
+  while (isUnseen(step));
 }
 
 /**

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -63,7 +62,7 @@ func (s settings) play(cmd *cobra.Command, path string) error {
 		OnDryChoice: func(_, group string) { notes.line("warning: choice %q has nothing to offer", group) },
 	})
 	if s.locale != "" {
-		if s.locale != info.DefaultLocale && !slices.Contains(info.Locales, s.locale) {
+		if _, ok := bundle.MatchLocale(s.locale); !ok {
 			return fmt.Errorf("%s has no locale %q; it has %q", path, s.locale, info.Locales)
 		}
 		engine.SetLocale(s.locale)

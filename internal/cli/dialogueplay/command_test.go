@@ -13,10 +13,10 @@ import (
 
 const story = `{"schema":"patter/bundle@0","locales":{"default":"en"},"externalScopes":["quest"],
 "cast":[{"name":"A","displayName":"Ann"}],
-"strings":{"en":{"hi":"Hello.\u001b[2J","go":"Go on","no":"Bribe","roll":"You roll {@quest.roll}."},"fr":{"roll":"Vous faites {@quest.roll}."}},
+"strings":{"en":{"hi":"Hello.\u001b[2J","turns":"Ann turns.","go":"Go on","no":"Bribe","roll":"You roll {@quest.roll}."},"fr":{"roll":"Vous faites {@quest.roll}."}},
 "scenes":{
 "s1":{"name":"The Gate","blocks":[{"id":"b","children":[
-  {"id":"x","type":"snippet","beats":[{"id":"hi","kind":"line","character":"A","direction":"warmly"},{"id":"bell","kind":"gameEvent","gameData":{"n":1}}]},
+  {"id":"x","type":"snippet","beats":[{"id":"hi","kind":"line","character":"A","direction":"warmly"},{"id":"turns","kind":"text","action":true},{"id":"bell","kind":"gameEvent","gameData":{"n":1}}]},
   {"id":"bad","type":"snippet","condition":{"src":"1 / 0","ast":["bin","/",["n",1],["n",0]]}},
   {"id":"g","type":"group","selector":"choice","children":[
     {"id":"o1","type":"group","prompt":{"id":"no","kind":"text"},"condition":{"ast":["b",false]},"children":[]},
@@ -41,14 +41,14 @@ func play(ctx context.Context, t *testing.T, bundle string, in io.Reader, flags 
 	return stdout.String(), stderr.String(), err
 }
 
-const opening = "Ann (warmly): Hello.\uFFFD[2J\n[event bell {\"n\":1}]\n  1. Bribe [unavailable]\n  2. Go on\n> "
+const opening = "Ann (warmly): Hello.\uFFFD[2J\n[action turns]\n[event bell {\"n\":1}]\n  1. Bribe [unavailable]\n  2. Go on\n> "
 
 func TestPlay(t *testing.T) {
 	for name, c := range map[string]struct{ flags, input, want string }{
 		"to the end":       {"", "\uFEFF 2 \r\n", opening + "You roll 602.\n[end]\n"},
 		"wrong answers":    {"", "3\n1\nQ\n2\n", opening + "Type a number from 1 to 2, or q to quit.\n> That option is unavailable.\n> [stopped]\n"},
 		"input runs out":   {"", "", opening + "[stopped]\n"},
-		"scene and locale": {"--scene dice --locale fr", "", "Vous faites 602.\n[end]\n"},
+		"scene and locale": {"--scene dice --locale FR_ca", "", "Vous faites 602.\n[end]\n"},
 		"block":            {"--block d", "", "You roll 602.\n[end]\n"},
 	} {
 		t.Run(name, func(t *testing.T) {

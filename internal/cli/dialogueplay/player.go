@@ -10,6 +10,9 @@ import (
 	"strings"
 	"unicode"
 
+	textencoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/gameserver/gameserver/builtin/dialogue/patter"
 )
 
@@ -60,6 +63,8 @@ func (p player) run(ctx context.Context) error {
 
 func (p player) show(beat patter.Step) {
 	switch {
+	case beat.Action:
+		p.out.line("[action %s]", beat.ID)
 	case beat.Type != patter.StepGameEvent:
 		p.out.line("%s", spoken(beat.Speech))
 	case beat.GameData != nil:
@@ -70,11 +75,12 @@ func (p player) show(beat patter.Step) {
 }
 
 func spoken(s patter.Speech) string {
-	speaker := cmp.Or(s.CharacterName, s.Character)
-	for _, note := range []string{cmp.Or(s.QualifierName, s.Qualifier), s.Direction} {
-		if note != "" {
-			speaker += " (" + note + ")"
-		}
+	speaker := cmp.Or(s.SpeakerLabel, s.Character)
+	if qualifier := cmp.Or(s.QualifierName, s.Qualifier); qualifier != "" && s.SpeakerLabel == "" {
+		speaker += " (" + qualifier + ")"
+	}
+	if s.Direction != "" {
+		speaker += " (" + s.Direction + ")"
 	}
 	if speaker == "" {
 		return s.Text
@@ -123,6 +129,8 @@ func (p player) read(ctx context.Context) (string, error) {
 		if !ok {
 			return "q", p.in.Err()
 		}
-		return strings.ToLower(strings.TrimSpace(strings.TrimPrefix(p.in.Text(), "\uFEFF"))), nil
+		// By the line, since a decoder of the stream would wait for a third byte after "1\n".
+		answer, _, err := transform.String(textencoding.BOMOverride(transform.Nop), p.in.Text())
+		return strings.ToLower(strings.TrimSpace(answer)), err
 	}
 }

@@ -7,7 +7,8 @@ import { KEEPER } from "./names.js";
  * @typedef {object} Step What dialogue.advance gives.
  * @property {"line" | "text" | "gameEvent" | "choice" | "end"} type
  * @property {string} [text]
- * @property {string} [characterName]
+ * @property {string} [speakerLabel]
+ * @property {boolean} [action] A stage direction, which is not for players.
  * @property {{id: string, eligible: boolean, prompt: {text: string}}[]} [options]
  */
 
@@ -69,7 +70,7 @@ export class Story {
       /** @type {Step} */
       let step;
       do step = await world.command("dialogue.advance", { flow });
-      while (step.type === "gameEvent");
+      while (step.type === "gameEvent" || step.action);
       if (step.type === "end") this.close();
       else if (this.#open) this.#show(step);
     } catch (error) {
@@ -81,9 +82,9 @@ export class Story {
   }
 
   /** @param {Step} step */
-  #show({ text = "", characterName = "", options }) {
+  #show({ text = "", speakerLabel = "", options }) {
     // A choice keeps the line that led to it.
-    if (!options) [byId("speaker").textContent, byId("line").textContent] = [characterName, text];
+    if (!options) [byId("speaker").textContent, byId("line").textContent] = [speakerLabel, text];
     const buttons = options?.map(({ id, eligible, prompt }, i) => {
       const choice = button(String(i + 1), prompt.text, () => this.#advance("dialogue.choose", { option: id }));
       choice.disabled = !eligible;
