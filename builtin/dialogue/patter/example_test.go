@@ -24,7 +24,7 @@ func Example() {
 		}
 		switch step.Type {
 		case patter.StepLine:
-			fmt.Printf("%s: %s\n", step.CharacterName, step.Text)
+			fmt.Printf("%s: %s\n", step.SpeakerLabel, step.Text)
 		case patter.StepChoice:
 			fmt.Println(">", step.Options[0].Prompt.Text)
 			if err := flow.Choose(step.Options[0].ID); err != nil {
@@ -65,6 +65,6 @@ func ExampleEngine_RestoreFlow() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%s: %s\n", step.CharacterName, step.Text)
+	fmt.Printf("%s: %s\n", step.SpeakerLabel, step.Text)
 	// Output: Passeur: Deux pièces pour traverser.
 }
