@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/gameserver/gameserver/builtin/dialogue/patter"
 	"github.com/gameserver/gameserver/framework"
 )
@@ -44,6 +46,7 @@ func (d *dialogue) withFlow(p *player, name string, use func(*patter.Flow, *flow
 		return withCode(err)
 	}
 	defer d.lend(p, name)()
+	flow.AnchorAfter(gjson.GetBytes(row.Step, "id").Str)
 	return use(flow, &row)
 }
 

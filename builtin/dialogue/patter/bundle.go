@@ -71,6 +71,7 @@ type node struct {
 	gameData   json.RawMessage
 	extensions json.RawMessage
 	condition  *expression
+	parent     *node // nil for a block
 	children   []*node
 
 	order, exhaust string

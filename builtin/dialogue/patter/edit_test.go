@@ -152,3 +152,11 @@ func TestHostWritesMustFitTheirDeclaration(t *testing.T) {
 	same(t, saved(e), before)
 	check(t, e.Set("@open.anything", 1))
 }
+
+func TestVersion3RepeatsNothingInAnEditedBundle(t *testing.T) {
+	e := NewEngine(story(t, nil, say("first"), group("g", "branch", snippet("x", beats("new", "pay", "rest")))), Options{})
+	f := must(e.RestoreFlow("f", []byte(`{"version":3,"cursor":{"currentSceneId":"s","activeSnippetId":"x","beatIndex":1,
+		"stack":[{"sceneId":"s","containerId":"b","index":1}]}}`)))
+	f.AnchorAfter("pay")
+	same(t, transcript(t, f), "rest")
+}

@@ -22,8 +22,10 @@ type progress struct {
 	stack     []frame
 	snippet   *node
 	beatIndex int
-	choice    *pendingChoice
-	replay    *pendingReplay
+	// byNumber is whether beatIndex came from state that did not name the beat.
+	byNumber bool
+	choice   *pendingChoice
+	replay   *pendingReplay
 
 	visits    map[string]int64
 	selectors map[string]memory
@@ -58,6 +60,7 @@ func (f *Flow) play(change func() error) error {
 		before := *f
 		before.stack = slices.Clone(f.stack)
 		f.engine.record(func() { *f = before })
+		f.byNumber = false
 		return change()
 	})
 }

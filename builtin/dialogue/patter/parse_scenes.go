@@ -118,6 +118,7 @@ func (p *sceneParser) children(parent *node, o object, around surroundings) {
 	around.depth++
 	for o := range o.children("children") {
 		child := p.node(o, around)
+		child.parent = parent
 		if parent.kind == kindChoice {
 			child.choiceID = parent.id
 		}

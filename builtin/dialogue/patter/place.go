@@ -44,12 +44,18 @@ func (n *node) findBeat(id string, likely int) int {
 func (f *Flow) findPlace(saved *savedCursor, version int) {
 	b := f.engine.bundle
 	f.ended, f.sceneID = saved.FlowEnded, string(saved.CurrentSceneID)
-	for _, fr := range saved.Stack {
-		f.stack = append(f.stack, b.findFrame(fr))
+	for i, fr := range saved.Stack {
+		inside := string(saved.ActiveSnippetID)
+		if i+1 < len(saved.Stack) {
+			inside = saved.Stack[i+1].ContainerID
+		} else if saved.PendingChoice != nil {
+			inside = saved.PendingChoice.GroupID
+		}
+		f.stack = append(f.stack, b.findFrame(fr, b.nodes[inside]))
 	}
 	if n := b.nodes[string(saved.ActiveSnippetID)]; n != nil && n.kind == kindSnippet {
-		f.snippet, f.beatIndex = n, saved.BeatIndex
-		if version > 3 {
+		f.snippet, f.beatIndex, f.byNumber = n, saved.BeatIndex, version < 4
+		if !f.byNumber {
 			f.beatIndex = n.findBeat(saved.BeatID, saved.BeatIndex)
 		}
 	}
@@ -63,7 +69,21 @@ func (f *Flow) findPlace(saved *savedCursor, version int) {
 	}
 }
 
-func (b *Bundle) findFrame(saved *savedFrame) frame {
+// AnchorAfter tells a flow just restored from state of version 2 or 3 which beat
+// it gave last. Such state has only the next beat's number, which an edit may have
+// changed. Any other flow, or a beat that is not in the snippet, is left alone.
+func (f *Flow) AnchorAfter(beatID string) {
+	if !f.byNumber || f.beatIndex == 0 {
+		return
+	}
+	if i := f.snippet.findBeat(beatID, f.beatIndex-1); i < len(f.snippet.beats) {
+		f.beatIndex = i + 1
+	}
+}
+
+// findFrame takes the node being played within the frame, if there is one, to
+// stand in for an AfterID that the state lacks.
+func (b *Bundle) findFrame(saved *savedFrame, playing *node) frame {
 	fr := frame{sceneID: saved.SceneID, containerID: saved.ContainerID, index: saved.Index}
 	container := cmp.Or(b.blocks[saved.ContainerID], b.nodes[saved.ContainerID])
 	if container == nil {
@@ -71,9 +91,15 @@ func (b *Bundle) findFrame(saved *savedFrame) frame {
 		return fr
 	}
 	fr.children, fr.choiceID = container.children, container.choiceID
+	after := saved.AfterID
+	for n := playing; after == "" && n != nil; n = n.parent {
+		if n.parent == container {
+			after = n.id
+		}
+	}
 	if next := container.findChild(saved.NextID, saved.Index); next >= 0 {
 		fr.index = next
-	} else if last := container.findChild(saved.AfterID, saved.Index-1); last >= 0 {
+	} else if last := container.findChild(after, saved.Index-1); last >= 0 {
 		fr.index = last + 1
 	} else if saved.NextID == "" && saved.AfterID != "" {
 		fr.index = len(fr.children)
