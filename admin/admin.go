@@ -27,9 +27,8 @@ type api struct {
 	bans    *bans
 	audit   *auditLog
 	streams streams
-	// relay is nil outside a cluster.
-	relay *eventRelay
-	nodes nodeOps
+	relay   *eventRelay
+	nodes   nodeOps
 
 	host *host.Host
 	// router and spec take the routes that need a token.
@@ -56,9 +55,7 @@ func newAPI(ctx context.Context, options adminapi.Options) (*api, error) {
 	if err := a.rereadBans(ctx); err != nil {
 		return nil, err
 	}
-	if options.Cluster != nil {
-		a.relay = newEventRelay(options.Cluster, a.show)
-	}
+	a.relay = newEventRelay(options.Cluster, a.show)
 	a.audit = newAuditLog(options.Archive, options.Logger)
 	return a, nil
 }
@@ -70,10 +67,8 @@ func (a *api) Mount(h *host.Host) (http.Handler, error) {
 	root.MethodNotAllowed(a.authenticate(refuseMethod(root)).ServeHTTP)
 	a.host, a.router = h, root.With(a.authenticate, sockets.Holding, a.forwardToOwner, a.guardWrites)
 	a.spec, a.nodes = a.newSpec(), a.newNodeOps()
-	if a.relay != nil {
-		go a.relay.run(h.Stopped(), a.streams.any)
-		go a.refreshBans(h)
-	}
+	go a.relay.run(h.Stopped(), a.streams.any)
+	go a.refreshBans(h)
 
 	a.worldRoutes()
 	a.playerRoutes()

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/gameserver/gameserver/internal/cluster"
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 )
@@ -43,7 +42,7 @@ func (b ban) refusal() *step.Error {
 	if b.Reason != "" {
 		message += ": " + b.Reason
 	}
-	return step.Errorf(host.CodeBanned, "%s", message)
+	return step.Errorf(step.CodeBanned, "%s", message)
 }
 
 // bans is the store's bans, and a copy of them in memory.
@@ -234,7 +233,7 @@ type userInput struct {
 func (a *api) getBan(_ context.Context, in *userInput) (ban, error) {
 	b, banned := a.bans.find(in.User)
 	if !banned {
-		return b, step.Errorf(host.CodeNotFound, "%q is not banned", in.User)
+		return b, step.Errorf(step.CodeNotFound, "%q is not banned", in.User)
 	}
 	return b, nil
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 type stream struct {
 	// kind and world filter the events, unless empty.
 	kind, world          string
-	queue                chan host.Event
+	queue                chan world.Event
 	queuedBytes, dropped atomic.Int64
 }
 
@@ -39,14 +39,13 @@ type streams struct {
 	open map[*stream]struct{}
 }
 
-func (a *api) Publish(event host.Event) {
-	if a.show(event); a.relay != nil {
-		a.relay.offer(event)
-	}
+func (a *api) Publish(event world.Event) {
+	a.show(event)
+	a.relay.offer(event)
 }
 
 // show gives an event to the streams that are open on this node.
-func (a *api) show(event host.Event) {
+func (a *api) show(event world.Event) {
 	a.streams.mu.RLock()
 	defer a.streams.mu.RUnlock()
 	for s := range a.streams.open {
@@ -56,7 +55,7 @@ func (a *api) show(event host.Event) {
 	}
 }
 
-func (s *stream) offer(event host.Event) {
+func (s *stream) offer(event world.Event) {
 	if s.queuedBytes.Load() < maxQueuedBytes {
 		select {
 		case s.queue <- event:
@@ -99,7 +98,7 @@ func (a *api) eventRoutes() {
 }
 
 func (a *api) watchEvents(w http.ResponseWriter, r *http.Request) {
-	s := &stream{kind: r.URL.Query().Get("kind"), world: r.URL.Query().Get("world"), queue: make(chan host.Event, maxQueuedEvents)}
+	s := &stream{kind: r.URL.Query().Get("kind"), world: r.URL.Query().Get("world"), queue: make(chan world.Event, maxQueuedEvents)}
 	if _, err := a.host.Kind(s.kind); err != nil && s.kind != "" {
 		a.problemFor(err).write(w)
 		return
@@ -109,9 +108,7 @@ func (a *api) watchEvents(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer a.streams.remove(s)
-	if a.relay != nil {
-		a.relay.watchAll(r.Context())
-	}
+	a.relay.watchAll(r.Context())
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")
 	heartbeat := time.NewTicker(streamHeartbeat)
@@ -134,19 +131,19 @@ func (a *api) watchEvents(w http.ResponseWriter, r *http.Request) {
 }
 
 // frameTaken encodes an event from the queue, and then the news of any that did not fit in it.
-func (a *api) frameTaken(s *stream, event host.Event) string {
+func (a *api) frameTaken(s *stream, event world.Event) string {
 	s.queuedBytes.Add(-int64(len(event.Data)))
 	text := frame(event)
-	if event.Name == host.EventPluginFailed {
+	if event.Name == world.EventPluginFailed {
 		text = a.secrets.Text(text)
 	}
 	if count := s.dropped.Swap(0); count > 0 {
-		text += frame(host.Event{Name: eventDropped, At: time.Now(), Data: fmt.Appendf(nil, `{"count":%d}`, count)})
+		text += frame(world.Event{Name: eventDropped, At: time.Now(), Data: fmt.Appendf(nil, `{"count":%d}`, count)})
 	}
 	return text
 }
 
-func frame(event host.Event) string {
+func frame(event world.Event) string {
 	data, _ := json.Marshal(event) // the engine has checked the data
 	return "data: " + string(data) + "\n\n"
 }

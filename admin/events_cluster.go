@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/cluster"
-	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 // watchTime is how long one request to watch a node lasts. It is repeated well
@@ -20,16 +20,16 @@ const watchTime = 5 * time.Second
 type eventRelay struct {
 	node  *cluster.Node
 	watch cluster.Op[string, none]
-	show  cluster.Op[[]host.Event, none]
-	queue chan host.Event
+	show  cluster.Op[[]world.Event, none]
+	queue chan world.Event
 
 	mu sync.Mutex
 	// watchers has, by node id, when each stops watching.
 	watchers map[string]time.Time
 }
 
-func newEventRelay(node *cluster.Node, show func(host.Event)) *eventRelay {
-	r := &eventRelay{node: node, queue: make(chan host.Event, maxQueuedEvents), watchers: map[string]time.Time{}}
+func newEventRelay(node *cluster.Node, show func(world.Event)) *eventRelay {
+	r := &eventRelay{node: node, queue: make(chan world.Event, maxQueuedEvents), watchers: map[string]time.Time{}}
 	r.watch = cluster.NewOp(node, "admin.watch", func(ctx context.Context, watcher string) (none, error) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -38,7 +38,7 @@ func newEventRelay(node *cluster.Node, show func(host.Event)) *eventRelay {
 		}
 		return none{}, nil
 	})
-	r.show = cluster.NewOp(node, "admin.events", func(_ context.Context, events []host.Event) (none, error) {
+	r.show = cluster.NewOp(node, "admin.events", func(_ context.Context, events []world.Event) (none, error) {
 		for _, event := range events {
 			show(event)
 		}
@@ -55,7 +55,7 @@ func (r *eventRelay) watching() []string {
 }
 
 // offer never blocks: the stream is a live view, and may miss what does not fit.
-func (r *eventRelay) offer(event host.Event) {
+func (r *eventRelay) offer(event world.Event) {
 	if len(r.watching()) > 0 {
 		select {
 		case r.queue <- event:
@@ -92,8 +92,8 @@ func (r *eventRelay) run(stopped <-chan struct{}, wanted func() bool) {
 }
 
 // send passes on an event and all that wait behind it.
-func (r *eventRelay) send(first host.Event) {
-	events := []host.Event{first}
+func (r *eventRelay) send(first world.Event) {
+	events := []world.Event{first}
 	for range len(r.queue) {
 		events = append(events, <-r.queue)
 	}

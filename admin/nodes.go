@@ -41,12 +41,6 @@ func (a *api) newNodeOps() nodeOps {
 }
 
 func onEveryNode[In, Out any](a *api, name string, timeout time.Duration, here func(context.Context, In) (Out, error)) everyNode[In, Out] {
-	if a.options.Cluster == nil {
-		return func(ctx context.Context, in In) []cluster.Reply[Out] {
-			out, err := here(ctx, in)
-			return []cluster.Reply[Out]{{Node: a.host.Self(), Value: out, Err: err}}
-		}
-	}
 	op := cluster.NewOp(a.options.Cluster, "admin."+name, func(ctx context.Context, in In) (Out, error) {
 		out, err := here(ctx, in)
 		if err != nil && cluster.Forwarded(ctx) {
@@ -76,12 +70,8 @@ func (a *api) nodeRoutes() {
 }
 
 func (a *api) listNodes(context.Context, *none) (list nodeList, _ error) {
-	self := a.host.Self()
-	nodes := []cluster.Peer{self}
-	if a.options.Cluster != nil {
-		nodes = a.options.Cluster.Nodes()
-	}
-	for _, peer := range nodes {
+	self := a.options.Cluster.Self()
+	for _, peer := range a.options.Cluster.Nodes() {
 		list.Nodes = append(list.Nodes, node{peer, peer.ID == self.ID})
 	}
 	return list, nil
@@ -99,9 +89,6 @@ type vouchedCaller struct {
 
 // forwardToOwner lets a request about one world be taken to the node that has it.
 func (a *api) forwardToOwner(next http.Handler) http.Handler {
-	if a.options.Cluster == nil {
-		return next
-	}
 	routed := a.options.Cluster.Route(cluster.Admin, next, func(w http.ResponseWriter, _ *http.Request, err error) {
 		w.Header().Set("Retry-After", "1")
 		a.problemFor(err).write(w)
@@ -134,7 +121,7 @@ func (a *api) locate(ctx context.Context, id archive.WorldID) error {
 	if _, err := a.host.KindOf(id); err != nil {
 		return err
 	}
-	if _, err := a.host.Running(id); err == nil || a.options.Cluster == nil {
+	if _, err := a.host.Running(id); err == nil {
 		return nil
 	}
 	return a.options.Cluster.Locate(ctx, id)

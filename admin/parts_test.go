@@ -12,17 +12,24 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/server/adminapi"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/storage/store"
 	"github.com/gameserver/gameserver/internal/storage/store/storetest"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 // newParts makes an API with no host, for what needs a fake clock or a failing store.
 func newParts(t *testing.T, s store.Store) *api {
 	t.Helper()
-	a, err := newAPI(t.Context(), adminapi.Options{Archive: archive.New(s), Logger: slog.New(slog.DiscardHandler)})
+	log := slog.New(slog.DiscardHandler)
+	node, err := cluster.Join(t.Context(), cluster.Options{Coordinator: cluster.Solo(), Logger: log})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(node.Leave)
+	a, err := newAPI(t.Context(), adminapi.Options{Archive: archive.New(s), Logger: log, Cluster: node})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -116,10 +123,10 @@ func TestASlowReaderIsToldWhatItMissed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := newParts(t, store.NewMemory())
-			s := &stream{queue: make(chan host.Event, maxQueuedEvents)}
+			s := &stream{queue: make(chan world.Event, maxQueuedEvents)}
 			a.streams.add(s)
 			for range c.fit + 3 {
-				a.Publish(host.Event{Name: "bank.robbed", Data: c.data})
+				a.Publish(world.Event{Name: "bank.robbed", Data: c.data})
 			}
 			if text := a.frameTaken(s, <-s.queue); !strings.Contains(text, eventDropped) || !strings.HasSuffix(text, `{"count":3}}`+"\n\n") {
 				t.Errorf("the stream ends in %q", text[max(0, len(text)-150):])

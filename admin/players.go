@@ -5,8 +5,8 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 func (a *api) playerRoutes() {
@@ -17,10 +17,10 @@ func (a *api) playerRoutes() {
 }
 
 type playerList struct {
-	Players []host.Player `json:"players"`
+	Players []world.Player `json:"players"`
 }
 
-func listPlayers(ctx context.Context, w *host.World, _ *none) (playerList, error) {
+func listPlayers(ctx context.Context, w *world.World, _ *none) (playerList, error) {
 	players, err := w.Players(ctx)
 	return playerList{players}, err
 }
@@ -30,8 +30,8 @@ type kickInput struct {
 	Reason string `query:"reason" maxLength:"1000" doc:"The player sees it"`
 }
 
-func kick(ctx context.Context, w *host.World, in *kickInput) (none, error) {
-	found, err := w.Kick(ctx, in.User, step.Errorf(host.CodeKicked, "%s", cmp.Or(in.Reason, "an operator removed you from the world")))
+func kick(ctx context.Context, w *world.World, in *kickInput) (none, error) {
+	found, err := w.Kick(ctx, in.User, step.Errorf(step.CodeKicked, "%s", cmp.Or(in.Reason, "an operator removed you from the world")))
 	if err == nil && !found {
 		err = step.Errorf(step.CodeNotMember, "%q is not in this world", in.User)
 	}
@@ -42,7 +42,7 @@ type announcement struct {
 	Text string `json:"text" minLength:"1" maxLength:"4000"`
 }
 
-func announce(ctx context.Context, w *host.World, in *struct{ Body announcement }) (none, error) {
+func announce(ctx context.Context, w *world.World, in *struct{ Body announcement }) (none, error) {
 	return none{}, w.Announce(ctx, in.Body.Text)
 }
 

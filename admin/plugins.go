@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/cluster"
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/runner"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 func (a *api) pluginRoutes() {
@@ -122,7 +122,7 @@ func (a *api) listKinds(context.Context, *none) (list kindList, _ error) {
 	return list, nil
 }
 
-func describeKind(k *host.Kind) kindInfo {
+func describeKind(k *world.Kind) kindInfo {
 	info := kindInfo{
 		Name: k.Name, TickRate: k.TickRate, MaxPlayers: k.MaxPlayers, MaxWorlds: k.MaxWorlds, Create: "player", Profile: k.ProfileGroup,
 		ReconnectGrace: k.ReconnectGrace.String(), IdleStop: durationOr(k.IdleStop, "never"), Retain: durationOr(k.Retain, "forever"),
@@ -142,7 +142,7 @@ func describeKind(k *host.Kind) kindInfo {
 }
 
 func durationOr(d time.Duration, endless string) string {
-	if d == host.Forever {
+	if d == world.Forever {
 		return endless
 	}
 	return d.String()

@@ -12,7 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-chi/chi/v5"
 
-	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/refusal"
 	"github.com/gameserver/gameserver/internal/runner"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
@@ -70,7 +70,7 @@ func shorten(text string, most int) string {
 }
 
 func classify(err error) *problem {
-	coded := func(code string) *problem { return newProblem(host.HTTPStatus(code), code, "%v", err) }
+	coded := func(code string) *problem { return newProblem(refusal.HTTPStatus(code), code, "%v", err) }
 	if p, ok := errors.AsType[*problem](err); ok {
 		return p
 	}
@@ -79,21 +79,21 @@ func classify(err error) *problem {
 		return newProblem(http.StatusUnprocessableEntity, codeReloadFailed, "%v; the old one goes on", err)
 	case errors.Is(err, archive.ErrBadFile):
 		return coded(step.CodeBadInput)
-	case is[*host.LoadError](err), is[*archive.DamagedError](err):
-		return coded(host.CodeCannotLoad)
+	case is[*refusal.LoadError](err), is[*archive.DamagedError](err):
+		return coded(step.CodeCannotLoad)
 	case errors.Is(err, archive.ErrNotFound):
-		return coded(host.CodeNotFound)
+		return coded(step.CodeNotFound)
 	case errors.Is(err, archive.ErrExists):
 		return conflict("%v; add ?overwrite=true to replace it", err)
 	case is[*archive.HeldError](err):
 		return conflict("%v; kick the player or stop that world first", err)
 	case errors.Is(err, archive.ErrRefused):
-		return coded(host.CodeNotSaved)
+		return coded(step.CodeNotSaved)
 	case is[*step.Error](err):
-		refusal := host.Refusal(err)
-		return newProblem(host.HTTPStatus(refusal.Code), refusal.Code, "%s", refusal.Message)
+		reason := refusal.Of(err)
+		return newProblem(refusal.HTTPStatus(reason.Code), reason.Code, "%s", reason.Message)
 	default:
-		return coded(host.CodeUnavailable)
+		return coded(step.CodeUnavailable)
 	}
 }
 
@@ -140,7 +140,7 @@ func (a *api) problemResponse() *huma.Response {
 }
 
 func refuseUnknownRoute(w http.ResponseWriter, _ *http.Request) {
-	newProblem(http.StatusNotFound, host.CodeNotFound, "there is no such route; /openapi.json lists them").write(w)
+	newProblem(http.StatusNotFound, step.CodeNotFound, "there is no such route; /openapi.json lists them").write(w)
 }
 
 func refuseMethod(routes chi.Routes) http.HandlerFunc {

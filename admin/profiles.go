@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 
 	"github.com/gameserver/gameserver/internal/cluster"
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/suggest"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 func (a *api) profileRoutes() {
@@ -33,7 +33,7 @@ func (a *api) profileID(group, user string) (archive.ProfileID, error) {
 		groups = append(groups, kind.ProfileGroup)
 	}
 	if !slices.Contains(groups, group) {
-		return archive.ProfileID{}, step.Errorf(host.CodeNotFound, "no kind has the profile group %.64q%s", group, suggest.Hint(group, groups))
+		return archive.ProfileID{}, step.Errorf(step.CodeNotFound, "no kind has the profile group %.64q%s", group, suggest.Hint(group, groups))
 	}
 	return archive.ProfileID{Group: group, User: user}, checkUser(user)
 }
@@ -45,14 +45,14 @@ func (a *api) saveHolder(ctx context.Context, id archive.ProfileID) bool {
 }
 
 func (a *api) saveHolderHere(ctx context.Context, id archive.ProfileID) (bool, error) {
-	worlds := slices.DeleteFunc(a.host.Worlds(), func(w *host.World) bool {
+	worlds := slices.DeleteFunc(a.host.Worlds(), func(w *world.World) bool {
 		kind, err := a.host.Kind(w.ID.Kind)
 		return err != nil || kind.ProfileGroup != id.Group || !kind.Plan().Profiles
 	})
 	var stale atomic.Bool
 	askWorlds(ctx, worlds, func(brief context.Context, i int) {
 		players, err := worlds[i].Players(brief)
-		if slices.ContainsFunc(players, func(p host.Player) bool { return p.User == id.User }) {
+		if slices.ContainsFunc(players, func(p world.Player) bool { return p.User == id.User }) {
 			err = worlds[i].Save(ctx, "")
 		}
 		if err != nil {
@@ -80,9 +80,9 @@ func (a *api) getProfile(ctx context.Context, in *profileInput) (profile, error)
 	if err != nil {
 		return profile{}, err
 	}
-	mail, err := a.options.Archive.Mailbox(ctx, id)
+	mail, err := a.options.Archive.Mailbox(id).List(ctx, archive.Page{})
 	if err == nil && len(rows)+len(mail) == 0 {
-		err = step.Errorf(host.CodeNotFound, "nothing is stored for %q in profile group %s", id.User, id.Group)
+		err = step.Errorf(step.CodeNotFound, "nothing is stored for %q in profile group %s", id.User, id.Group)
 	}
 	return profile{id.Group, id.User, orEmpty(rows), orEmpty(mail), !current}, err
 }

@@ -12,16 +12,16 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 func (a *api) recordingRoutes() {
 	worldRoute(a, operation{method: http.MethodPut, path: "/recording", id: "start-recording", summary: "Record a running world, unless it is being recorded"},
-		ifRunning(a, controlRecording((*host.World).StartRecording)))
+		ifRunning(a, controlRecording((*world.World).StartRecording)))
 	worldRoute(a, operation{method: http.MethodDelete, path: "/recording", id: "stop-recording", summary: "End a world's recording, and keep the file"},
-		ifRunning(a, controlRecording((*host.World).StopRecording)))
+		ifRunning(a, controlRecording((*world.World).StopRecording)))
 	worldRoute(a, operation{method: http.MethodGet, path: "/recordings", id: "list-recordings", summary: "List a world's recordings, oldest first"}, a.listRecordings)
 	worldRoute(a, operation{method: http.MethodGet, path: "/recordings/{id}", id: "get-recording", summary: "Download a recording"}, a.downloadRecording)
 	worldRoute(a, operation{method: http.MethodDelete, path: "/recordings/{id}", id: "delete-recording", summary: "Delete a finished recording"}, a.deleteRecording)
@@ -31,8 +31,8 @@ type recordingID struct {
 	ID string `json:"id"`
 }
 
-func controlRecording(control func(*host.World, context.Context) (string, error)) func(context.Context, *host.World, *none) (recordingID, error) {
-	return func(ctx context.Context, w *host.World, _ *none) (recordingID, error) {
+func controlRecording(control func(*world.World, context.Context) (string, error)) func(context.Context, *world.World, *none) (recordingID, error) {
+	return func(ctx context.Context, w *world.World, _ *none) (recordingID, error) {
 		id, err := control(w, ctx)
 		return recordingID{id}, err
 	}
@@ -77,7 +77,7 @@ type recordingInput struct {
 
 func (in *recordingInput) explain(id archive.WorldID, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return step.Errorf(host.CodeNotFound, "world %s has no recording %q", id, in.ID)
+		return step.Errorf(step.CodeNotFound, "world %s has no recording %q", id, in.ID)
 	}
 	return err
 }

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/gameserver/gameserver/internal/cluster"
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 const (
@@ -73,7 +73,7 @@ func worldRoute[In, Out any](a *api, op operation, handle func(context.Context, 
 }
 
 // ifRunning makes a handler that gives 404 unless the world is running.
-func ifRunning[In, Out any](a *api, handle func(context.Context, *host.World, *In) (Out, error)) func(context.Context, archive.WorldID, *In) (Out, error) {
+func ifRunning[In, Out any](a *api, handle func(context.Context, *world.World, *In) (Out, error)) func(context.Context, archive.WorldID, *In) (Out, error) {
 	return func(ctx context.Context, id archive.WorldID, in *In) (out Out, err error) {
 		w, err := a.host.Running(id)
 		if err != nil {

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 func (a *api) saveRoutes() {
@@ -77,39 +77,39 @@ type slotInput struct {
 
 func checkSlot(check func(string) error, slot string) error {
 	if err := check(slot); err != nil {
-		return step.Errorf(host.CodeBadName, "%v", err)
+		return step.Errorf(step.CodeBadName, "%v", err)
 	}
 	return nil
 }
 
 func errNoSlot(id archive.WorldID, slot string) error {
-	return step.Errorf(host.CodeNotFound, "world %s has no slot %q", id, slot)
+	return step.Errorf(step.CodeNotFound, "world %s has no slot %q", id, slot)
 }
 
 func hasSlot(slots []archive.SlotInfo, slot string) bool {
 	return slices.ContainsFunc(slots, func(info archive.SlotInfo) bool { return info.Slot == slot })
 }
 
-func (a *api) saveSlot(ctx context.Context, id archive.WorldID, in *slotInput) (host.Info, error) {
+func (a *api) saveSlot(ctx context.Context, id archive.WorldID, in *slotInput) (world.Info, error) {
 	if err := checkSlot(archive.CheckSlot, in.Slot); err != nil {
-		return host.Info{}, err
+		return world.Info{}, err
 	}
-	return a.use(ctx, id, host.Start{}, func(w *host.World) error { return w.Save(ctx, in.Slot) })
+	return a.use(ctx, id, world.Start{}, func(w *world.World) error { return w.Save(ctx, in.Slot) })
 }
 
-func (a *api) loadSlot(ctx context.Context, id archive.WorldID, in *slotInput) (host.Info, error) {
+func (a *api) loadSlot(ctx context.Context, id archive.WorldID, in *slotInput) (world.Info, error) {
 	if err := checkSlot(archive.CheckReadableSlot, in.Slot); err != nil {
-		return host.Info{}, err
+		return world.Info{}, err
 	}
 	if _, err := a.host.Running(id); err != nil {
 		// A misspelt name starts no world.
 		if save, err := a.options.Archive.ReadSlot(ctx, id, in.Slot); err != nil {
-			return host.Info{}, err
+			return world.Info{}, err
 		} else if save == nil {
-			return host.Info{}, errNoSlot(id, in.Slot)
+			return world.Info{}, errNoSlot(id, in.Slot)
 		}
 	}
-	return a.use(ctx, id, host.Start{Slot: in.Slot}, func(w *host.World) error {
+	return a.use(ctx, id, world.Start{Slot: in.Slot}, func(w *world.World) error {
 		found, err := w.Load(ctx, in.Slot)
 		if err == nil && !found {
 			return errNoSlot(id, in.Slot)
@@ -189,8 +189,8 @@ func (a *api) importSlot(ctx context.Context, id archive.WorldID, in *importSlot
 			return nil, err
 		case exists && !in.Overwrite:
 			return nil, fmt.Errorf("slot %q of world %s is %w", in.Slot, id, archive.ErrExists)
-		case !exists && len(slots) >= host.MaxSlots:
-			return nil, step.Errorf(host.CodeNotSaved, "a world has at most %d slots", host.MaxSlots)
+		case !exists && len(slots) >= world.MaxSlots:
+			return nil, step.Errorf(step.CodeNotSaved, "a world has at most %d slots", world.MaxSlots)
 		}
 		write := archive.SlotWrite{Slot: in.Slot, Replace: true, Header: save.Header, Tick: save.Tick, Rows: save.Rows}
 		return &archive.Commit{Saves: []archive.SlotWrite{write}}, nil

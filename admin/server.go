@@ -14,7 +14,7 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/refusal"
 	"github.com/gameserver/gameserver/internal/step"
 )
 
@@ -45,12 +45,11 @@ func (a *api) getStatus(ctx context.Context, _ *none) (serverStatus, error) {
 		status.Role = "write"
 	}
 	if err := a.host.Ready(); err != nil {
-		status.Ready, status.Reason = false, host.Refusal(err).Message
+		status.Ready, status.Reason = false, refusal.Of(err).Message
 	}
 	for _, w := range a.host.Worlds() {
-		listing, _ := w.Listing()
 		status.Worlds++
-		status.Players += listing.Players
+		status.Players += w.Status().Players
 	}
 	return status, nil
 }
@@ -91,7 +90,7 @@ func (a *api) serveRuntimeProfile(w http.ResponseWriter, r *http.Request) {
 	case name == "trace":
 		err = record(w, r, "1", trace.Start, trace.Stop)
 	case pprof.Lookup(name) == nil:
-		err = step.Errorf(host.CodeNotFound, "there is no such profile; /debug/pprof/ lists them")
+		err = step.Errorf(step.CodeNotFound, "there is no such profile; /debug/pprof/ lists them")
 	default:
 		debug, _ := strconv.Atoi(r.URL.Query().Get("debug"))
 		if debug > 0 {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/cluster"
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/server/adminapi"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/throttle"
@@ -55,7 +54,7 @@ func (g *gate) find(secret string) (found *adminapi.Token) {
 func (g *gate) admit(r *http.Request) (*adminapi.Token, *problem) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if secret = strings.TrimSpace(secret); secret == "" || !strings.EqualFold(scheme, "Bearer") {
-		return nil, newProblem(http.StatusUnauthorized, host.CodeUnauthorized, "send an admin token as Authorization: Bearer TOKEN")
+		return nil, newProblem(http.StatusUnauthorized, step.CodeUnauthorized, "send an admin token as Authorization: Bearer TOKEN")
 	}
 	if g.failures.Exhausted(r) {
 		time.Sleep(guessDelay)
@@ -64,9 +63,9 @@ func (g *gate) admit(r *http.Request) (*adminapi.Token, *problem) {
 	case token != nil:
 		return token, nil
 	case g.failures.Allow(r):
-		return nil, newProblem(http.StatusUnauthorized, host.CodeUnauthorized, "that is not an admin token")
+		return nil, newProblem(http.StatusUnauthorized, step.CodeUnauthorized, "that is not an admin token")
 	default:
-		return nil, newProblem(http.StatusTooManyRequests, host.CodeRateLimited, "too many wrong tokens have come from this address")
+		return nil, newProblem(http.StatusTooManyRequests, step.CodeRateLimited, "too many wrong tokens have come from this address")
 	}
 }
 

@@ -12,11 +12,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/refusal"
 	"github.com/gameserver/gameserver/internal/sim/engine"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/suggest"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 func (a *api) worldRoutes() {
@@ -27,11 +28,11 @@ func (a *api) worldRoutes() {
 	worldRoute(a, operation{method: http.MethodGet, path: "/state", id: "get-state", summary: "Read a world's tables"}, ifRunning(a, a.getState))
 	worldRoute(a, operation{method: http.MethodPost, path: "/commands/{command}", id: "run-command", summary: "Run a command"}, a.runCommand)
 	worldRoute(a, operation{method: http.MethodPost, path: "/pause", id: "pause-world", summary: "Stop a world's time"},
-		a.control(func(w *host.World, ctx context.Context) error { return w.SetPaused(ctx, true) }))
+		a.control(func(w *world.World, ctx context.Context) error { return w.SetPaused(ctx, true) }))
 	worldRoute(a, operation{method: http.MethodPost, path: "/resume", id: "resume-world", summary: "Restart a world's time"},
-		a.control(func(w *host.World, ctx context.Context) error { return w.SetPaused(ctx, false) }))
+		a.control(func(w *world.World, ctx context.Context) error { return w.SetPaused(ctx, false) }))
 	worldRoute(a, operation{method: http.MethodPost, path: "/step", id: "step-world", summary: "Run one tick of a paused world"},
-		a.control((*host.World).StepOnce))
+		a.control((*world.World).StepOnce))
 }
 
 type worldsInput struct {
@@ -41,7 +42,7 @@ type worldsInput struct {
 }
 
 type listedWorld struct {
-	host.Info
+	world.Info
 	Unresponsive bool `json:"unresponsive,omitempty" doc:"It did not answer in time, so only its name and players are given"`
 }
 
@@ -80,13 +81,13 @@ func (a *api) listWorldsHere(ctx context.Context, in worldsInput) (page worldPag
 		return page, err
 	}
 	page.Total = len(worlds)
-	worlds = slices.DeleteFunc(worlds, func(w *host.World) bool { return !comesAfter(w.ID, in.After) })
-	worlds, page.Next = cutPage(worlds, in.Limit, func(w *host.World) string { return savedWorld(w.ID).cursor() })
+	worlds = slices.DeleteFunc(worlds, func(w *world.World) bool { return !comesAfter(w.ID, in.After) })
+	worlds, page.Next = cutPage(worlds, in.Limit, func(w *world.World) string { return savedWorld(w.ID).cursor() })
 	page.Worlds = make([]listedWorld, len(worlds))
 	askWorlds(ctx, worlds, func(ctx context.Context, i int) {
 		info, err := a.describe(ctx, worlds[i])
-		if err != nil && !errors.Is(err, host.ErrStopped) {
-			info.Listing, _ = worlds[i].Listing()
+		if err != nil && !errors.Is(err, refusal.ErrStopped) {
+			info.Listing = worlds[i].Status().Listing
 		}
 		page.Worlds[i] = listedWorld{info, err != nil}
 	})
@@ -100,16 +101,16 @@ func comesAfter(id archive.WorldID, cursor string) bool {
 }
 
 // worldsOfKind gives every running world if kind is empty.
-func (a *api) worldsOfKind(kind string) ([]*host.World, error) {
+func (a *api) worldsOfKind(kind string) ([]*world.World, error) {
 	if kind == "" {
 		return a.host.Worlds(), nil
 	}
 	_, err := a.host.Kind(kind)
-	return slices.DeleteFunc(a.host.Worlds(), func(w *host.World) bool { return w.ID.Kind != kind }), err
+	return slices.DeleteFunc(a.host.Worlds(), func(w *world.World) bool { return w.ID.Kind != kind }), err
 }
 
 // askWorlds calls look for all worlds at once, so that one which is stuck holds up no other.
-func askWorlds(ctx context.Context, worlds []*host.World, look func(ctx context.Context, i int)) {
+func askWorlds(ctx context.Context, worlds []*world.World, look func(ctx context.Context, i int)) {
 	ctx, cancel := context.WithTimeout(ctx, stuckWorldTimeout)
 	defer cancel()
 	var looking sync.WaitGroup
@@ -119,7 +120,7 @@ func askWorlds(ctx context.Context, worlds []*host.World, look func(ctx context.
 	looking.Wait()
 }
 
-func (a *api) describe(ctx context.Context, w *host.World) (host.Info, error) {
+func (a *api) describe(ctx context.Context, w *world.World) (world.Info, error) {
 	info, err := w.Info(ctx)
 	info.Save.LastError, info.Plugins = a.secrets.Text(info.Save.LastError), orEmpty(info.Plugins)
 	for i := range info.Plugins {
@@ -129,8 +130,8 @@ func (a *api) describe(ctx context.Context, w *host.World) (host.Info, error) {
 }
 
 // use starts a world if need be, calls do, and describes the outcome.
-func (a *api) use(ctx context.Context, id archive.WorldID, start host.Start, do func(*host.World) error) (info host.Info, err error) {
-	err = a.host.Use(ctx, id, start, func(w *host.World) error {
+func (a *api) use(ctx context.Context, id archive.WorldID, start world.Start, do func(*world.World) error) (info world.Info, err error) {
+	err = a.host.Use(ctx, id, start, func(w *world.World) error {
 		if err := do(w); err != nil {
 			return err
 		}
@@ -144,19 +145,19 @@ type startOptions struct {
 	Params json.RawMessage `json:"params,omitempty" doc:"Used only by a world that has no save"`
 }
 
-func (a *api) startWorld(ctx context.Context, id archive.WorldID, in *struct{ Body *startOptions }) (host.Info, error) {
-	var start host.Start
+func (a *api) startWorld(ctx context.Context, id archive.WorldID, in *struct{ Body *startOptions }) (world.Info, error) {
+	var start world.Start
 	if in.Body != nil && string(in.Body.Params) != "null" {
 		start.Params = in.Body.Params
 	}
-	return a.use(ctx, id, start, func(*host.World) error { return nil })
+	return a.use(ctx, id, start, func(*world.World) error { return nil })
 }
 
-func (a *api) getWorld(ctx context.Context, w *host.World, _ *none) (host.Info, error) {
+func (a *api) getWorld(ctx context.Context, w *world.World, _ *none) (world.Info, error) {
 	return a.describe(ctx, w)
 }
 
-func stopWorld(ctx context.Context, w *host.World, _ *none) (none, error) {
+func stopWorld(ctx context.Context, w *world.World, _ *none) (none, error) {
 	if err := w.Stop(ctx); err != nil {
 		return none{}, fmt.Errorf("world %s is not saved: %w", w.ID, err)
 	}
@@ -164,10 +165,10 @@ func stopWorld(ctx context.Context, w *host.World, _ *none) (none, error) {
 }
 
 // control makes a handler that acts on a running world and describes the outcome.
-func (a *api) control(do func(*host.World, context.Context) error) func(context.Context, archive.WorldID, *none) (host.Info, error) {
-	return ifRunning(a, func(ctx context.Context, w *host.World, _ *none) (host.Info, error) {
+func (a *api) control(do func(*world.World, context.Context) error) func(context.Context, archive.WorldID, *none) (world.Info, error) {
+	return ifRunning(a, func(ctx context.Context, w *world.World, _ *none) (world.Info, error) {
 		if err := do(w, ctx); err != nil {
-			return host.Info{}, err
+			return world.Info{}, err
 		}
 		return a.describe(ctx, w)
 	})
@@ -177,10 +178,10 @@ type stateInput struct {
 	Tables []string `query:"table,explode" doc:"Only these tables. Repeat it, or separate names with commas"`
 }
 
-func (a *api) getState(ctx context.Context, w *host.World, in *stateInput) (host.State, error) {
+func (a *api) getState(ctx context.Context, w *world.World, in *stateInput) (world.State, error) {
 	kind, err := a.host.Kind(w.ID.Kind)
 	if err != nil {
-		return host.State{}, err
+		return world.State{}, err
 	}
 	known, wanted := map[string]bool{}, map[string]bool{}
 	for _, t := range kind.Plan().Tables {
@@ -188,7 +189,7 @@ func (a *api) getState(ctx context.Context, w *host.World, in *stateInput) (host
 	}
 	for name := range strings.FieldsFuncSeq(strings.Join(in.Tables, ","), func(r rune) bool { return r == ',' }) {
 		if !known[name] {
-			return host.State{}, step.Errorf(host.CodeNotFound, "there is no table %.128q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(known))))
+			return world.State{}, step.Errorf(step.CodeNotFound, "there is no table %.128q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(known))))
 		}
 		wanted[name] = true
 	}
@@ -208,7 +209,7 @@ type commandResult struct {
 }
 
 func (a *api) runCommand(ctx context.Context, id archive.WorldID, in *commandInput) (commandResult, error) {
-	command := host.Command{
+	command := world.Command{
 		Name: in.Command, Input: json.RawMessage("{}"), Caller: step.ByAdmin, Sender: callerOf(ctx).name,
 		User: in.User, Key: in.Key, Durable: in.Durable,
 	}
@@ -217,10 +218,10 @@ func (a *api) runCommand(ctx context.Context, id archive.WorldID, in *commandInp
 			return commandResult{}, step.Errorf(step.CodeBadInput, "the input is not JSON: %v", err)
 		}
 	}
-	var result host.Result
-	err := a.host.Use(ctx, id, host.Start{}, func(w *host.World) (err error) {
+	var result world.Result
+	err := a.host.Use(ctx, id, world.Start{}, func(w *world.World) (err error) {
 		if result, err = w.Call(ctx, command); errors.Is(err, context.DeadlineExceeded) {
-			return step.Errorf(host.CodeOutcomeUnknown, "world %s did not answer in time, and may yet run the command", id)
+			return step.Errorf(step.CodeOutcomeUnknown, "world %s did not answer in time, and may yet run the command", id)
 		}
 		return err
 	})

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/schema"
 	"github.com/gameserver/gameserver/internal/sim/replica"
+	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/wire"
 )
 
@@ -75,14 +75,14 @@ func TestProtocolExample(t *testing.T) {
 
 func TestEveryErrorCodeIsExplained(t *testing.T) {
 	sources, page := files(t, ".go"), files(t, ".md")[protocolPage]
-	for _, file := range []string{"internal/host/errors.go", "internal/step/step.go"} {
+	for _, file := range []string{"internal/step/error.go"} {
 		codes := regexp.MustCompile(`Code\w+ += "(\w+)"`).FindAllStringSubmatch(sources[file], -1)
 		if len(codes) == 0 {
 			t.Errorf("%s no longer declares error codes", file)
 		}
 		for _, code := range codes {
 			// Only operators can get not_paused.
-			if code[1] != host.CodeNotPaused && !strings.Contains(page, "`"+code[1]+"`") {
+			if code[1] != step.CodeNotPaused && !strings.Contains(page, "`"+code[1]+"`") {
 				t.Errorf("%s lacks the code %s", protocolPage, code[1])
 			}
 		}

@@ -115,6 +115,7 @@ func checkFixtureState(t *testing.T, s *servertest.Server) {
 func checkFixtureKeys(t *testing.T, s *servertest.Server) {
 	t.Helper()
 	renewed := regexp.MustCompile(`("expires": ?")\d{4}`).ReplaceAllString(runSaves(t, s, "export"), "${1}2400")
+	renewed = regexp.MustCompile(`("(?:expires|t)": ?)\d{10}`).ReplaceAllString(renewed, "${1}13569465600")
 	backup := filepath.Join(s.Dir, "backup.json")
 	must(t, os.WriteFile(backup, []byte(renewed), 0o600))
 	runSaves(t, s, "import", "--overwrite", backup)

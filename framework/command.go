@@ -50,7 +50,8 @@ func (c Caller) applyToCommand(command *step.Command) { command.Callers |= step.
 
 type durability bool
 
-// Durable holds back a command's answer until its effect is in the store.
+// Durable holds back a command's answer until its effect is in the store, or a
+// job's start until its cause is.
 const Durable durability = true
 
 func (d durability) applyToCommand(command *step.Command) { command.Durable = bool(d) }

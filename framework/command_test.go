@@ -117,16 +117,16 @@ func TestOnlyDeclaredCallersMayCall(t *testing.T) {
 		framework.Handle(w, "webhook", who, framework.ByWebhook)
 		framework.Handle(w, "plugin", who, framework.ByPlugin)
 	}))
-	parties := []worldtest.Party{w.Join("ann"), w, w.Webhook("shop", "d1")}
+	ann := w.Join("ann")
 	for command, want := range map[string]string{
 		"p.player":  "[{ann 1  } forbidden forbidden]",
 		"p.admin":   "[forbidden { 2 test } forbidden]",
-		"p.webhook": "[forbidden forbidden { 4 shop d1}]",
+		"p.webhook": "[forbidden forbidden { 4 shop p.webhook}]",
 		"p.plugin":  "[forbidden forbidden forbidden]",
 		"host.end":  "[unknown_command unknown_command unknown_command]",
 	} {
 		var got []string
-		for _, party := range parties {
+		for _, party := range []worldtest.Party{ann, w, w.Webhook("shop", command)} {
 			call, err := worldtest.Call[string](party, command, nil)
 			got = append(got, call+worldtest.Code(err))
 		}
@@ -151,7 +151,7 @@ func TestBadInputIsExplained(t *testing.T) {
 		wantError(t, err, want)
 	}
 	_, err := worldtest.Call[none](w.Webhook("shop", "d1"), "p.buy", map[string]any{"extra": 1})
-	wantError(t, err, "sold out")
+	wantError(t, err, "rejected: that did not work")
 }
 
 func TestEventsAndCallsReachLaterPluginsThisTickAndOthersNext(t *testing.T) {

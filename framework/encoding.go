@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gameserver/gameserver/internal/exactjson"
 	"github.com/gameserver/gameserver/internal/sim/guest"
 	"github.com/gameserver/gameserver/internal/step"
 )
 
 // encode panics on a value with no JSON form, which is a bug in the plugin.
 func encode(what string, value any) json.RawMessage {
-	data, err := json.Marshal(value)
+	data, err := exactjson.Marshal(value)
 	if err != nil {
 		panic(fmt.Sprintf("%s: %v", what, err))
 	}

@@ -113,3 +113,20 @@ const (
 	// DescribeSaves lists the slots and says how saving is going.
 	DescribeSaves Command[struct{}, SaveStatus] = step.HostSaves
 )
+
+// SaveReport is the data of [SaveSucceeded] and [SaveFailed].
+type SaveReport struct {
+	// Slot is the active slot, and Tick the tick at which the save was cut.
+	Slot string `json:"slot"`
+	Tick uint64 `json:"tick"`
+	// Error is why it failed. It may name the store's address.
+	Error string `json:"error,omitempty" game:"private"`
+}
+
+// The server's events about saves, for [Event.On].
+const (
+	// SaveSucceeded follows each save. A hook that writes a saved table causes another.
+	SaveSucceeded Event[SaveReport] = step.HostSaved
+	// SaveFailed comes once when a save first fails. The server repeats it until it succeeds.
+	SaveFailed Event[SaveReport] = step.HostSaveFailed
+)

@@ -17,6 +17,28 @@ type jobRow[In any] struct {
 	Input In `json:"input"`
 }
 
+// JobOption is [Durable] or a [StoredAs].
+type JobOption interface {
+	forJob() TableOption
+}
+
+type durableJob bool
+
+func (d durableJob) applyToTable(t *tableSpec) error {
+	t.Durable = bool(d)
+	return nil
+}
+
+func (d durability) forJob() TableOption  { return durableJob(d) }
+func (name StoredAs) forJob() TableOption { return name }
+
+func tableOptions[Option JobOption](options []Option) (converted []TableOption) {
+	for _, option := range options {
+		converted = append(converted, option.forJob())
+	}
+	return converted
+}
+
 // NewJob declares a job in Setup. Its name must differ from the plugin's
 // tables, and In is any type that a row's field may have.
 //
@@ -25,9 +47,12 @@ type jobRow[In any] struct {
 // input, and must not use the world or its tables. Its context ends after a
 // minute, or when the world stops. The done hook gets the result, once, in a
 // later tick; an error is an [*Error].
-func NewJob[In, Out any](w *World, name string, run func(ctx context.Context, in In) (Out, error), done func(in In, out Out, err error)) *Job[In] {
+//
+// A job that a [Durable] command, a webhook or mail may have caused starts only
+// once that cause is stored. Given Durable, every run of the job waits so.
+func NewJob[In, Out any](w *World, name string, run func(ctx context.Context, in In) (Out, error), done func(in In, out Out, err error), options ...JobOption) *Job[In] {
 	declared := step.Table{Name: name, Audience: step.Nobody, Keep: step.WithWorld, Role: step.Jobs}
-	j := &Job[In]{newTable[jobRow[In]](w, declared, nil)}
+	j := &Job[In]{newTable[jobRow[In]](w, declared, tableOptions(options))}
 	w.guest().Jobs[j.table.Name] = func(ctx context.Context, stored json.RawMessage) (json.RawMessage, error) {
 		var row jobRow[In]
 		if err := decodeLoosely("job", stored, &row); err != nil {

@@ -15,6 +15,9 @@ type Player struct {
 	// From is the "kind/name" of the world that transferred the player here,
 	// or empty. If set, the join's data came from that world, not the client.
 	From string
+	// FirstVisit is true, from OnJoin on, for the user's first visit to any world
+	// of the profile group. A kind with no [Profile] table remembers nobody.
+	FirstVisit bool
 
 	data []byte
 }
@@ -24,7 +27,7 @@ type Player struct {
 func (p Player) Data(into any) error { return decodeLoosely("join data", p.data, into) }
 
 func playerOf(m *step.Member) Player {
-	return Player{User: m.User, Connected: m.Connected, From: m.From, data: m.Data}
+	return Player{User: m.User, Connected: m.Connected, From: m.From, FirstVisit: m.FirstVisit, data: m.Data}
 }
 
 // Player looks up a member.

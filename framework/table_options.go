@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/gameserver/gameserver/internal/exactjson"
 	"github.com/gameserver/gameserver/internal/schema"
 	"github.com/gameserver/gameserver/internal/sim/guest"
 	"github.com/gameserver/gameserver/internal/step"
@@ -67,14 +68,12 @@ func (p Persistence) applyToTable(t *tableSpec) error {
 	return nil
 }
 
-type storedAs string
-
-// StoredAs keeps the rows of a table that was renamed: they are read from, and
+// StoredAs keeps the rows of a table, timer or job that was renamed: they are read from, and
 // written to, the store under the old name. That is "plugin.table", or just
 // "table" if the plugin has kept its name.
-func StoredAs(name string) TableOption { return storedAs(name) }
+type StoredAs string
 
-func (name storedAs) applyToTable(t *tableSpec) error {
+func (name StoredAs) applyToTable(t *tableSpec) error {
 	t.StoredAs = t.world.Qualify(string(name))
 	return nil
 }
@@ -120,7 +119,7 @@ type Migration struct {
 func Migrate[Old, New any](from int, upgrade func(old Old) (New, error)) Migration {
 	return Migration{from, func(stored json.RawMessage) (json.RawMessage, error) {
 		var old Old
-		if err := json.Unmarshal(stored, &old); err != nil {
+		if err := exactjson.Unmarshal(stored, &old); err != nil {
 			return nil, err
 		}
 		if guest.SharesNoField(stored, reflect.TypeFor[Old]()) {

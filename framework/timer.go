@@ -25,9 +25,9 @@ type timerRow[P any] struct {
 // NewTimer declares a timer in Setup. Its name must differ from the plugin's
 // tables, and P is any type that a row's field may have. With a nil hook it is
 // a cooldown, for [Timer.Remaining] to ask about.
-func NewTimer[P any](w *World, name string, fire func(key string, payload P)) *Timer[P] {
+func NewTimer[P any](w *World, name string, fire func(key string, payload P), storedAs ...StoredAs) *Timer[P] {
 	declared := step.Table{Name: name, Audience: step.Nobody, Keep: step.WithWorld, Role: step.Timers}
-	t := &Timer[P]{w, newTable[timerRow[P]](w, declared, nil)}
+	t := &Timer[P]{w, newTable[timerRow[P]](w, declared, tableOptions(storedAs))}
 	w.onNamed(step.Timer, t.table.Name, func(item *step.Item) {
 		// A command earlier in this step may have cancelled or restarted it.
 		row, ok := t.table.Get(item.Key)

@@ -5,41 +5,43 @@ import (
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/world/calls"
 )
 
 // Party is a [*Player], a [*World] acting as its operator, or a [World.Webhook].
 type Party interface {
 	// as gives the start of a command from this party.
-	as() (*World, step.Item)
+	as() (*World, calls.Command)
 }
 
-func (p *Player) as() (*World, step.Item) {
-	return p.world, step.Item{Caller: step.ByPlayer, User: p.user}
+func (p *Player) as() (*World, calls.Command) {
+	return p.world, calls.Command{Caller: step.ByPlayer, User: p.user}
 }
 
-func (w *World) as() (*World, step.Item) { return w, step.Item{Caller: step.ByAdmin, Sender: "test"} }
+func (w *World) as() (*World, calls.Command) {
+	return w, calls.Command{Caller: step.ByAdmin, Sender: "test"}
+}
 
 type webhook struct {
 	world          *World
 	name, delivery string
 }
 
-func (h webhook) as() (*World, step.Item) {
-	return h.world, step.Item{Caller: step.ByWebhook, Sender: h.name, Key: h.delivery}
+func (h webhook) as() (*World, calls.Command) {
+	return h.world, calls.Command{Caller: step.ByWebhook, Sender: h.name, Key: h.delivery}
 }
 
-// Webhook is one delivery to an inbound webhook, as a caller.
+// Webhook is one delivery to an inbound webhook, as a caller. As on a server, a
+// repeated delivery has no effect and gets the first result.
 func (w *World) Webhook(name, delivery string) Party { return webhook{w, name, delivery} }
 
 // Call runs a command, such as "bank.spend", and returns its result. An error
 // is a [*framework.Error].
 func Call[Out any](by Party, command string, input any) (Out, error) {
-	w, item := by.as()
+	w, call := by.as()
 	w.t.Helper()
-	w.tickets++
-	item.Name, item.Data, item.Origin = command, w.encode(input), &step.Origin{Ticket: w.tickets}
-	w.engine.Invoke(item)
-	value, err := w.await()
+	call.Name, call.Input = command, w.encode(input)
+	value, err := w.await(call, w.begin)
 	return decode[Out](w, value), err
 }
 

@@ -2,11 +2,16 @@ package worldtest
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/internal/sim/engine"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/world/calls"
+	"github.com/gameserver/gameserver/internal/world/cuts"
+	"github.com/gameserver/gameserver/internal/world/post"
 )
 
 // Request is something that a plugin asked of the server.
@@ -71,11 +76,7 @@ func (w *World) serve(request engine.Request) {
 	case step.HostMail:
 		mail := decode[step.MailRequest](w, request.Input)
 		w.checkMail(request.Plugin, mail.Command)
-		w.mail[mail.User] = append(w.mail[mail.User], step.Item{
-			Name: mail.Command, Data: mail.Input, User: mail.User,
-			Caller: step.ByPlugin, Sender: request.Plugin, Origin: &step.Origin{Plugin: request.Plugin},
-		})
-		w.deliverMail(mail.User)
+		w.post.Send(post.Letter{StoredCall: step.StoredCall{Command: mail.Command, Input: mail.Input, Sender: request.Plugin, User: mail.User}}, w.now())
 	}
 	w.engine.Answer(request.Command, request.Origin, value, nil)
 }
@@ -93,12 +94,42 @@ func (w *World) checkMail(sender, name string) {
 	}
 }
 
+// storeMail is a save of the post.
+func (w *World) storeMail() {
+	w.cuts++
+	for _, e := range w.post.Cut(cuts.Cut{Number: w.cuts}) {
+		mailbox := w.mail[e.User]
+		i, found := slices.BinarySearchFunc(mailbox, e.ID, byID)
+		if found {
+			mailbox = slices.Delete(mailbox, i, i+1)
+		}
+		if e.Body != nil {
+			mailbox = slices.Insert(mailbox, i, e)
+			w.post.Notify(e.User)
+		}
+		w.mail[e.User] = mailbox
+	}
+	w.post.Forget(w.cuts, w.cuts)
+}
+
+func byID(e post.Entry, id string) int { return strings.Compare(e.ID, id) }
+
 func (w *World) deliverMail(user string) {
-	if w.players[user] == nil {
+	w.t.Helper()
+	after, due := w.post.Due(user, w.now())
+	if !due {
 		return
 	}
-	for _, item := range w.mail[user] {
-		w.engine.Invoke(item)
+	from, _ := slices.BinarySearchFunc(w.mail[user], after+"\x00", byID)
+	page := w.mail[user][from:min(from+post.PageSize, len(w.mail[user]))]
+	letters, _ := w.post.Read(user, page, func(*post.Letter) bool { return true })
+	for _, letter := range letters {
+		c := calls.Letter(letter.ID, user, letter.StoredCall, letter.RestOf)
+		c.Reply = func(o calls.Outcome) {
+			if fate := w.post.Handled(user, letter.ID, o.Err, o.Ran, w.now()); fate != post.Delivered {
+				w.report(engine.Incident{Plugin: letter.Sender, Message: fmt.Sprintf("its mail for %s failed, and %s: %v", letter.Command, fate, o.Err)})
+			}
+		}
+		w.begin(c)
 	}
-	delete(w.mail, user)
 }

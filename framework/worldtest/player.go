@@ -1,12 +1,13 @@
 package worldtest
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 
 	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/exactjson"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/world/calls"
 )
 
 // Player is a member of a [World].
@@ -38,8 +39,8 @@ func (w *World) TryJoin(user string, data any) (*Player, error) {
 	if data != nil {
 		m.Data = w.encode(data)
 	}
-	if w.tickets++; w.engine.Admit(m, w.tickets) {
-		if _, err := w.await(); err != nil {
+	if w.engine.Plan.Admits {
+		if _, err := w.await(calls.Command{}, func(c *calls.Call) { w.engine.Admit(m, w.desk.Expect(c)) }); err != nil {
 			return nil, err
 		}
 	}
@@ -49,7 +50,10 @@ func (w *World) TryJoin(user string, data any) (*Player, error) {
 	}
 	p := &Player{world: w, user: user, connected: true}
 	w.players[user] = p
+	_, known := w.profiles[user]
+	m.FirstVisit = !known || !w.engine.Plan.Profiles
 	w.engine.Join(m)
+	w.post.Open(user)
 	w.deliverMail(user)
 	w.settle()
 	return p, nil
@@ -139,7 +143,7 @@ func Events[T any](p *Player, event framework.Event[T]) []T {
 func decode[T any](w *World, data []byte) (value T) {
 	w.t.Helper()
 	if len(data) > 0 {
-		w.must(json.Unmarshal(data, &value))
+		w.must(exactjson.Unmarshal(data, &value))
 	}
 	return value
 }

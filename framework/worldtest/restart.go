@@ -18,8 +18,9 @@ func (w *World) Crash() {
 	w.replace(w.watch(rebuilt))
 }
 
-// Restart saves the world, stops it and loads it again; the players disconnect
-// and reconnect. Given plugins, it restarts with those and no others, which is
+// Restart saves the world and loads it again, as a server does after a crash:
+// tables that are not saved start empty, and the players disconnect and reconnect.
+// Given plugins, it restarts with those and no others, which is
 // how to test a migration. It returns the error that would stop the world from loading, and
 // then leaves the world as it was.
 func (w *World) Restart(plugins ...framework.Plugin) (err error) {
@@ -31,12 +32,9 @@ func (w *World) Restart(plugins ...framework.Plugin) (err error) {
 		}
 	}
 	w.storeProfiles()
-	var image engine.Image
-	if image.Header, err = engine.ParseHeader(w.encode(w.engine.Header())); err != nil {
-		return err
-	}
-	stored := engine.StoreAll(w.engine.WorldRows())
-	if image.Rows, err = plan.Restore(w.t.Context(), stored, (*engine.Table).InWorldSave); err != nil {
+	saved := w.engine.Image(false)
+	image, err := plan.Load(w.t.Context(), w.encode(saved.Header), saved.StoredRows(), w.must)
+	if err != nil {
 		return err
 	}
 	loaded := w.watch(engine.New(plan, w.info(), image))

@@ -4,6 +4,7 @@ import (
 	"github.com/gameserver/gameserver/internal/schema"
 	"github.com/gameserver/gameserver/internal/sim/replica"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/world/calls"
 )
 
 // Rows returns a table, such as "bank.purses". A player gets the rows and
@@ -32,7 +33,7 @@ func Row[T any](of Party, table, key string) T {
 	return decode[T](w, data)
 }
 
-func view(table *replica.Table, row *replica.Row, viewer step.Item) []byte {
+func view(table *replica.Table, row *replica.Row, viewer calls.Command) []byte {
 	switch {
 	case row == nil:
 		return nil

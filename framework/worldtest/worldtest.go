@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"math"
 	"testing"
 	"time"
 
@@ -22,6 +23,9 @@ import (
 	"github.com/gameserver/gameserver/internal/sim/recording"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/userfile"
+	"github.com/gameserver/gameserver/internal/world/calls"
+	"github.com/gameserver/gameserver/internal/world/cuts"
+	"github.com/gameserver/gameserver/internal/world/post"
 )
 
 // Config describes a world. Its zero value is ready to use.
@@ -50,11 +54,13 @@ type World struct {
 	config  Config
 	engine  *engine.Engine
 	players map[string]*Player
-	tickets uint64
-	answers map[uint64]engine.Answer
+	desk    *calls.Desk
+	post    *post.Post
+	// cuts counts the times that the post was stored.
+	cuts cuts.Number
 	// profiles and mail are the store, by user.
 	profiles map[string][]step.StoredRow
-	mail     map[string][]step.Item
+	mail     map[string][]post.Entry
 	requests []Request
 	// transferRefusal is the code that transfers fail with, if any.
 	transferRefusal string
@@ -72,8 +78,8 @@ func (c Config) New(t testing.TB, plugins ...framework.Plugin) *World {
 	t.Helper()
 	c.TickRate = cmp.Or(c.TickRate, 20)
 	w := &World{
-		t: t, config: c, players: map[string]*Player{}, answers: map[uint64]engine.Answer{},
-		profiles: map[string][]step.StoredRow{}, mail: map[string][]step.Item{},
+		t: t, config: c, players: map[string]*Player{}, profiles: map[string][]step.StoredRow{}, mail: map[string][]post.Entry{},
+		desk: calls.NewDesk(&calls.Ledger{}, math.MaxInt32/16, c.TickRate), post: post.New("test", "test/test"),
 	}
 	plan, err := c.link(t, plugins)
 	w.must(err)
@@ -170,8 +176,17 @@ func (w *World) step(advance bool) {
 	for _, message := range out.Messages {
 		w.deliver(message)
 	}
+	for i := range out.Forwards {
+		w.desk.Forwarded(&out.Forwards[i], w.now())
+		w.post.Forwarded(&out.Forwards[i])
+	}
+	for _, item := range out.Letters {
+		w.post.Send(post.Letter{StoredCall: item.Stored()}, w.now())
+	}
 	for _, answer := range out.Answers {
-		w.answers[answer.Origin.Ticket] = answer
+		for _, outcome := range w.desk.Answer(answer, w.now()) {
+			outcome.Call.Reply(outcome)
+		}
 	}
 	for _, departure := range out.Left {
 		w.storeProfile(departure.User, departure.Profile)
@@ -184,7 +199,14 @@ func (w *World) step(advance bool) {
 		refusal, _ := errors.AsType[*step.Error](err)
 		w.engine.FinishJob(job.Table.Name, job.Key, value, refusal)
 	}
+	w.storeMail()
+	for _, m := range w.engine.Members() {
+		w.deliverMail(m.User)
+	}
 }
+
+// now is world time, as a date.
+func (w *World) now() time.Time { return time.Unix(1, 0).Add(w.engine.Time()) }
 
 func (w *World) report(incident engine.Incident) {
 	w.t.Helper()
@@ -201,20 +223,34 @@ func (w *World) report(incident engine.Incident) {
 	report("plugin %s, tick %d: %s", incident.Plugin, w.engine.Tick(), text)
 }
 
-// await settles the world and returns the answer with the latest ticket.
-func (w *World) await() (json.RawMessage, error) {
+// begin gives a call to the plugins, unless its key has been used.
+func (w *World) begin(c *calls.Call) {
+	if item, outcome := w.desk.Open(c, w.now()); item != nil {
+		w.engine.Invoke(*item)
+	} else if outcome != nil {
+		c.Reply(*outcome)
+	}
+}
+
+// await has begin start a call, settles the world, and returns the call's result
+// as its caller would get it.
+func (w *World) await(command calls.Command, begin func(*calls.Call)) (json.RawMessage, error) {
 	w.t.Helper()
-	ticket := w.tickets
-	w.settle()
-	answer, ok := w.answers[ticket]
-	if !ok {
+	var outcome *calls.Outcome
+	begin(&calls.Call{Command: command, Reply: func(o calls.Outcome) { outcome = &o }})
+	if w.settle(); outcome == nil {
 		w.t.Fatal("the plugins never answered")
+		return nil, nil
 	}
-	delete(w.answers, ticket)
-	if answer.Err != nil {
-		return nil, &framework.Error{Code: answer.Err.Code, Message: answer.Err.Message}
+	err := outcome.Err
+	if err == nil {
+		return outcome.Value, nil
 	}
-	return answer.Value, nil
+	if err.Private && command.Caller != step.ByAdmin {
+		w.t.Logf("the caller is not shown this error: %s", err.Message)
+		err = err.Public()
+	}
+	return nil, &framework.Error{Code: err.Code, Message: err.Message}
 }
 
 // Code is the code of a [*framework.Error], or empty for any other error or nil.

@@ -24,6 +24,12 @@ type ElsewhereError struct{ Node Peer }
 
 func (e *ElsewhereError) Error() string { return "the world is on node " + e.Node.Address }
 
+// IsElsewhere reports whether err is an [*ElsewhereError].
+func IsElsewhere(err error) bool {
+	_, is := errors.AsType[*ElsewhereError](err)
+	return is
+}
+
 // Claim says how to claim a world that nobody owns.
 type Claim struct {
 	// MaxWorlds, unless 0, bounds the kind's worlds on all nodes together.
@@ -43,9 +49,9 @@ func (n *Node) Claim(ctx context.Context, id archive.WorldID, c Claim) (store.Gu
 		lighter = n.Lightest()
 	}
 	place := c.Place && lighter.ID != n.id
-	mine, err := n.findOwner(ctx, id, lease, bid{c, n.turns.Add(1), !place && (c.Again || !n.patient())})
+	isMine, err := n.findOwner(ctx, id, lease, bid{Claim: c, turn: n.turns.Add(1), take: !place && (c.Again || !n.patient())})
 	switch {
-	case err != nil || mine:
+	case err != nil || isMine:
 		return lease, err
 	case place && !n.patient():
 		return lease, &ElsewhereError{n.Place(lighter)}
@@ -59,8 +65,8 @@ func (n *Node) patient() bool { return time.Now().Before(n.term.Load().patientUn
 // Locate gives an [*ElsewhereError] if another node owns the world, and nil if
 // this node or none does.
 func (n *Node) Locate(ctx context.Context, id archive.WorldID) error {
-	mine, err := n.findOwner(ctx, id, n.Lease(), bid{})
-	if err == nil && !mine && n.patient() {
+	isMine, err := n.findOwner(ctx, id, n.Lease(), bid{})
+	if err == nil && !isMine && n.patient() {
 		return ErrUnsure
 	}
 	return err
@@ -69,19 +75,21 @@ func (n *Node) Locate(ctx context.Context, id archive.WorldID) error {
 // A bid is one attempt at a claim. The zero value only looks.
 type bid struct {
 	Claim
-	turn int64
+	// node bids under the lease with that token.
+	node, token string
+	turn        int64
 	// take is whether to have the world if nobody does.
 	take bool
 }
 
-func (n *Node) findOwner(ctx context.Context, id archive.WorldID, lease store.Guard, b bid) (mine bool, err error) {
+func (n *Node) findOwner(ctx context.Context, id archive.WorldID, lease store.Guard, b bid) (isMine bool, err error) {
 	if lease.Token == "" {
 		return false, ErrUnsure
 	}
-	ctx, cancel := context.WithTimeout(ctx, n.options.Lease)
+	ctx, cancel := context.WithTimeout(ctx, n.lease)
 	defer cancel()
-	reply, err := n.options.Redis.Run(ctx, n.claim, []string{ownersKey + id.Kind, store.FenceKey(lease.Fence)},
-		store.FenceKey(leaseFence), takenKey, n.id, lease.Token, id.Name, b.turn, b.take, b.Again, b.MaxWorlds)
+	b.node, b.token = n.id, lease.Token
+	found, detail, err := n.options.Coordinator.claim(ctx, id, b)
 	if err != nil {
 		if b.turn != 0 && !b.Again {
 			// Only the reply may have been lost.
@@ -91,22 +99,22 @@ func (n *Node) findOwner(ctx context.Context, id archive.WorldID, lease store.Gu
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	switch reply[0] {
-	case "mine":
-		claims, err := strconv.ParseInt(reply[1], 10, 64)
+	switch found {
+	case mine:
+		claims, err := strconv.ParseInt(detail, 10, 64)
 		n.claims = max(n.claims, claims)
 		return true, err
-	case "elsewhere":
-		owner, err := n.remember(reply[1])
+	case elsewhere:
+		owner, err := n.remember(detail)
 		if err != nil {
 			return false, err
 		}
 		return false, &ElsewhereError{owner}
-	case "full":
+	case full:
 		return false, ErrFull
-	case "taken":
+	case taken:
 		return false, ErrTaken
-	case "free":
+	case free:
 		return false, nil
 	default:
 		n.renewSoon()
@@ -163,7 +171,7 @@ func (n *Node) Eldest() Peer {
 func (n *Node) Lead(ctx context.Context, duty string, resign <-chan struct{}, run func(ctx context.Context, held func() bool)) {
 	id := archive.WorldID{Kind: "/duties", Name: duty}
 	defer n.Release(id)
-	ticker := time.NewTicker(n.interval())
+	ticker := time.NewTicker(n.interval)
 	defer ticker.Stop()
 	for {
 		if lease, err := n.Claim(ctx, id, Claim{}); err == nil {

@@ -34,7 +34,7 @@ func (r rig) node(certificate []byte) *Node {
 	log := slog.New(slog.DiscardHandler)
 	redis, err := store.OpenRedis(r.Context(), store.Config{Redis: r.redis.URL()}, log)
 	r.is("opening Redis", err, nil)
-	n := newNode(Options{Redis: redis, Lease: time.Hour, Certificate: certificate, Logger: log})
+	n := newNode(Options{Coordinator: Redis(redis, time.Hour), Certificate: certificate, Logger: log})
 	r.Cleanup(func() {
 		n.cancel()
 		redis.Close()

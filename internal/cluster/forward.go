@@ -79,6 +79,9 @@ func (w *divertible) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 // reach, unavailable answers. The handler must bound what it reads of a body,
 // since that much is kept to be sent again.
 func (n *Node) Route(surface Surface, handler http.Handler, unavailable func(http.ResponseWriter, *http.Request, error)) http.Handler {
+	if n.alone() {
+		return handler
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var read bytes.Buffer
 		earlier := w.Header().Clone()
@@ -113,7 +116,7 @@ func (n *Node) Route(surface Surface, handler http.Handler, unavailable func(htt
 			}
 			return err
 		})
-		if _, elsewhere := errors.AsType[*ElsewhereError](err); elsewhere {
+		if IsElsewhere(err) {
 			w.WriteHeader(http.StatusMisdirectedRequest)
 		} else if err != nil {
 			unavailable(w, r, err)

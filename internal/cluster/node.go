@@ -1,4 +1,5 @@
-// Package cluster lets servers that share a Redis act as one.
+// Package cluster lets servers that share a [Coordinator] act as one. A server by
+// itself is a cluster of one node.
 //
 // Each node holds one lease, and a world belongs to the node that claimed it
 // for as long as that lease lasts, so Redis works in proportion to the nodes and
@@ -10,7 +11,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	_ "embed"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -21,33 +21,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/gameserver/gameserver/internal/storage/store"
-)
-
-var (
-	//go:embed lua/renew.lua
-	renewSource string
-	//go:embed lua/claim.lua
-	claimSource string
-	//go:embed lua/release.lua
-	releaseSource string
-)
-
-// The keys in Redis, beside the store's.
-const (
-	nodesKey   = "gameserver:nodes"   // a set of node ids
-	ownersKey  = "gameserver:owners:" // for each kind, a hash of world to its claim
-	takenKey   = "gameserver:taken:"  // for each node, a set of the worlds that it lost with a lease
-	leaseFence = "node:"              // for each node, a fence that expires
 )
 
 // Options configures a [Node].
 type Options struct {
-	Redis *store.Redis
-	// Lease is how long Redis may be out of reach before the node's worlds pause.
-	Lease time.Duration
+	Coordinator Coordinator
 	// Certificate is the one that this node's listener shows, in DER, if it has TLS.
 	Certificate []byte
 	Logger      *slog.Logger
@@ -75,8 +54,8 @@ type record struct {
 
 // Node is this server's place in the cluster. It is safe for concurrent use.
 type Node struct {
-	options               Options
-	renew, claim, release *redis.Script
+	options Options
+	terms
 	// These never change.
 	id, secret, fingerprint string
 	// beat asks for a renewal now, and refresh for one that closes the channel sent.
@@ -139,7 +118,7 @@ func checkClock(skew time.Duration) error {
 
 // Join takes a lease, and keeps it until [Node.Leave].
 func Join(ctx context.Context, options Options) (*Node, error) {
-	if err := checkClock(options.Redis.Status().Skew); err != nil {
+	if err := checkClock(options.Coordinator.skew()); err != nil {
 		return nil, fmt.Errorf("join the cluster: %w", err)
 	}
 	n := newNode(options)
@@ -155,7 +134,7 @@ func Join(ctx context.Context, options Options) (*Node, error) {
 func newNode(options Options) *Node {
 	n := &Node{
 		options: options, id: strings.ToLower(rand.Text()[:12]), secret: rand.Text(), nextToken: rand.Text(),
-		renew: redis.NewScript(renewSource), claim: redis.NewScript(claimSource), release: redis.NewScript(releaseSource),
+		terms:       options.Coordinator.terms(),
 		fingerprint: fingerprint(options.Certificate), beat: make(chan struct{}, 1), refresh: make(chan chan struct{}), peers: map[string]*peer{},
 	}
 	n.self = Peer{ID: n.id, StartedAt: time.Now()}
@@ -173,7 +152,7 @@ func (n *Node) Advertise(address string, load func() (worlds, players int)) {
 // interval at most, to learn which of them are there to take those that it has.
 func (n *Node) Drain() {
 	n.announce(func() { n.self.Draining = true })
-	renewed, late := make(chan struct{}), time.After(n.interval())
+	renewed, late := make(chan struct{}), time.After(n.interval)
 	select {
 	case n.refresh <- renewed:
 	case <-late:
@@ -206,27 +185,27 @@ func (n *Node) Leave() {
 	n.term.Store(&term{})
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	if err := n.options.Redis.Commit(ctx, &store.Batch{Release: []string{leaseFence + n.id}}); err != nil {
+	if err := n.options.Coordinator.leave(ctx, n.id); err != nil {
 		n.options.Logger.Warn("could not give up the lease; it will run out", "error", err)
 	}
 }
 
 // Lease is the lease now, or zero if it may have run out. When it differs from
 // the one that a world was claimed under, the world must be claimed again.
-func (n *Node) Lease() store.Guard {
+func (n *Node) Lease() (lease store.Guard) {
 	if t := n.term.Load(); time.Now().Before(t.validUntil) {
-		return store.Guard{Fence: leaseFence + n.id, Token: t.token}
+		lease.Token = t.token
 	}
-	return store.Guard{}
+	if lease.Token != "" && !n.alone() {
+		lease.Fence = n.fence + n.id
+	}
+	return lease
 }
 
-// interval is the time between renewals. An outage can hide up to two of them,
-// so the node trusts its lease for that much longer, and Redis keeps it for one
-// more: the owner has stopped before anyone else can start.
-func (n *Node) interval() time.Duration { return min(n.options.Lease/8, 250*time.Millisecond) }
+func (n *Node) alone() bool { return n.fence == "" }
 
 func (n *Node) keepLease() {
-	ticker := time.NewTicker(n.interval())
+	ticker := time.NewTicker(n.interval)
 	defer ticker.Stop()
 	for failing, skewed := false, false; ; {
 		var renewed chan struct{}
@@ -237,7 +216,7 @@ func (n *Node) keepLease() {
 		case <-n.beat:
 		case renewed = <-n.refresh:
 		}
-		ctx, cancel := context.WithTimeout(n.ctx, n.options.Lease/3)
+		ctx, cancel := context.WithTimeout(n.ctx, n.lease/3)
 		err := n.renewLease(ctx)
 		if cancel(); renewed != nil {
 			close(renewed)
@@ -247,7 +226,7 @@ func (n *Node) keepLease() {
 		} else if err == nil && failing {
 			n.options.Logger.Info("renewed the lease again")
 		}
-		clockErr := checkClock(n.options.Redis.Status().Skew)
+		clockErr := checkClock(n.options.Coordinator.skew())
 		if clockErr != nil && !skewed {
 			n.options.Logger.Error("a clock has jumped", "error", clockErr)
 		}
@@ -264,25 +243,27 @@ func (n *Node) renewLease(ctx context.Context) error {
 	n.mu.Lock()
 	was, next, claims := n.term.Load(), n.nextToken, n.claims
 	n.mu.Unlock()
-	sent, trust := time.Now(), n.options.Lease+2*n.interval()
-	reply, err := n.options.Redis.Run(ctx, n.renew, []string{store.FenceKey(leaseFence + n.id), nodesKey},
-		store.FenceKey(leaseFence), n.id, was.token, next, claims, own, (trust + n.interval()).Milliseconds())
+	// An outage can hide up to two renewals, so the node trusts its lease for that
+	// much longer, and the coordinator keeps it for one more: the owner has
+	// stopped before anyone else can start.
+	sent, trust := time.Now(), n.lease+2*n.interval
+	token, records, err := n.options.Coordinator.renew(ctx, renewal{n.id, was.token, next, claims, own, trust + n.interval})
 	if err != nil {
 		return err
 	}
 
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	now := term{reply[0], sent.Add(trust), was.patientUntil}
+	now := term{token, sent.Add(trust), was.patientUntil}
 	if now.token != was.token {
 		n.nextToken = rand.Text()
 		if was.token != "" {
-			now.patientUntil = time.Now().Add(n.options.Lease)
+			now.patientUntil = time.Now().Add(n.lease)
 			n.options.Logger.Warn("the lease had lapsed, or Redis lost data; claiming this node's worlds again")
 		}
 	}
 	n.term.Store(&now)
-	return n.updatePeers(reply[1:], time.Now().After(now.patientUntil))
+	return n.updatePeers(records, time.Now().After(now.patientUntil))
 }
 
 // updatePeers is called with n.mu held.

@@ -17,7 +17,7 @@ func TestANodeWithAWrongClockCannotJoin(t *testing.T) {
 		redis, err := store.OpenRedis(t.Context(), store.Config{Redis: proxy.URL()}, log)
 		r.is("opening Redis", err, nil)
 		t.Cleanup(func() { redis.Close() })
-		if _, err := Join(t.Context(), Options{Redis: redis, Lease: time.Hour, Logger: log}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Join(t.Context(), Options{Coordinator: Redis(redis, time.Hour), Logger: log}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}

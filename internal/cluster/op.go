@@ -28,12 +28,9 @@ type opReply[Out any] struct {
 	Err   *step.Error `json:"error,omitempty"`
 }
 
-// CodePeerFailed is the code of another node's error that had none.
-const CodePeerFailed = "unavailable"
-
 // NewOp lets other nodes call handle. Of its errors, a [*step.Error] arrives as
 // it is, an [*ElsewhereError] as [ErrUndelivered], and any other as text with
-// [CodePeerFailed].
+// the code unavailable.
 func NewOp[In, Out any](n *Node, name string, handle func(context.Context, In) (Out, error)) Op[In, Out] {
 	n.ops.Store(name, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var in In
@@ -42,12 +39,12 @@ func NewOp[In, Out any](n *Node, name string, handle func(context.Context, In) (
 		if err == nil {
 			reply.Value, err = handle(r.Context(), in)
 		}
-		if _, elsewhere := errors.AsType[*ElsewhereError](err); elsewhere {
+		if IsElsewhere(err) {
 			w.WriteHeader(http.StatusMisdirectedRequest)
 			return
 		}
 		if err != nil && !errors.As(err, &reply.Err) {
-			reply.Err = step.Errorf(CodePeerFailed, "%v", err)
+			reply.Err = step.Errorf(step.CodeUnavailable, "%v", err)
 		}
 		_ = json.NewEncoder(w).Encode(reply) // the caller notices a broken reply
 	}))

@@ -210,11 +210,11 @@ func (c boundConn) Close() {
 // awaitPeer reports whether a node is live, allowing a renewal's time to hear
 // of one that has only just joined.
 func (n *Node) awaitPeer(ctx context.Context, id string) bool {
-	if _, err := n.linkTo(id); err == nil || len(id) != len(n.id) {
+	if _, err := n.linkTo(id); err == nil || len(id) != len(n.id) || n.alone() {
 		return err == nil
 	}
 	select {
-	case <-time.After(2 * n.interval()):
+	case <-time.After(2 * maxInterval):
 	case <-ctx.Done():
 	}
 	_, err := n.linkTo(id)

@@ -19,14 +19,13 @@ func (n *Node) tryRelease(id archive.WorldID, turn int64) bool {
 	if n.Lease().Token == "" {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(n.ctx, n.options.Lease)
+	ctx, cancel := context.WithTimeout(n.ctx, n.lease)
 	defer cancel()
-	_, err := n.options.Redis.Run(ctx, n.release, []string{ownersKey + id.Kind}, n.id, id.Name, turn)
-	return err == nil
+	return n.options.Coordinator.release(ctx, n.id, id, turn) == nil
 }
 
 func (n *Node) keepReleasing() {
-	ticker := time.NewTicker(n.interval())
+	ticker := time.NewTicker(n.interval)
 	defer ticker.Stop()
 	for {
 		select {

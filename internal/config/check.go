@@ -178,6 +178,7 @@ func (v checker) limits(at keyPath, l LimitsConfig) {
 	v.duration(at.Key("join_timeout"), l.JoinTimeout)
 	v.count(at.Key("backlog_bytes"), l.BacklogBytes, maxConfigCount)
 	v.count(at.Key("idempotency_keys"), l.IdempotencyKeys, maxConfigCount)
+	v.count(at.Key("creations_per_minute"), l.CreationsPerMinute, maxConfigCount)
 	v.count(at.Key("http_requests_per_second"), l.HTTPRequestsPerSecond, maxConfigCount)
 }
 
@@ -193,6 +194,7 @@ func (v checker) kind(at keyPath, name string, k KindConfig) {
 	v.duration(at.Key("retain"), *k.Retain)
 	v.duration(at.Key("step_deadline"), k.StepDeadline)
 	v.choice(at.Key("create"), k.Create, "player", "admin")
+	v.text(at.Key("slot"), k.Slot, nameRule)
 	if k.Profile != name {
 		v.text(at.Key("profile"), k.Profile, nameRule)
 	}

@@ -143,6 +143,8 @@ type LimitsConfig struct {
 	BacklogBytes int `yaml:"backlog_bytes,omitempty" json:"backlog_bytes,omitzero"`
 	// IdempotencyKeys is how many live keys a player may have.
 	IdempotencyKeys int `yaml:"idempotency_keys,omitempty" json:"idempotency_keys,omitzero"`
+	// CreationsPerMinute is how many new worlds one player may start on a node.
+	CreationsPerMinute int `yaml:"creations_per_minute,omitempty" json:"creations_per_minute,omitzero"`
 	// HTTPRequestsPerSecond is per client address, on guest login, match and list.
 	HTTPRequestsPerSecond int `yaml:"http_requests_per_second,omitempty" json:"http_requests_per_second,omitzero"`
 }
@@ -164,6 +166,8 @@ type KindConfig struct {
 	Create string `yaml:"create,omitempty" json:"create,omitzero"`
 	// Profile names the group of kinds that share player profiles. The default is the kind.
 	Profile string `yaml:"profile,omitempty" json:"profile,omitzero"`
+	// Slot is the slot that a new world starts from and keeps up to date.
+	Slot string `yaml:"slot,omitempty" json:"slot,omitzero"`
 	// StepDeadline is how long a tick waits for a plugin in a child process.
 	StepDeadline time.Duration `yaml:"step_deadline,omitempty" json:"step_deadline,omitzero"`
 	// Plugins step in this order.

@@ -65,6 +65,7 @@ func (l *LimitsConfig) setDefaults() {
 	setDefault(&l.JoinTimeout, 10*time.Second)
 	setDefault(&l.BacklogBytes, 4<<20)
 	setDefault(&l.IdempotencyKeys, 100_000)
+	setDefault(&l.CreationsPerMinute, 30)
 	setDefault(&l.HTTPRequestsPerSecond, 500)
 }
 
@@ -77,6 +78,7 @@ func (k *KindConfig) setDefaults(name string) {
 	setDefault(&k.Retain, new(Forever))
 	setChoice(&k.Create, "player")
 	setDefault(&k.Profile, name)
+	setDefault(&k.Slot, "default")
 	setDefault(&k.StepDeadline, time.Second/time.Duration(min(max(k.TickRate, 1), maxTickRate))/2)
 	k.Plugins = slices.Clone(k.Plugins)
 	for i := range k.Plugins {

@@ -19,7 +19,11 @@ func Unmarshal(data []byte, into any) error {
 	if !mayHoldLongInteger(data) || !json.Valid(data) {
 		return json.Unmarshal(data, into)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
+	return Decode(json.NewDecoder(bytes.NewReader(data)), into)
+}
+
+// Decode is [Unmarshal] from a decoder.
+func Decode(decoder *json.Decoder, into any) error {
 	decoder.UseNumber()
 	err := decoder.Decode(into)
 	visited{}.narrow(reflect.ValueOf(into))

@@ -7,6 +7,8 @@ import (
 
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/wire"
+	"github.com/gameserver/gameserver/internal/world"
+	"github.com/gameserver/gameserver/internal/world/calls"
 )
 
 func TestADurableCommandAndItsRepeatsWaitForTheStore(t *testing.T) {
@@ -15,7 +17,7 @@ func TestADurableCommandAndItsRepeatsWaitForTheStore(t *testing.T) {
 		s.faulty.Hang()
 		ids := []uint64{ann.ask("game.earn", `{"n":5}`, "k"), ann.ask("game.earn", `{"n":5}`, "k")}
 		pass(time.Second)
-		ids = append(ids, ann.ask("game.earn", `{"n":9}`, "k"))
+		ids = append(ids, ann.ask("game.earn", `{ "n": 5 }`, "k"))
 		pass(time.Second)
 		equal(t, "results and coins", []int{len(ann.got(wire.ResultFrame)), ann.coins()}, []int{0, 5})
 		s.faulty.Heal()
@@ -24,6 +26,7 @@ func TestADurableCommandAndItsRepeatsWaitForTheStore(t *testing.T) {
 		}
 		ann = s.crash().join("other", "ann")
 		equal(t, "a repeat in another world, after a crash", ann.earn(5, "k"), `{"n":5}`)
+		equal(t, "the key with another input", ann.earn(500, "k"), step.CodeKeyConflict)
 		equal(t, "coins", ann.coins(), 5)
 	})
 }
@@ -37,7 +40,7 @@ func TestAKickedPlayerStillGetsTheResultThatWaits(t *testing.T) {
 		s.do("main", func(g *game) { g.Kick("ann", "") })
 		pass(time.Second)
 		s.faulty.Heal()
-		equal(t, "result and farewell", []string{ann.result(id), ann.farewell()}, []string{`{"n":5}`, CodeKicked})
+		equal(t, "result and farewell", []string{ann.result(id), ann.farewell()}, []string{`{"n":5}`, step.CodeKicked})
 	})
 }
 
@@ -45,10 +48,12 @@ func TestAKeyBelongsToOneCallerAndOneCommand(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		ann, bob := s.join("main", "ann"), s.join("main", "bob")
 		count := func(p *player) string { return p.result(p.ask("game.count", "{}", "k")) }
-		admin := func(token string) string { return s.call("main", Command{Name: "game.count", Key: "k", Sender: token}) }
+		admin := func(token string) string {
+			return s.call("main", world.Command{Name: "game.count", Key: "k", Sender: token})
+		}
 		equal(t, "first uses", []string{count(ann), count(bob), admin("old")}, []string{`{"n":1}`, `{"n":2}`, `{"n":3}`})
 		equal(t, "repeats", []string{count(ann), count(bob), admin("rotated")}, []string{`{"n":1}`, `{"n":2}`, `{"n":3}`})
-		equal(t, "another command", ann.earn(1, "k"), CodeKeyConflict)
+		equal(t, "another command", ann.earn(1, "k"), step.CodeKeyConflict)
 	})
 }
 
@@ -75,12 +80,12 @@ func TestKeysAreLimitedAndExpireAfterSevenDays(t *testing.T) {
 		for i := range 3 {
 			ann.earn(1, fmt.Sprint(i))
 		}
-		ann = returnAfter(keyLifetime - time.Minute)
-		equal(t, "a repeat, and one key too many", []string{ann.earn(1, "0"), ann.earn(1, "3")}, []string{`{"n":1}`, CodeTooManyKeys})
+		ann = returnAfter(calls.KeyLifetime - time.Minute)
+		equal(t, "a repeat, and one key too many", []string{ann.earn(1, "0"), ann.earn(1, "3")}, []string{`{"n":1}`, step.CodeTooManyKeys})
 		ann = returnAfter(time.Minute)
 		equal(t, "an expired key", ann.earn(1, "0"), `{"n":4}`)
 		equal(t, "stored: a header, the purse and one key", len(s.raw("profile/arena/ann")), 3)
-	}, func(s *server) { s.limits.IdempotencyKeys = 3 })
+	}, func(s *server) { s.limits.World.IdempotencyKeys = 3 })
 }
 
 func TestACommandSavedBeforeItRanRunsOnce(t *testing.T) {

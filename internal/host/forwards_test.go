@@ -10,6 +10,7 @@ import (
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/wire"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 const (
@@ -90,7 +91,7 @@ func TestARepeatFinishesAForwardThatCouldNotRun(t *testing.T) {
 		m.depotIsBroken.Store(true)
 		equal(t, "the first try", ann.buy("k"), step.CodePluginFailed)
 		m.depotIsBroken.Store(false)
-		equal(t, "another command", ann.earn(1, "k"), CodeKeyConflict)
+		equal(t, "another command", ann.earn(1, "k"), step.CodeKeyConflict)
 		equal(t, "repeats", []string{ann.buy("k"), ann.buy("k")}, []string{`{"n":1}`, `{"n":1}`})
 		equal(t, "orders and parcels", ann.ordersAndParcels(), []int{1, 1})
 	}, m.plugins())
@@ -101,7 +102,7 @@ func TestAHandlerThatForwardsToTheServerRunsOncePerKey(t *testing.T) {
 		ann := s.join("main", "ann")
 		save := func(key string) string { return ann.result(ann.ask("shop.save", "{}", key)) }
 		s.faulty.Hang()
-		equal(t, "a slow save", save("slow"), CodeOutcomeUnknown)
+		equal(t, "a slow save", save("slow"), step.CodeOutcomeUnknown)
 		s.faulty.Heal()
 		equal(t, "its repeat", save("slow"), "{}")
 		equal(t, "orders after a timeout", ann.ordersAndParcels()[0], 1)
@@ -122,7 +123,7 @@ func TestARepeatWaitsForTheStoreIfItsForwardWasDurable(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		ann := s.join("main", "ann")
 		s.faulty.Hang()
-		equal(t, "with the store hung", []string{ann.buy("k"), ann.buy("k")}, []string{CodeOutcomeUnknown, CodeOutcomeUnknown})
+		equal(t, "with the store hung", []string{ann.buy("k"), ann.buy("k")}, []string{step.CodeOutcomeUnknown, step.CodeOutcomeUnknown})
 		s.faulty.Heal()
 		equal(t, "with the store back", ann.buy("k"), `{"n":1}`)
 	}, new(mall).plugins())
@@ -146,7 +147,7 @@ func TestForwardedMailRunsEachPartOnce(t *testing.T) {
 		s.do("post", func(g *game) { framework.Command[struct{}, struct{}]("shop.save").Mail(g.World, "ann", struct{}{}) })
 		pass(4 * mailRetryTime)
 		s.faulty.Heal()
-		pass(time.Second)
+		pass(time.Minute)
 		equal(t, "orders after a slow save, and letters", []int{ann.ordersAndParcels()[0], len(s.raw("mail/arena/ann"))}, []int{2, 0})
 	}, m.plugins())
 }
@@ -166,14 +167,14 @@ func TestMailThatForwardsForEverIsDropped(t *testing.T) {
 
 func TestMailOutlastsAFailureThatMayPass(t *testing.T) {
 	const credit framework.Command[amount, struct{}] = "till.credit"
-	for _, code := range []string{"a crash", step.CodeOverloaded, step.CodePluginFailed, CodeUnavailable, step.CodeBadInput} {
+	for _, code := range []string{"a crash", step.CodeOverloaded, step.CodePluginFailed, step.CodeUnavailable, step.CodeBadInput} {
 		var mended atomic.Bool
 		var credits atomic.Int64
 		play(t, func(t *testing.T, s *server) {
 			ann := s.join("main", "ann")
 			s.do("main", func(g *game) { credit.Mail(g.World, "ann", amount{}) })
 			pass(time.Second)
-			mentions(t, s.logs.all(), "till.credit", "kept=true")
+			mentions(t, s.logs.all(), "till.credit", "mail failed")
 			mended.Store(true)
 			if code == step.CodeBadInput { // which waits for the next visit
 				ann.leave()
@@ -230,16 +231,16 @@ func TestARequestThatWasUnderWayAtTheSaveGetsOneReply(t *testing.T) {
 	})
 	play(t, func(t *testing.T, s *server) {
 		ask := func(thenLoad string) []string {
-			s.call("main", Command{Name: "asker.ask", Input: []byte(thenLoad)})
+			s.call("main", world.Command{Name: "asker.ask", Input: []byte(thenLoad)})
 			pass(time.Second)
 			return replies.take()
 		}
 		equal(t, "with no crash", ask("false"), []string{"save"})
 		s = s.crash()
 		s.world("main")
-		equal(t, "after a crash", replies.take(), []string{"save " + CodeOutcomeUnknown})
+		equal(t, "after a crash", replies.take(), []string{"save " + step.CodeOutcomeUnknown})
 		// The load goes back to when both were under way, and only it still is.
-		equal(t, "around a load", ask("true"), []string{"save", "save " + CodeOutcomeUnknown, "load"})
+		equal(t, "around a load", ask("true"), []string{"save", "save " + step.CodeOutcomeUnknown, "load"})
 	}, with(asker), manual)
 }
 
@@ -251,7 +252,7 @@ func TestADurableCommandWaitsForWhatItAsksOfTheServer(t *testing.T) {
 		play(t, func(t *testing.T, s *server) {
 			s.slot("save", "")
 			s.faulty.Hang()
-			equal(t, name+" with the store hung", s.call("main", Command{Name: "clerk.act"}), CodeOutcomeUnknown)
+			equal(t, name+" with the store hung", s.call("main", world.Command{Name: "clerk.act"}), step.CodeOutcomeUnknown)
 		}, manual, with(plugin("clerk", func(w *framework.World) {
 			framework.HandleAction(w, "act", func(framework.Call, struct{}) error {
 				effect(w)
@@ -263,10 +264,10 @@ func TestADurableCommandWaitsForWhatItAsksOfTheServer(t *testing.T) {
 
 func TestACommandSentJustBeforeItsPlayerIsRemovedGetsItsResult(t *testing.T) {
 	for farewell, remove := range map[string]func(*server){
-		CodeKicked: func(s *server) {
-			s.ok(s.KickEverywhere(s.ctx, "ann", step.Errorf(CodeKicked, "goodbye")))
+		step.CodeKicked: func(s *server) {
+			s.ok(s.KickEverywhere(s.ctx, "ann", step.Errorf(step.CodeKicked, "goodbye")))
 		},
-		CodeJoinedElsewhere: func(s *server) { s.join("other", "ann") },
+		step.CodeJoinedElsewhere: func(s *server) { s.join("other", "ann") },
 	} {
 		play(t, func(t *testing.T, s *server) {
 			ann := s.join("main", "ann")

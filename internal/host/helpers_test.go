@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,6 +21,9 @@ import (
 
 	"github.com/gameserver/gameserver/builtin/save"
 	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/refusal"
+	"github.com/gameserver/gameserver/internal/session"
 	"github.com/gameserver/gameserver/internal/sim/engine"
 	"github.com/gameserver/gameserver/internal/sim/guest"
 	"github.com/gameserver/gameserver/internal/sim/launch"
@@ -27,6 +31,7 @@ import (
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/storage/store"
 	"github.com/gameserver/gameserver/internal/storage/store/storetest"
+	"github.com/gameserver/gameserver/internal/world"
 	"github.com/gameserver/gameserver/transports"
 	"github.com/gameserver/gameserver/transports/loopback"
 )
@@ -35,6 +40,9 @@ const (
 	period   = 50 * time.Millisecond
 	grace    = 10 * time.Second
 	idleStop = time.Minute
+	// These are the documented figures.
+	mailRetryTime, lingerTime, minRetainLive                = 6 * time.Second, 10 * time.Second, time.Hour
+	maxKeyBytes, maxJSONDepth, burstSeconds, maxRunningJobs = 256, 1000, 5, 32
 )
 
 var errDiskFull = errors.New("the disk is full")
@@ -50,11 +58,14 @@ type tester interface {
 // player's token is their name.
 type server struct {
 	*Host
-	t       tester
-	options []option
-	kind    *Kind
-	limits  Limits
-	plugins []framework.Plugin
+	t           tester
+	node        *cluster.Node
+	metrics     *prometheus.Registry
+	options     []option
+	coordinator cluster.Coordinator
+	kind        *world.Kind
+	limits      Limits
+	plugins     []framework.Plugin
 	// saveConfig, if set, adds the save plugin.
 	saveConfig string
 
@@ -92,26 +103,31 @@ func play(t *testing.T, test func(t *testing.T, s *server), options ...option) {
 func newServer(t tester, disk store.Store, options ...option) *server {
 	s := &server{
 		t: t, options: options, disk: disk, faulty: storetest.NewFaulty(disk), loopback: loopback.New(), routes: http.NewServeMux(),
-		kind: &Kind{
+		kind: &world.Kind{
 			Name: "arena", ProfileGroup: "arena", TickRate: 20, MaxPlayers: 8, MaxWorlds: 100,
-			ReconnectGrace: grace, IdleStop: idleStop, Retain: Forever,
+			ReconnectGrace: grace, IdleStop: idleStop, Retain: world.Forever,
 		},
 		limits: Limits{
-			FrameBytes: 64 << 10, FramesPerSecond: 240, Connections: 200, ConnectionsPerUser: 2, BacklogBytes: 1 << 20,
-			IdempotencyKeys: 100, JoinTimeout: 10 * time.Second, DurableTimeout: 5 * time.Second,
+			Session:            session.Limits{FrameBytes: 64 << 10, FramesPerSecond: 240, BacklogBytes: 1 << 20, JoinTimeout: 10 * time.Second},
+			World:              world.Limits{ConnectionsPerUser: 2, IdempotencyKeys: 100, DurableTimeout: 5 * time.Second},
+			CreationsPerMinute: 30,
 		},
 	}
 	for _, apply := range options {
 		apply(s)
 	}
 	s.kind.SetPlan(s.plan(s.plugins...))
+	log := slog.New(slog.NewTextHandler(&s.logs, nil))
+	node, err := cluster.Join(context.Background(), cluster.Options{Coordinator: cmp.Or(s.coordinator, cluster.Solo()), Logger: log})
+	s.ok(err)
+	s.node, s.metrics = node, prometheus.NewRegistry()
 	s.Host = New(Options{
-		Kinds: []*Kind{s.kind}, Limits: s.limits, Archive: archive.New(s.faulty), Clock: clockwork.NewRealClock(),
-		Logger: slog.New(slog.NewTextHandler(&s.logs, nil)), Metrics: prometheus.NewRegistry(),
-		OnEvent: func(e Event) { s.events.add(strings.TrimSpace(e.Name + " " + e.User + string(e.Data))) },
+		Kinds: []*world.Kind{s.kind}, Limits: s.limits, Archive: archive.New(s.faulty), Clock: clockwork.NewRealClock(),
+		Node: node, Logger: log, Metrics: s.metrics,
+		OnEvent: func(e world.Event) { s.events.add(strings.TrimSpace(e.Name + " " + e.User + string(e.Data))) },
 		Verify: func(token string) (string, error) {
 			if token == "" {
-				return "", step.Errorf(CodeUnauthorized, "there is no token")
+				return "", step.Errorf(step.CodeUnauthorized, "there is no token")
 			}
 			return token, nil
 		},
@@ -145,7 +161,7 @@ func (s *server) plan(plugins ...framework.Plugin) *engine.Plan {
 func (s *server) Handle(method, pattern string, h http.Handler) {
 	s.routes.Handle(method+" "+pattern, h)
 }
-func (s *server) MaxFrameBytes() int              { return s.limits.FrameBytes }
+func (s *server) MaxFrameBytes() int              { return s.limits.Session.FrameBytes }
 func (s *server) AllowsOrigin(*http.Request) bool { return true }
 
 var _ transports.Server = (*server)(nil)
@@ -160,6 +176,7 @@ func (s *server) ok(err error) {
 func (s *server) stopWithin(patience time.Duration) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
+	defer s.node.Leave()
 	return s.Stop(ctx)
 }
 
@@ -180,18 +197,18 @@ func (s *server) crash(changes ...option) *server {
 
 func arena(name string) archive.WorldID { return archive.WorldID{Kind: "arena", Name: name} }
 
-func (s *server) start(name string, start Start) (world *World, err error) {
-	err = s.Use(context.Background(), arena(name), start, func(w *World) error {
-		world = w
+func (s *server) start(name string, start world.Start) (started *world.World, err error) {
+	err = s.Use(context.Background(), arena(name), start, func(w *world.World) error {
+		started = w
 		return nil
 	})
-	return world, err
+	return started, err
 }
 
 // world starts a world as an operator, unless it is running.
-func (s *server) world(name string) *World {
+func (s *server) world(name string) *world.World {
 	s.t.Helper()
-	w, err := s.start(name, Start{})
+	w, err := s.start(name, world.Start{})
 	s.ok(err)
 	return w
 }
@@ -201,7 +218,7 @@ func (s *server) isRunning(name string) bool {
 	return err == nil
 }
 
-func (s *server) info(name string) Info {
+func (s *server) info(name string) world.Info {
 	s.t.Helper()
 	info, err := s.world(name).Info(context.Background())
 	s.ok(err)
@@ -231,9 +248,9 @@ func (s *server) tables(name string) map[string]map[string]json.RawMessage {
 func (s *server) cell(world, key string) int { return number(s.tables(world)["game.cells"][key]) }
 
 // call runs a command as an operator, and gives its value or its error's code.
-func (s *server) call(world string, command Command) string {
+func (s *server) call(name string, command world.Command) string {
 	command.Caller = step.ByAdmin
-	result, err := s.world(world).Call(context.Background(), command)
+	result, err := s.world(name).Call(context.Background(), command)
 	switch {
 	case err != nil:
 		return code(err)
@@ -245,16 +262,16 @@ func (s *server) call(world string, command Command) string {
 
 // slot runs one of the save plugin's commands in the world main.
 func (s *server) slot(command, slot string) string {
-	return s.call("main", Command{Name: "save." + command, Input: fmt.Appendf(nil, `{"slot":%q}`, slot)})
+	return s.call("main", world.Command{Name: "save." + command, Input: fmt.Appendf(nil, `{"slot":%q}`, slot)})
 }
 
 // do runs a script inside a world's next tick.
-func (s *server) do(world string, script func(g *game)) {
+func (s *server) do(name string, script func(g *game)) {
 	s.t.Helper()
 	id := fmt.Sprintf("%p", &script)
 	s.scripts.Store(id, script)
 	defer s.scripts.Delete(id)
-	equal(s.t, "the script's result", s.call(world, Command{Name: "game.do", Input: fmt.Appendf(nil, `{"key":%q}`, id)}), "{}")
+	equal(s.t, "the script's result", s.call(name, world.Command{Name: "game.do", Input: fmt.Appendf(nil, `{"key":%q}`, id)}), "{}")
 }
 
 // set writes a cell, and lets all that follows from it happen.
@@ -279,7 +296,7 @@ func code(err error) string {
 	if err == nil {
 		return ""
 	}
-	return Refusal(err).Code
+	return refusal.Of(err).Code
 }
 
 func equal[T any](t tester, what string, got, want T) {
@@ -330,3 +347,32 @@ func (j *journal) take() []string {
 }
 
 func (j *journal) String() string { return strings.Join(j.all(), ", ") }
+
+func mustJSON(value any) json.RawMessage {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// match books a seat as a player's match does.
+func (s *server) match(user, params string) (archive.WorldID, error) {
+	return s.Book(context.Background(), world.Booking{Kind: "arena", User: user, Params: []byte(params)})
+}
+
+func (s *server) listings() []world.Listing {
+	listings, _ := s.Listings(context.Background())
+	return listings
+}
+
+func (s *server) resyncs() int {
+	families, err := s.metrics.Gather()
+	s.ok(err)
+	for _, family := range families {
+		if family.GetName() == "gameserver_resyncs_total" {
+			return int(family.Metric[0].Counter.GetValue())
+		}
+	}
+	return -1
+}

@@ -1,207 +1,185 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
-	"errors"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/refusal"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
-// A booking asks for a seat. Nodes send it to each other.
-type booking struct {
-	Kind string `json:"kind"`
-	// Name is empty for any world with room.
-	Name string `json:"name,omitempty"`
-	User string `json:"user"`
-	// From and Data are set by a transfer; without them it is a player's match.
-	From   string          `json:"from,omitempty"`
-	Data   json.RawMessage `json:"data,omitempty"`
-	Params json.RawMessage `json:"params,omitempty"`
-	// Create lets a world be created if none has room.
-	Create bool `json:"create,omitempty"`
-}
-
-func (b booking) reservation() reservation { return reservation{from: b.From, data: b.Data} }
-
-// Match reserves the user a seat in a world of the kind, and creates one with
-// the parameters if none has room.
-func (h *Host) Match(ctx context.Context, kind, user string, params json.RawMessage) (archive.WorldID, error) {
-	return h.book(ctx, booking{Kind: kind, User: user, Params: params})
-}
-
-// reserveFor finds or starts the world that a member is transferred to.
-func (h *Host) reserveFor(ctx context.Context, from archive.WorldID, move step.TransferRequest) (archive.WorldID, error) {
-	if move.Kind == from.Kind && move.Name == from.Name {
-		return from, step.Errorf(step.CodeBadInput, "the player is in world %s already", from)
-	}
-	return h.book(ctx, booking{Kind: move.Kind, Name: move.Name, User: move.User, From: from.String(), Data: move.Data, Params: move.Params})
-}
-
-func (h *Host) book(ctx context.Context, b booking) (id archive.WorldID, err error) {
-	if _, err = h.Kind(b.Kind); err == nil {
-		err = checkParams(b.Params)
-	}
-	switch {
-	case err != nil:
+// Book reserves a user a seat, on any node, in a world whose plugins would admit
+// them. With no name that is the world where they have one, else the fullest
+// with room and equal parameters, else a new one.
+func (h *Host) Book(ctx context.Context, b world.Booking) (id archive.WorldID, err error) {
+	_, err = h.Kind(b.Kind)
+	if err = cmp.Or(err, step.CheckParams(b.Params), step.CheckJSON("a join's data", b.Data)); err != nil {
 		return id, err
-	case h.Draining():
-		return id, errDraining()
-	case h.peers == nil:
-		b.Create = true
-		return h.bookHere(ctx, b)
-	case b.Name == "":
-		return h.peers.match(ctx, b)
 	}
+	if h.Draining() {
+		return id, refusal.Draining()
+	}
+	if b.Name == "" {
+		return h.match(ctx, b)
+	}
+	var got booked
 	err = cluster.Follow(ctx, func(ctx context.Context) (err error) {
-		id, err = h.bookHere(ctx, b)
+		got, err = h.bookNamed(ctx, b)
 		return err
 	}, func(ctx context.Context, owner cluster.Peer) (err error) {
-		id, err = h.peers.book.Call(ctx, owner, b)
+		got, err = h.peers.bookNamed.Call(ctx, owner, b)
 		return err
 	})
-	return id, err
+	return got.World, err
 }
 
-// bookHere reserves a seat on this node.
-func (h *Host) bookHere(ctx context.Context, b booking) (archive.WorldID, error) {
-	if b.Name != "" {
-		id := archive.WorldID{Kind: b.Kind, Name: b.Name}
-		return id, h.Use(ctx, id, Start{Params: b.Params}, func(w *World) error { return w.reserve(b) })
-	}
-	k, err := h.Kind(b.Kind)
-	if err != nil {
-		return archive.WorldID{}, err
-	}
-	w, err := h.reserveAny(k, b)
-	if err != nil {
-		return archive.WorldID{}, err
-	}
-	return w.ID, w.awaitStart(ctx)
+// booked is one node's answer to a booking.
+type booked struct {
+	World archive.WorldID `json:"world"`
+	// NeedsData means that even a world that nobody has joined refused a match.
+	// So its plugins judge by the join's data, which the match did not have.
+	NeedsData bool `json:"needs_data,omitempty"`
 }
 
-// reserve may be called from any goroutine.
-func (w *World) reserve(b booking) error {
-	if w.lobby.reserve(b.User, b.reservation(), w.now()) {
-		return nil
-	}
-	var err error = w.errFull()
-	w.lobby.update(func() {
-		if !w.lobby.matchable {
-			err = ErrStopped
+func (h *Host) bookNamed(ctx context.Context, b world.Booking) (booked, error) {
+	return h.startAndBook(ctx, b, world.ByTransfer)
+}
+
+func (h *Host) bookNew(ctx context.Context, b world.Booking) (booked, error) {
+	b.Name = strings.ToLower(rand.Text()[:12])
+	return h.startAndBook(cluster.Pin(ctx), b, world.ByMatch)
+}
+
+func (h *Host) startAndBook(ctx context.Context, b world.Booking, by world.Starter) (got booked, err error) {
+	got.World = archive.WorldID{Kind: b.Kind, Name: b.Name}
+	start := h.startFor(by, got.World, b.User, b.From != "")
+	start.Params = b.Params
+	err = h.Use(ctx, got.World, start, func(w *world.World) (err error) {
+		if got.NeedsData, err = w.Reserve(ctx, b); got.NeedsData && b.From == "" {
+			return nil
 		}
+		return err
 	})
-	return err
-}
-
-func (h *Host) reserveAny(k *Kind, b booking) (*World, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.draining {
-		return nil, errDraining()
-	}
-	for now := h.clock.Now(); ; {
-		best, _ := k.bestWorld(b, now)
-		if best == nil && (!b.Create || b.From == "" && k.AdminCreates) {
-			return nil, step.Errorf(CodeWorldFull, "no world of kind %s has room, and players may not create one", k.Name)
-		}
-		if best == nil {
-			var err error
-			if best, err = h.findOrStart(k, strings.ToLower(rand.Text()[:12]), Start{Params: b.Params}); err != nil {
-				return nil, err
-			}
-			best.lobby.update(func() { best.lobby.matchable = true })
-		}
-		// A direct join may have taken the last seat since.
-		if best.lobby.reserve(b.User, b.reservation(), now) {
-			return best, nil
-		}
-	}
-}
-
-// bestWorld is called with the host's lock held.
-func (k *Kind) bestWorld(b booking, now time.Time) (best *World, bestAppeal int) {
-	bestAppeal = -1
-	for _, w := range k.worlds {
-		appeal := w.lobby.appeal(b.User, now)
-		if (appeal > bestAppeal || appeal == bestAppeal && best != nil && w.ID.Name < best.ID.Name) && w.ID.String() != b.From {
-			best, bestAppeal = w, appeal
-		}
-	}
-	return best, bestAppeal
-}
-
-// offerHere is the appeal of this node's best world.
-func (h *Host) offerHere(_ context.Context, b booking) (int, error) {
-	k, err := h.Kind(b.Kind)
-	if err != nil {
-		return -1, err
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	_, appeal := k.bestWorld(b, h.clock.Now())
-	return appeal, nil
+	return got, err
 }
 
 // match books a seat on any node. Only a world's own node gives out its seats,
 // so none is overfilled. One node creates all worlds, so that players who come
 // together through different nodes end up together.
-func (p *peers) match(ctx context.Context, b booking) (archive.WorldID, error) {
-	if id, found := p.matchExisting(ctx, b); found {
-		return id, nil
+func (h *Host) match(ctx context.Context, b world.Booking) (archive.WorldID, error) {
+	got, err := h.matchExisting(ctx, b)
+	if err != nil {
+		if got, err = h.peers.create.Call(ctx, h.options.Node.Eldest(), b); isPeerTrouble(err) {
+			got, err = h.create(ctx, b)
+		}
 	}
-	id, err := p.create.Call(ctx, p.Eldest(), b)
-	if isPeerTrouble(err) {
-		return p.createFor(ctx, b)
+	if err == nil && got.NeedsData && !b.Tentative {
+		b.Tentative = true
+		return h.match(ctx, b)
 	}
-	return id, err
+	return got.World, err
 }
 
-func (p *peers) matchExisting(ctx context.Context, b booking) (id archive.WorldID, found bool) {
-	// Each miss means that someone else got a seat, so a few tries are enough
-	// before queueing behind the node that creates.
-	for range 4 {
-		var best *cluster.Reply[int]
-		for _, offer := range askAll(ctx, p.offer, b) {
-			if offer.Err == nil && offer.Value >= 0 && (best == nil || offer.Value > best.Value) {
-				best = &offer
+var errNoRoom = step.Errorf(step.CodeWorldFull, "no world with those parameters has room, and players may not create one")
+
+func (h *Host) matchExisting(ctx context.Context, b world.Booking) (booked, error) {
+	offers := askAll(ctx, h.peers.offer, b)
+	slices.SortStableFunc(offers, func(x, y cluster.Reply[int]) int { return cmp.Compare(y.Value, x.Value) })
+	for _, offer := range offers {
+		if offer.Err == nil && offer.Value >= 0 {
+			if got, err := h.peers.bookAny.Call(ctx, offer.Node, b); err == nil {
+				return got, nil
 			}
 		}
-		if best == nil {
-			break
-		}
-		if id, err := p.book.Call(ctx, best.Node, b); err == nil {
-			return id, true
-		}
 	}
-	return id, false
+	return booked{}, errNoRoom
 }
 
-func (p *peers) createFor(ctx context.Context, b booking) (archive.WorldID, error) {
-	k, err := p.host.Kind(b.Kind)
-	if err != nil {
-		return archive.WorldID{}, err
+func (h *Host) create(ctx context.Context, b world.Booking) (booked, error) {
+	k := h.kinds[b.Kind]
+	if k == nil || k.AdminCreates && b.From == "" && (b.Tentative || len(b.Data) > 0) {
+		return booked{}, errNoRoom
+	} else if k.AdminCreates && b.From == "" {
+		return booked{NeedsData: true}, nil // No new world can be asked.
 	}
-	k.creating.Lock()
-	defer k.creating.Unlock()
-	if id, found := p.matchExisting(ctx, b); found {
-		return id, nil
+	select {
+	case k.creating <- struct{}{}:
+		defer func() { <-k.creating }()
+	case <-ctx.Done():
+		return booked{}, ctx.Err()
 	}
-	b.Create = true
-	id, err := p.book.Call(ctx, p.Place(p.Lightest()), b)
+	if got, err := h.matchExisting(ctx, b); err == nil {
+		return got, nil
+	}
+	node := h.options.Node
+	got, err := h.peers.bookNew.Call(ctx, node.Place(node.Lightest()), b)
 	if isPeerTrouble(err) {
-		return p.host.bookHere(ctx, b)
+		return h.bookNew(ctx, b)
 	}
-	return id, err
+	return got, err
 }
 
 // isPeerTrouble reports whether another node might have done better.
 func isPeerTrouble(err error) bool {
-	refusal, refused := errors.AsType[*step.Error](err)
-	return err != nil && (!refused || refusal.Code == CodeUnavailable)
+	code := refusal.Code(err)
+	return err != nil && (code == "" || code == step.CodeUnavailable)
+}
+
+type candidate struct {
+	*world.World
+	// appeal ranks the user's own world first, and then the fullest.
+	appeal int
+	unused bool
+}
+
+// maxCandidates is how many of a node's worlds one match asks.
+const maxCandidates = 8
+
+// candidates returns this node's best worlds for a match, best first.
+func (h *Host) candidates(b world.Booking) (found []candidate) {
+	params, own := step.Canonical(b.Params), h.presence.of(b.User)
+	for _, w := range h.running(b.Kind) {
+		switch s := w.Status(); {
+		case s.Hidden || w.ID.String() == b.From:
+		case s.Params != params && (params != "" || !w.Kind.AdminCreates):
+			// Where only operators give parameters, a match with none takes any.
+		case slices.Contains(own, w):
+			found = append(found, candidate{w, s.MaxPlayers, s.Unused})
+		case !s.Closed && s.Taken < s.MaxPlayers:
+			found = append(found, candidate{w, s.Taken, s.Unused})
+		}
+	}
+	slices.SortFunc(found, func(x, y candidate) int {
+		return cmp.Or(cmp.Compare(y.appeal, x.appeal), cmp.Compare(x.ID.Name, y.ID.Name))
+	})
+	return found[:min(len(found), maxCandidates)]
+}
+
+// offerHere is the appeal of this node's best world, or -1.
+func (h *Host) offerHere(_ context.Context, b world.Booking) (int, error) {
+	if found := h.candidates(b); len(found) > 0 {
+		return found[0].appeal, nil
+	}
+	return -1, nil
+}
+
+// bookAny passes over a world that has filled up, refuses the user or is stuck.
+func (h *Host) bookAny(ctx context.Context, b world.Booking) (booked, error) {
+	for _, c := range h.candidates(b) {
+		asking, cancel := context.WithTimeout(ctx, askTimeout)
+		refused, err := c.Reserve(asking, b)
+		switch cancel(); {
+		case err == nil:
+			return booked{World: c.ID}, nil
+		case refused && b.From == "" && c.unused:
+			return booked{c.ID, true}, nil
+		}
+	}
+	return booked{}, errNoRoom
 }

@@ -1,9 +1,9 @@
 package host
 
 import (
-	"time"
-
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 // metrics are labelled by kind and plugin, never by world or user.
@@ -15,12 +15,6 @@ type metrics struct {
 	saveFailures                 *prometheus.CounterVec
 	// These are worked out at each scrape.
 	worlds, players, saveAge, connections *prometheus.Desc
-}
-
-type kindMetrics struct {
-	period                                                   time.Duration
-	tickTime, saveTime                                       prometheus.Observer
-	overruns, skipped, sent, received, resyncs, saveFailures prometheus.Counter
 }
 
 func newMetrics(h *Host) *metrics {
@@ -54,24 +48,16 @@ func newMetrics(h *Host) *metrics {
 	}
 }
 
-func (m *metrics) forKind(k *Kind) kindMetrics {
+func (m *metrics) forKind(k *world.Kind) world.Metrics {
 	for _, p := range k.Plan().Plugins {
 		m.faults.WithLabelValues(k.Name, p.Name)
 	}
-	return kindMetrics{
-		period:   time.Second / time.Duration(k.TickRate),
-		tickTime: m.tickTime.WithLabelValues(k.Name), saveTime: m.saveTime.WithLabelValues(k.Name),
-		overruns: m.overruns.WithLabelValues(k.Name), skipped: m.skipped.WithLabelValues(k.Name),
-		sent: m.sent.WithLabelValues(k.Name), received: m.received.WithLabelValues(k.Name),
-		resyncs: m.resyncs.WithLabelValues(k.Name), saveFailures: m.saveFailures.WithLabelValues(k.Name),
-	}
-}
-
-func (m *kindMetrics) observeTick(took time.Duration, received int64) {
-	m.tickTime.Observe(took.Seconds())
-	m.received.Add(float64(received))
-	if took > m.period {
-		m.overruns.Inc()
+	label := prometheus.Labels{"kind": k.Name}
+	return world.Metrics{
+		TickTime: m.tickTime.With(label), SaveTime: m.saveTime.With(label),
+		StepTime: m.stepTime.MustCurryWith(label), Faults: m.faults.MustCurryWith(label),
+		Overruns: m.overruns.With(label), Skipped: m.skipped.With(label), Sent: m.sent.With(label),
+		Received: m.received.With(label), Resyncs: m.resyncs.With(label), SaveFailures: m.saveFailures.With(label),
 	}
 }
 
@@ -89,12 +75,13 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	h := m.host
 	worlds, players, saveAge := map[string]float64{}, map[string]float64{}, map[string]float64{}
 	for _, w := range h.allWorlds() {
-		if listing, _ := w.Listing(); w.running.Load() {
+		status := w.Status()
+		if !notRunning(w) {
 			worlds[w.ID.Kind]++
-			players[w.ID.Kind] += float64(listing.Players)
+			players[w.ID.Kind] += float64(status.Players)
 		}
-		if since := w.unsavedSince.Load(); since != 0 {
-			saveAge[w.ID.Kind] = max(saveAge[w.ID.Kind], h.clock.Since(time.Unix(0, since)).Seconds())
+		if !status.UnsavedSince.IsZero() {
+			saveAge[w.ID.Kind] = max(saveAge[w.ID.Kind], h.options.Clock.Since(status.UnsavedSince).Seconds())
 		}
 	}
 	for _, k := range h.options.Kinds {

@@ -8,51 +8,50 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/refusal"
 	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
-// peers is what the hosts of a cluster ask of each other.
+// peers is what the hosts of a cluster ask of each other, and a host of itself.
 type peers struct {
-	*cluster.Node
-	host         *Host
-	offer        cluster.Op[booking, int]
-	book, create cluster.Op[booking, archive.WorldID]
-	evict        cluster.Op[eviction, bool]
-	list         cluster.Op[struct{}, []Listing]
-	mail         cluster.Op[[]archive.ProfileID, struct{}]
-	adopt        cluster.Op[handover, struct{}]
+	offer                               cluster.Op[world.Booking, int]
+	bookNamed, bookAny, bookNew, create cluster.Op[world.Booking, booked]
+	vacate                              cluster.Op[string, bool]
+	evict                               cluster.Op[eviction, bool]
+	list                                cluster.Op[struct{}, []world.Listing]
+	mail                                cluster.Op[[]archive.ProfileID, struct{}]
+	adopt                               cluster.Op[handover, struct{}]
 }
 
-func newPeers(h *Host) *peers {
-	n := h.options.Cluster
-	p := &peers{Node: n, host: h}
-	p.offer = newOp(n, "offer", h.offerHere)
-	p.book = newOp(n, "book", h.bookHere)
-	p.create = newOp(n, "create", p.createFor)
-	p.evict = newOp(n, "evict", h.evictHere)
-	p.adopt = newOp(n, "adopt", h.adoptWorld)
-	p.list = newOp(n, "list", func(context.Context, struct{}) ([]Listing, error) { return h.listingsHere(), nil })
-	p.mail = newOp(n, "mail", func(_ context.Context, to []archive.ProfileID) (struct{}, error) {
-		for _, id := range to {
-			h.announceMailHere(id)
-		}
-		return struct{}{}, nil
-	})
-	return p
+func newPeers(h *Host) peers {
+	n := h.options.Node
+	return peers{
+		offer:     newOp(n, "offer", h.offerHere),
+		bookNamed: newOp(n, "book-named", h.bookNamed),
+		bookAny:   newOp(n, "book-any", h.bookAny),
+		bookNew:   newOp(n, "book-new", h.bookNew),
+		create:    newOp(n, "match-new", h.create),
+		vacate:    newOp(n, "vacate", h.vacateHere),
+		evict:     newOp(n, "evict", h.evictHere),
+		list:      newOp(n, "list", h.listingsHere),
+		mail:      newOp(n, "mail", h.notifyMailHere),
+		adopt:     newOp(n, "adopt", h.adopt),
+	}
 }
 
-// newOp makes an operation whose errors are fit for players to see.
+// newOp makes an operation whose errors hold nothing of the store's.
 func newOp[In, Out any](n *cluster.Node, name string, handle func(context.Context, In) (Out, error)) cluster.Op[In, Out] {
 	return cluster.NewOp(n, name, func(ctx context.Context, in In) (Out, error) {
 		out, err := handle(ctx, in)
-		if err != nil && !isElsewhere(err) {
-			err = Refusal(err)
+		if err != nil && !cluster.IsElsewhere(err) {
+			err = refusal.Of(err)
 		}
 		return out, err
 	})
 }
 
-// askTimeout bounds a question to every node, one of which may be frozen.
+// askTimeout bounds a question to a node or a world, which may be frozen.
 const askTimeout = time.Second
 
 func askAll[In, Out any](ctx context.Context, op cluster.Op[In, Out], in In) []cluster.Reply[Out] {
@@ -64,83 +63,63 @@ func askAll[In, Out any](ctx context.Context, op cluster.Op[In, Out], in In) []c
 // Load counts the worlds that this node has and their members.
 func (h *Host) Load() (worlds, players int) {
 	for _, w := range h.allWorlds() {
-		if listing, _ := w.Listing(); w.running.Load() || w.claimed.Load() {
-			worlds, players = worlds+1, players+listing.Players
+		if w.Claimed() {
+			worlds, players = worlds+1, players+w.Status().Players
 		}
 	}
 	return worlds, players
 }
 
-// Self describes this server to operators.
-func (h *Host) Self() cluster.Peer {
-	if h.peers != nil {
-		return h.peers.Self()
-	}
-	self := cluster.Peer{ID: "self", Address: h.nodeName(), StartedAt: h.origin, Draining: h.Draining()}
-	self.Worlds, self.Players = h.Load()
-	return self
-}
-
-func (h *Host) nodeName() string {
-	if h.peers != nil {
-		return h.peers.Address()
-	}
-	return h.options.Node
-}
-
-// Listings returns the public worlds of every node that answers, by kind and name.
-func (h *Host) Listings(ctx context.Context) (listings []Listing) {
-	if h.peers == nil {
-		return h.listingsHere()
-	}
+// Listings returns the public worlds by kind and name. It is partial if a node did not answer.
+func (h *Host) Listings(ctx context.Context) (listings []world.Listing, partial bool) {
 	for _, reply := range askAll(ctx, h.peers.list, struct{}{}) {
-		listings = append(listings, reply.Value...)
+		listings, partial = append(listings, reply.Value...), partial || reply.Err != nil
 	}
-	slices.SortFunc(listings, func(a, b Listing) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name)) })
-	return listings
+	slices.SortFunc(listings, func(a, b world.Listing) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+	return listings, partial
 }
 
-func (h *Host) listingsHere() (listings []Listing) {
-	for _, w := range h.Worlds() {
-		if listing, public := w.Listing(); public {
-			listings = append(listings, listing)
+func (h *Host) listingsHere(context.Context, struct{}) (listings []world.Listing, _ error) {
+	for _, w := range h.allWorlds() {
+		if s := w.Status(); !notRunning(w) && s.Name != "" && !s.Hidden {
+			listings = append(listings, s.Listing)
 		}
 	}
-	return listings
+	return listings, nil
 }
 
 // A handover is a world that a draining node has saved and released.
 type handover struct {
 	World archive.WorldID `json:"world"`
-	// Params matter only if the kind saves no worlds.
+	// Params and Hidden matter only if the kind saves no worlds.
 	Params json.RawMessage `json:"params,omitempty"`
+	Hidden bool            `json:"hidden,omitempty"`
 	Paused bool            `json:"paused,omitempty"`
 }
 
-// handOver starts the world on another node. If that fails, the next request for it will.
-func (w *World) handOver() {
-	p := w.host.peers
-	if p == nil || w.stopping != stopServer {
-		return
-	}
-	ctx, cancel := context.WithTimeout(w.host.ctx, askTimeout)
+// handOver starts a world on another node. If that fails, the next request for it will.
+func (h *Host) handOver(id archive.WorldID, next world.Start) {
+	ctx, cancel := context.WithTimeout(h.ctx, askTimeout)
 	defer cancel()
+	node := h.options.Node
 	// The lightest may have stopped since it was last heard of.
-	for _, heir := range append([]cluster.Peer{p.Place(p.Lightest())}, p.Nodes()...) {
+	for _, heir := range append([]cluster.Peer{node.Place(node.Lightest())}, node.Nodes()...) {
 		if heir.Draining {
 			continue
 		}
-		_, err := p.adopt.Call(ctx, heir, handover{w.ID, w.engine.Params(), w.paused})
+		_, err := h.peers.adopt.Call(ctx, heir, handover{id, next.Params, next.Hidden, next.Paused})
 		if !isPeerTrouble(err) {
 			return
 		}
-		w.log.Warn("could not hand the world over", "node", heir.Address, "error", err)
+		h.options.Logger.Warn("could not hand a world over", "world", id.String(), "node", heir.Address, "error", err)
 	}
 }
 
-func (h *Host) adoptWorld(ctx context.Context, world handover) (struct{}, error) {
-	return struct{}{}, h.Use(ctx, world.World, Start{Params: world.Params, paused: world.Paused}, func(w *World) error {
-		if world.Paused {
+func (h *Host) adopt(ctx context.Context, from handover) (struct{}, error) {
+	return struct{}{}, h.Use(ctx, from.World, world.Start{Params: from.Params, Hidden: from.Hidden, Paused: from.Paused}, func(w *world.World) error {
+		if from.Paused {
 			return w.SetPaused(ctx, true)
 		}
 		return nil

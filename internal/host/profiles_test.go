@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/storage/store"
 	"github.com/gameserver/gameserver/internal/wire"
@@ -35,7 +36,7 @@ func TestJoiningElsewhereMakesTheHolderLeaveFirst(t *testing.T) {
 		s.faulty.Hang()
 		second := s.knock("two", "ann")
 		pass(time.Second)
-		equal(t, "the first connection", first.farewell(), CodeJoinedElsewhere)
+		equal(t, "the first connection", first.farewell(), step.CodeJoinedElsewhere)
 		equal(t, "hooks until the profile is saved", s.hooks.String(), "join ann, leave ann")
 		s.faulty.Heal()
 		equal(t, "the second", second.verdict(), wire.WelcomeFrame)
@@ -117,8 +118,8 @@ func TestAWorldThatLosesAProfileGoesBackToItsLastSave(t *testing.T) {
 				elsewhere.send(`{"t":"leave"}`)
 				pass(time.Second)
 			}
-			equal(t, "a durable command", ann.earn(50, ""), CodeOutcomeUnknown)
-			equal(t, "farewell", bob.farewell(), CodeUnavailable)
+			equal(t, "a durable command", ann.earn(50, ""), step.CodeOutcomeUnknown)
+			equal(t, "farewell", bob.farewell(), step.CodeUnavailable)
 			equal(t, "bob's coins", s.join("one", "bob").coins(), 1)
 			equal(t, "ann's coins", s.join("one", "ann").coins(), 7)
 		})
@@ -131,7 +132,7 @@ func TestADamagedProfileKeepsOutItsPlayerAlone(t *testing.T) {
 		s = s.restart()
 		s.damage("profile/arena/ann")
 		damaged := s.raw("profile/arena/ann")
-		equal(t, "the join", s.knock("main", "ann").verdict(), CodeCannotLoad)
+		equal(t, "the join", s.knock("main", "ann").verdict(), step.CodeCannotLoad)
 		s.join("main", "bob").playsOn()
 		equal(t, "the profile", s.restart().raw("profile/arena/ann"), damaged)
 	})
@@ -142,7 +143,7 @@ func TestDeletingAProfileMakesItsPlayerLeave(t *testing.T) {
 		ann := s.join("main", "ann")
 		ann.earn(50, "")
 		s.ok(s.DeleteProfile(t.Context(), archive.ProfileID{Group: "arena", User: "ann"}))
-		equal(t, "farewell", ann.farewell(), CodeJoinedElsewhere)
+		equal(t, "farewell", ann.farewell(), step.CodeJoinedElsewhere)
 		equal(t, "coins", s.join("main", "ann").coins(), 0)
 	})
 }
@@ -185,6 +186,6 @@ func TestMailThatNoKindCanTakeIsKeptAndLogged(t *testing.T) {
 		pass(3 * period)
 		log := strings.Join(s.logs.all(), "")
 		equal(t, "letters, complaints, and those of the typo",
-			[]int{len(s.raw("mail/arena/ann")), strings.Count(log, "will wait"), strings.Count(log, "game.eran will wait")}, []int{2, 1, 1})
+			[]int{len(s.raw("mail/arena/ann")), strings.Count(log, "will wait"), strings.Count(log, "command=game.eran")}, []int{2, 1, 1})
 	})
 }

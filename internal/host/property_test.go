@@ -12,9 +12,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/session"
 	"github.com/gameserver/gameserver/internal/storage/store"
 	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/wire"
+	"github.com/gameserver/gameserver/internal/world"
 	"github.com/gameserver/gameserver/transports"
 )
 
@@ -132,7 +134,7 @@ func mirrorsMatch(t *rapid.T) {
 	// churn sends everyone diffs, which fills a stalled queue and exposes a gap.
 	churn := func(ticks int) {
 		for range ticks {
-			s.call("main", Command{Name: "game.count"})
+			s.call("main", world.Command{Name: "game.count"})
 		}
 	}
 	check := func() {
@@ -148,7 +150,7 @@ func mirrorsMatch(t *rapid.T) {
 			for _, p := range players {
 				p.catchUp()
 			}
-			pass(resyncInterval + period)
+			pass(session.ResyncInterval + period)
 		}
 		for user, p := range players {
 			equal(t, user+"'s view", p.view(), m.view(user))
@@ -182,7 +184,7 @@ func mirrorsMatch(t *rapid.T) {
 					allowed[[2]string{viewer, secret}] = true
 				}
 			}
-			equal(t, "the edit", s.call("main", Command{Name: "editor.edit", Input: mustJSON(e)}), "{}")
+			equal(t, "the edit", s.call("main", world.Command{Name: "editor.edit", Input: mustJSON(e)}), "{}")
 		}
 	}
 	check()

@@ -12,6 +12,7 @@ import (
 	"github.com/gameserver/gameserver/internal/storage/store"
 	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/redistest"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 // loseStore has the store come back empty.
@@ -96,25 +97,18 @@ func TestAWorldThatIsStoppingWhenRedisIsEmptiedStillStops(t *testing.T) {
 	disk, err := store.OpenRedis(t.Context(), store.Config{Redis: redis.URL()}, log)
 	equal(t, "opening Redis", err, nil)
 	t.Cleanup(func() { disk.Close() })
-	node, err := cluster.Join(t.Context(), cluster.Options{Redis: disk, Lease: time.Hour, Logger: log})
-	equal(t, "joining", err, nil)
-	t.Cleanup(node.Leave)
-	s := newServer(t, disk, manual)
-	s.Host.options.Cluster = node
-	s.peers = newPeers(s.Host)
-
+	s := newServer(t, disk, manual, func(s *server) { s.coordinator = cluster.Redis(disk, time.Hour) })
+	node := s.node
 	w, lease := s.world("main"), node.Lease()
-	s.call("main", Command{Name: "game.count", Input: []byte("{}")})
+	s.call("main", world.Command{Name: "game.count", Input: []byte("{}")})
 	s.faulty.Hang()
-	s.ok(w.change(t.Context(), func() error {
-		w.beginStop(stopIdle)
-		return nil
-	}))
+	w.Drain()
+	testkit.Eventually(t, "the world is stopping", func() bool { return w.Phase() == world.Stopping })
 	redis.Do("FLUSHALL")
 	testkit.Eventually(t, "the node has a new lease", func() bool { return node.Lease() != lease })
 	s.faulty.Heal()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	s.ok(w.awaitStop(ctx))
+	s.ok(w.AwaitStop(ctx))
 	equal(t, "the stored count", s.storedCell("default", "count"), 1)
 }

@@ -12,9 +12,11 @@ import (
 
 	"github.com/gameserver/gameserver/builtin/motion"
 	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/storage/store"
 	"github.com/gameserver/gameserver/internal/wire"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 var (
@@ -93,7 +95,7 @@ func TestScopesChooseWhatIsKept(t *testing.T) {
 			ann := s.join("main", "ann")
 			ann.playsOn()
 			ann.call("game.find", `{"n":5}`)
-			equal(t, scope+" refuses a durable command", ann.earn(0, "") == CodeNotSaved, scope != "player+chunks")
+			equal(t, scope+" refuses a durable command", ann.earn(0, "") == step.CodeNotSaved, scope != "player+chunks")
 			ann.leave()
 			ann = s.restart().join("main", "ann")
 			equal(t, scope+": count and coins", []int{ann.cell("count"), ann.coins()}, want)
@@ -172,17 +174,17 @@ func TestPlayGoesOnWhileTheStoreFails(t *testing.T) {
 		play(t, func(t *testing.T, s *server) {
 			ann := s.join("main", "ann")
 			fail(s)
-			equal(t, name+": a durable command", ann.earn(5, "k"), CodeOutcomeUnknown)
-			equal(t, "its repeat", ann.earn(5, "k"), CodeOutcomeUnknown)
+			equal(t, name+": a durable command", ann.earn(5, "k"), step.CodeOutcomeUnknown)
+			equal(t, "its repeat", ann.earn(5, "k"), step.CodeOutcomeUnknown)
 			ann.playsOn()
-			mentions(t, s.Ready(), "the store is failing", "arena/main")
-			mentions(t, s.call("main", Command{Name: "save.status"}), `"state":"error"`, `"unsaved":true`, errDiskFull.Error())
+			mentions(t, s.Ready(), "the store is failing", "kind arena")
+			mentions(t, s.call("main", world.Command{Name: "save.status"}), `"state":"error"`, `"unsaved":true`, errDiskFull.Error())
 			equal(t, "lines logged", len(s.logs.all()), 1)
 
 			s.faulty.Heal()
 			equal(t, "its repeat after recovery", ann.earn(5, "k"), `{"n":5}`)
 			s.ok(s.Ready())
-			mentions(t, s.call("main", Command{Name: "save.status"}), `"state":"saved"`, errDiskFull.Error())
+			mentions(t, s.call("main", world.Command{Name: "save.status"}), `"state":"saved"`, errDiskFull.Error())
 			ann = s.crash().join("main", "ann")
 			equal(t, "count and coins", []int{ann.cell("count"), ann.coins()}, []int{1, 5})
 		}, autosave)
@@ -205,8 +207,8 @@ func TestAWorldTakenByAnotherServerStopsWithoutWriting(t *testing.T) {
 		other := newServer(t, s.disk)
 		other.set("main", "count", 7)
 		other.ok(other.world("main").Save(t.Context(), ""))
-		equal(t, "a durable command", ann.call("game.commit", "{}"), CodeOutcomeUnknown)
-		equal(t, "farewell", ann.farewell(), CodeUnavailable)
+		equal(t, "a durable command", ann.call("game.commit", "{}"), step.CodeOutcomeUnknown)
+		equal(t, "farewell", ann.farewell(), step.CodeUnavailable)
 		equal(t, "stored", s.storedCell("default", "count"), 7)
 	})
 }
@@ -220,12 +222,12 @@ func TestADamagedSaveIsKeptUntilRecoveredFromThePrevious(t *testing.T) {
 		s.damage("slot/arena/main/default")
 		damaged := s.raw("slot/arena/main/default")
 
-		equal(t, "a join", s.knock("main", "ann").verdict(), CodeCannotLoad)
-		_, err := s.start("main", Start{})
+		equal(t, "a join", s.knock("main", "ann").verdict(), step.CodeCannotLoad)
+		_, err := s.start("main", world.Start{})
 		mentions(t, err, "arena/main", `"default"`, "checksum")
 		equal(t, "the slot", s.raw("slot/arena/main/default"), damaged)
 
-		_, err = s.start("main", Start{Slot: "default.previous"})
+		_, err = s.start("main", world.Start{Slot: "default.previous"})
 		s.ok(err)
 		equal(t, "recovered", s.join("main", "ann").cell("a"), 1)
 	}, manual)
@@ -236,8 +238,8 @@ func TestAWorldDamagedWhileRunningCanStillBeStopped(t *testing.T) {
 		s.set("main", "a", 1)
 		s.slot("save", "")
 		s.damage("slot/arena/main/default")
-		equal(t, "a load", s.slot("load", ""), CodeCannotLoad)
-		equal(t, "a save", s.slot("save", ""), CodeOutcomeUnknown)
+		equal(t, "a load", s.slot("load", ""), step.CodeCannotLoad)
+		equal(t, "a save", s.slot("save", ""), step.CodeOutcomeUnknown)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		mentions(t, s.world("main").Stop(ctx), "write refused")
@@ -269,7 +271,7 @@ func TestOlderSavesMigrateAndNothingElseLoads(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		s.world("main")
 		s = s.restart(with(vault(failToMigrate)))
-		_, err := s.start("main", Start{})
+		_, err := s.start("main", world.Start{})
 		mentions(t, err, "arena/main", "slot default", "vault.gold", "no exchange rate")
 
 		s = s.restart(with(vault(toCents)))
@@ -278,7 +280,7 @@ func TestOlderSavesMigrateAndNothingElseLoads(t *testing.T) {
 		s.slot("load", "") // rewrites every row
 
 		s = s.restart(with(vault(nil)))
-		_, err = s.start("main", Start{})
+		_, err = s.start("main", world.Start{})
 		mentions(t, err, "arena/main", "version 2, newer")
 		equal(t, "stored", s.stored("default")["vault.gold bar"], `{"cents":300}`)
 	}, with(vault(nil)), manual)
@@ -319,11 +321,11 @@ func TestWebhooksAreStoredWithTheStateThatCausedThem(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		var announced atomic.Int64
 		s.Host.options.OnOutgoing = func() { announced.Add(1) }
-		s.Host.options.Outgoing = func(e Event) []archive.Outgoing {
+		s.Host.options.Outgoing = func(e world.Event) []archive.Posting {
 			if e.Name != string(shout) {
 				return nil
 			}
-			return []archive.Outgoing{{Queue: "hooks", Message: archive.Message{ID: "1", Body: e.Data}}}
+			return []archive.Posting{{Queue: "hooks", Message: archive.Message{ID: "1", Body: e.Data}}}
 		}
 		s.faulty.Hang()
 		s.do("main", func(g *game) {

@@ -3,7 +3,6 @@ package host
 import (
 	"fmt"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -15,6 +14,7 @@ import (
 	"github.com/gameserver/gameserver/internal/storage/store"
 	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/wire"
+	"github.com/gameserver/gameserver/internal/world"
 	"github.com/gameserver/gameserver/transports"
 	"github.com/gameserver/gameserver/transports/client"
 	"github.com/gameserver/gameserver/transports/websocket"
@@ -36,7 +36,7 @@ func TestAMemberOutlastsADropUntilGraceEnds(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		s.join("main", "ann").conn.Close()
 		pass(grace - time.Second)
-		equal(t, "another's join", s.knock("main", "bob").verdict(), CodeWorldFull)
+		equal(t, "another's join", s.knock("main", "bob").verdict(), step.CodeWorldFull)
 		s.join("main", "ann").conn.Close()
 		pass(grace)
 		equal(t, "hooks", s.hooks.String(), "join ann, disconnect ann, reconnect ann, disconnect ann")
@@ -62,7 +62,7 @@ func TestReconnectingPastAHalfOpenSocketFiresNoLeave(t *testing.T) {
 func TestAUsersConnectionsAreOneMember(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		first, second, third := s.join("main", "ann"), s.join("main", "ann"), s.join("main", "ann")
-		equal(t, "the oldest", first.farewell(), CodeReplaced)
+		equal(t, "the oldest", first.farewell(), step.CodeReplaced)
 		second.earn(5, "")
 		equal(t, "coins on the other connection", third.coins(), 5)
 		equal(t, "results on the other connection", len(third.got(wire.ResultFrame)), 0)
@@ -78,7 +78,7 @@ func TestAJoinCutShortAtAnyStepGivesNothingOrAJoinAndALeave(t *testing.T) {
 		"drop":  func(_ *server, p *player) { p.conn.Close() },
 		"leave": func(_ *server, p *player) { p.send(`{"t":"leave"}`) },
 		"kick": func(s *server, p *player) {
-			_, err := s.world("main").Kick(s.ctx, "ann", step.Errorf(CodeKicked, "out"))
+			_, err := s.world("main").Kick(s.ctx, "ann", step.Errorf(step.CodeKicked, "out"))
 			s.ok(err)
 			p.conn.Close()
 		},
@@ -112,13 +112,13 @@ func TestABadJoinGetsAClearErrorAndNoSeat(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		bob := s.join("main", "bob")
 		for _, c := range []struct{ world, frame, want string }{
-			{"new", `{"t":`, CodeBadFrame},
-			{"new", `{"t":"resync"}`, CodeBadFrame},
-			{"new", `{"t":"join"}`, CodeUnauthorized},
-			{"new", strings.Repeat(" ", 64<<10+1), CodeFrameTooLarge},
+			{"new", `{"t":`, step.CodeBadFrame},
+			{"new", `{"t":"resync"}`, step.CodeBadFrame},
+			{"new", `{"t":"join"}`, step.CodeUnauthorized},
+			{"new", strings.Repeat(" ", 64<<10+1), step.CodeFrameTooLarge},
 			{"new", `{"t":"join","token":"ann","data":` + nested(9998) + `}`, step.CodeBadInput},
-			{"new", "", CodeJoinTimeout},
-			{"no good", `{"t":"join","token":"ann"}`, CodeBadName},
+			{"new", "", step.CodeJoinTimeout},
+			{"no good", `{"t":"join","token":"ann"}`, step.CodeBadName},
 			{"main", `{"t":"join","token":"eve"}`, "uninvited"},
 		} {
 			p := s.dial(c.world, transports.JSON)
@@ -141,7 +141,7 @@ func TestABadFrameOrCommandGetsAnErrorAndTheConnectionGoesOn(t *testing.T) {
 		} {
 			ann.send("%s", frame)
 			warning := ann.got(wire.ErrorFrame)[i]
-			equal(t, frame, []any{warning.Code, warning.Fatal}, []any{CodeBadFrame, false})
+			equal(t, frame, []any{warning.Code, warning.Fatal}, []any{step.CodeBadFrame, false})
 		}
 		equal(t, "unknown", ann.call("game.cuont", "{}"), step.CodeUnknownCommand)
 		equal(t, "an operator's", ann.call("game.do", "{}"), step.CodeForbidden)
@@ -165,17 +165,17 @@ func TestAPingIsAnsweredToItsSenderAlone(t *testing.T) {
 func TestWhatASaveCouldNotHoldIsRefused(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		for _, value := range []string{nested(maxJSONDepth + 1), `{"n":`, "\"\xff\""} {
-			_, err := s.start("new", Start{Params: []byte(value)})
+			_, err := s.start("new", world.Start{Params: []byte(value)})
 			equal(t, "parameters", code(err), step.CodeBadInput)
-			_, err = s.Match(t.Context(), "arena", "ann", []byte(value))
+			_, err = s.match("ann", value)
 			equal(t, "a match's parameters", code(err), step.CodeBadInput)
-			_, err = s.world("main").Call(t.Context(), Command{Name: "game.count", Caller: step.ByAdmin, Input: []byte(value)})
+			_, err = s.world("main").Call(t.Context(), world.Command{Name: "game.count", Caller: step.ByAdmin, Input: []byte(value)})
 			equal(t, "an input", code(err), step.CodeBadInput)
 		}
-		equal(t, "a key", s.call("main", Command{Name: "game.count", Key: "\xff"}), step.CodeBadInput)
+		equal(t, "a key", s.call("main", world.Command{Name: "game.count", Key: "\xff"}), step.CodeBadInput)
 
 		deepest := `["[[",` + nested(maxJSONDepth-1) + `,{}]`
-		_, err := s.start("deep", Start{Params: []byte(deepest)})
+		_, err := s.start("deep", world.Start{Params: []byte(deepest)})
 		s.ok(err)
 		equal(t, "the deepest parameters", string(s.restart().info("deep").Params), deepest)
 	})
@@ -184,9 +184,8 @@ func TestWhatASaveCouldNotHoldIsRefused(t *testing.T) {
 func TestPassingALimitEndsThatConnectionAlone(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		bob, ann := s.join("main", "bob"), s.join("main", "ann")
-		equal(t, "a third connection", s.knock("main", "cat").verdict(), CodeTooManyConnections)
 		ann.send("%s", strings.Repeat(" ", 64<<10+1))
-		equal(t, "a large frame", ann.farewell(), CodeFrameTooLarge)
+		equal(t, "a large frame", ann.farewell(), step.CodeFrameTooLarge)
 
 		ann = s.join("main", "ann")
 		for range 10 * burstSeconds {
@@ -194,9 +193,9 @@ func TestPassingALimitEndsThatConnectionAlone(t *testing.T) {
 		}
 		equal(t, "errors within the burst", len(ann.got(wire.ErrorFrame)), 0)
 		ann.send(`{"t":"resync"}`)
-		equal(t, "a flood", ann.farewell(), CodeRateLimited)
+		equal(t, "a flood", ann.farewell(), step.CodeRateLimited)
 		bob.playsOn()
-	}, func(s *server) { s.limits.Connections, s.limits.FramesPerSecond = 2, 10 })
+	}, func(s *server) { s.limits.Session.FramesPerSecond = 10 })
 }
 
 func TestInputsHoldAndAreAckedAndATapCounts(t *testing.T) {
@@ -259,35 +258,6 @@ func TestAResultNeverOvertakesItsState(t *testing.T) {
 	})
 }
 
-func TestTheWelcomeStaysFirstWhenItsBaselineIsReplaced(t *testing.T) {
-	o := outbox{maxMessageBytes: 100, stale: true}
-	o.sendBaseline([]byte("welcome,"), []byte("old,"))
-	o.sendMessage([]byte("event"))
-	o.makeStale()
-	o.sendBaseline(nil, []byte("new,"))
-	var batch frames
-	o.take(&batch)
-	equal(t, "frames", string(batch.data), "welcome,new,event")
-	o.makeStale()
-	o.sendBaseline(nil, []byte("later"))
-	o.take(&batch)
-	equal(t, "later frames", string(batch.data), "later")
-}
-
-// queuedFor is how many bytes wait for a user's connections.
-func (s *server) queuedFor(user string) int {
-	bytes, err := look(s.ctx, s.world("main"), func() (bytes int, _ error) {
-		for _, session := range s.lookUp(arena("main")).seats[user].sessions {
-			session.out.mu.Lock()
-			bytes += len(session.out.waiting.data)
-			session.out.mu.Unlock()
-		}
-		return bytes, nil
-	})
-	s.ok(err)
-	return bytes
-}
-
 func shoutAThousand(g *game) {
 	for i := range 1000 {
 		shout.Broadcast(g.World, text{fmt.Sprint(i)})
@@ -301,10 +271,8 @@ func TestAClientThatStopsReadingCostsLittleAndDelaysNobody(t *testing.T) {
 		began, tick := time.Now(), s.info("main").Tick
 		for i := range 200 {
 			s.do("main", func(g *game) { g.signs.Set("big", text{fmt.Sprint(i, strings.Repeat("x", 1000))}) })
-			if queued := s.queuedFor("ann"); queued > 16_000 {
-				t.Fatalf("%d bytes wait after %d ticks", queued, i)
-			}
 		}
+		equal(t, "times that her diffs were dropped", s.resyncs(), 1)
 		equal(t, "ticks and their time", []any{s.info("main").Tick - tick, time.Since(began)}, []any{uint64(200), 200 * period})
 
 		s.do("main", shoutAThousand)
@@ -316,10 +284,10 @@ func TestAClientThatStopsReadingCostsLittleAndDelaysNobody(t *testing.T) {
 		s.do("main", shoutAThousand)
 		synctest.Wait()
 		ann.resume()
-		equal(t, "ann", ann.farewell(), CodeTooSlow)
+		equal(t, "ann", ann.farewell(), step.CodeTooSlow)
 		bob.playsOn()
 		equal(t, "bob's baselines", len(bob.got(wire.BaselineFrame)), 1)
-	}, func(s *server) { s.limits.BacklogBytes = 80_000 })
+	}, func(s *server) { s.limits.Session.BacklogBytes = 80_000 })
 }
 
 func TestAClientThatNeverReadsAgainIsCutOff(t *testing.T) {
@@ -330,7 +298,7 @@ func TestAClientThatNeverReadsAgainIsCutOff(t *testing.T) {
 		}
 		pass(lingerTime + period)
 		equal(t, "members", s.members("main"), map[string]int{"ann": 0})
-	}, func(s *server) { s.limits.BacklogBytes = 80_000 })
+	}, func(s *server) { s.limits.Session.BacklogBytes = 80_000 })
 }
 
 func TestAWebSocketThatStopsReadingFallsBehindAndRecovers(t *testing.T) {
@@ -372,15 +340,7 @@ func TestAWebSocketThatStopsReadingFallsBehindAndRecovers(t *testing.T) {
 			g.signs.Set("big", text{fmt.Sprint(writes, strings.Repeat("x", 512<<10))})
 			g.cells.Set("writes", amount{writes})
 		})
-		if queued := s.queuedFor("ann"); queued > 2*maxDiffBytes {
-			t.Fatalf("%d bytes wait", queued)
-		}
-		w := s.world("main")
-		behind, err := look(t.Context(), w, func() (bool, error) {
-			return slices.ContainsFunc(w.seats["ann"].sessions, func(s *session) bool { return s.behind }), nil
-		})
-		s.ok(err)
-		return behind
+		return s.resyncs() > 0
 	})
 	bob := connect("bob")
 	s.do("main", shoutAThousand)

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 const isFound, notFound = `{"found":true}`, `{"found":false}`
@@ -21,14 +23,14 @@ func TestSlotsAreSavedListedSwitchedAndCleared(t *testing.T) {
 		equal(t, "a switch to an empty slot", s.slot("switch", "two"), notFound)
 		s.set("main", "a", 3)
 		s.slot("save", "three")
-		mentions(t, s.call("main", Command{Name: "save.list"}), `"slot":"two"`, `"slots":["default","three","two"]`)
+		mentions(t, s.call("main", world.Command{Name: "save.list"}), `"slot":"two"`, `"slots":["default","three","two"]`)
 
 		s.set("main", "a", 4)
 		equal(t, "a switch back", s.slot("switch", "default"), isFound)
 		equal(t, "the world, two and three", []int{s.cell("main", "a"), s.storedCell("two", "a"), s.storedCell("three", "a")}, []int{2, 4, 3})
 		s.slot("clear", "two")
 		equal(t, "a load of a cleared slot", s.slot("load", "two"), notFound)
-		equal(t, "a bad name", s.slot("save", "default.previous"), CodeBadName)
+		equal(t, "a bad name", s.slot("save", "default.previous"), step.CodeBadName)
 		equal(t, "after a crash", s.crash().cell("main", "a"), 2)
 	}, manual)
 }
@@ -57,7 +59,7 @@ func TestALoadRewindsTheWorldButNotMembersProfilesOrKeys(t *testing.T) {
 		s.set("main", "a", 2)
 		s.set("main", "b", 2)
 		ann.earn(50, "k")
-		keyed := Command{Name: "game.commit", Key: "k"}
+		keyed := world.Command{Name: "game.commit", Key: "k"}
 		s.call("main", keyed)
 		ann.call("game.find", `{"n":5}`)
 		epoch := ann.mirror.Position().Epoch
@@ -97,10 +99,10 @@ func TestALoadThatFailsChangesNothing(t *testing.T) {
 		s.set("main", "a", 1)
 		before := s.info("main")
 		for _, slot := range []string{"poisoned", "damaged"} {
-			equal(t, "a load of "+slot, s.slot("load", slot), CodeCannotLoad)
-			equal(t, "a switch to "+slot, s.slot("switch", slot), CodeCannotLoad)
+			equal(t, "a load of "+slot, s.slot("load", slot), step.CodeCannotLoad)
+			equal(t, "a switch to "+slot, s.slot("switch", slot), step.CodeCannotLoad)
 		}
-		equal(t, "a save over damage", s.slot("save", "damaged"), CodeNotSaved)
+		equal(t, "a save over damage", s.slot("save", "damaged"), step.CodeNotSaved)
 		after := s.info("main")
 		equal(t, "epoch and slot", []string{after.Epoch, after.Save.Slot}, []string{before.Epoch, "default"})
 		equal(t, "cells", []int{ann.cell("a"), ann.cell("poison")}, []int{1, 0})

@@ -13,7 +13,10 @@ import (
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/throttle"
 	"github.com/gameserver/gameserver/internal/wire"
+	"github.com/gameserver/gameserver/internal/world"
+	"github.com/gameserver/gameserver/internal/world/seats"
 )
 
 func onTick(hook func(w *framework.World)) option {
@@ -26,23 +29,10 @@ func TestAnHourOfSlowTicksDoesNotDrift(t *testing.T) {
 		s.world("main")
 		pass(time.Hour)
 		equal(t, "ticks", ticks.Load(), 72_000)
-	}, func(s *server) { s.kind.IdleStop = Forever }, onTick(func(*framework.World) {
+	}, func(s *server) { s.kind.IdleStop = world.Forever }, onTick(func(*framework.World) {
 		ticks.Add(1)
 		time.Sleep(20 * time.Millisecond)
 	}))
-}
-
-func TestAPeriodOfNoWholeNanosecondsDoesNotDrift(t *testing.T) {
-	origin := time.Unix(0, 0)
-	ticks := newSchedule(origin, 60, origin)
-	now := origin
-	for range 60 * 3600 {
-		now = now.Add(ticks.untilNext(now))
-		if ticks.take(now) != 0 {
-			t.Fatal("a punctual tick skipped another")
-		}
-	}
-	equal(t, "time", now.Sub(origin), time.Hour)
 }
 
 func TestCatchUpAfterAStallIsCapped(t *testing.T) {
@@ -120,7 +110,7 @@ func TestRetainCoversAWorldThatCrashedButNotOneThatRuns(t *testing.T) {
 func TestMaxWorldsRefusesOneMore(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		s.join("one", "ann")
-		equal(t, "a second world", s.knock("two", "bob").verdict(), CodeTooManyWorlds)
+		equal(t, "a second world", s.knock("two", "bob").verdict(), step.CodeTooManyWorlds)
 		s.ok(s.world("one").Stop(t.Context()))
 		s.join("two", "bob")
 	}, func(s *server) { s.kind.MaxWorlds = 1 })
@@ -129,9 +119,9 @@ func TestMaxWorldsRefusesOneMore(t *testing.T) {
 func TestPlayersStartOnlyWorldsThatAnAdminCreated(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		equal(t, "a join", s.knock("main", "ann").verdict(), step.CodeForbidden)
-		_, err := s.Match(t.Context(), "arena", "ann", nil)
-		equal(t, "a match", code(err), CodeWorldFull)
-		_, err = s.start("main", Start{Params: []byte(`{"map":"dunes"}`)})
+		_, err := s.match("ann", "")
+		equal(t, "a match", code(err), step.CodeWorldFull)
+		_, err = s.start("main", world.Start{Params: []byte(`{"map":"dunes"}`)})
 		s.ok(err)
 		pass(period)
 
@@ -146,14 +136,16 @@ func TestListingsSteerMatches(t *testing.T) {
 		s.do("hidden", func(g *game) { g.SetListing(framework.Listing{Hidden: true}) })
 		s.do("closed", func(g *game) { g.SetListing(framework.Listing{Closed: true, Info: amount{3}}) })
 		s.world("empty")
-		for i, world := range []string{"hidden", "hidden", "closed", "closed", "open"} {
-			s.join(world, fmt.Sprint("user", i))
+		s.world("open")
+		for i, name := range []string{"hidden", "hidden", "closed", "closed", "open"} {
+			s.join(name, fmt.Sprint("user", i))
 		}
-		equal(t, "listings", s.Listings(t.Context()), []Listing{
-			{"arena", "closed", 2, 8, true, json.RawMessage(`{"n":3}`)}, {"arena", "empty", 0, 8, false, nil}, {"arena", "open", 1, 8, false, nil},
+		equal(t, "listings", s.listings(), []world.Listing{
+			{Kind: "arena", Name: "closed", Players: 2, MaxPlayers: 8, Closed: true, Info: json.RawMessage(`{"n":3}`)},
+			{Kind: "arena", Name: "empty", MaxPlayers: 8}, {Kind: "arena", Name: "open", Players: 1, MaxPlayers: 8},
 		})
 		for user, want := range map[string]string{"new": "open", "user2": "closed"} {
-			id, err := s.Match(t.Context(), "arena", user, nil)
+			id, err := s.match(user, "")
 			s.ok(err)
 			equal(t, user+"'s match", id.Name, want)
 		}
@@ -166,7 +158,7 @@ func TestSimultaneousMatchesNeverOverfillAWorld(t *testing.T) {
 		var matching sync.WaitGroup
 		for i := range players {
 			matching.Go(func() {
-				id, err := s.Match(t.Context(), "arena", fmt.Sprint("user", i), nil)
+				id, err := s.match(fmt.Sprint("user", i), "")
 				if err != nil {
 					t.Error(err)
 				}
@@ -178,7 +170,7 @@ func TestSimultaneousMatchesNeverOverfillAWorld(t *testing.T) {
 			equal(t, p.user, p.verdict(), wire.WelcomeFrame)
 		}
 		sizes := map[int]int{}
-		for _, listing := range s.Listings(t.Context()) {
+		for _, listing := range s.listings() {
 			sizes[listing.Players]++
 		}
 		equal(t, "worlds of each size", sizes, map[int]int{8: 12, 4: 1})
@@ -187,10 +179,10 @@ func TestSimultaneousMatchesNeverOverfillAWorld(t *testing.T) {
 
 func TestAMatchKeepsItsSeatForAWhile(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
-		id, err := s.Match(t.Context(), "arena", "ann", nil)
+		id, err := s.match("ann", "")
 		s.ok(err)
-		equal(t, "a join at once", s.knock(id.Name, "bob").verdict(), CodeWorldFull)
-		pass(reservationTime + period)
+		equal(t, "a join at once", s.knock(id.Name, "bob").verdict(), step.CodeWorldFull)
+		pass(seats.ReservationTime + period)
 		s.join(id.Name, "bob")
 	}, func(s *server) { s.kind.MaxPlayers = 1 })
 }
@@ -199,10 +191,10 @@ func TestAKickedPlayerIsToldWhyAndLeavesAtOnce(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		ann, bob := s.join("main", "ann"), s.join("main", "bob")
 		s.do("main", func(g *game) { g.Kick("ann", "too fast") })
-		equal(t, "ann", ann.farewell(), CodeKicked)
+		equal(t, "ann", ann.farewell(), step.CodeKicked)
 		equal(t, "the reason", ann.got(wire.ErrorFrame)[0].Message, "too fast")
-		s.ok(s.KickEverywhere(t.Context(), "bob", step.Errorf(CodeBanned, "banned")))
-		equal(t, "bob", bob.farewell(), CodeBanned)
+		s.ok(s.KickEverywhere(t.Context(), "bob", step.Errorf(step.CodeBanned, "banned")))
+		equal(t, "bob", bob.farewell(), step.CodeBanned)
 		pass(period)
 		equal(t, "hooks", s.hooks.String(), "join ann, join bob, leave ann, leave bob")
 	})
@@ -213,7 +205,7 @@ func TestATransferCarriesThePlayerWithData(t *testing.T) {
 		s.join("full", "bob")
 		ann := s.join("main", "ann")
 		ann.call("game.find", `{"n":5}`)
-		equal(t, "to a full world", ann.call("game.travel", `{"key":"full"}`), CodeWorldFull)
+		equal(t, "to a full world", ann.call("game.travel", `{"key":"full"}`), step.CodeWorldFull)
 		equal(t, "to this world", ann.call("game.travel", `{"key":"main"}`), step.CodeBadInput)
 
 		// The other world is still writing its last save when the transfer comes.
@@ -226,12 +218,12 @@ func TestATransferCarriesThePlayerWithData(t *testing.T) {
 		s.faulty.Heal()
 		equal(t, "the result", ann.result(id), `{"kind":"arena","name":"cave"}`)
 		equal(t, "the transfer frame", ann.got(wire.TransferFrame)[0].Name, "cave")
-		equal(t, "another's join", s.knock("cave", "eve").verdict(), CodeWorldFull)
+		equal(t, "another's join", s.knock("cave", "eve").verdict(), step.CodeWorldFull)
 
 		equal(t, "coins", s.join("cave", "ann").coins(), 5)
 		players, err := s.world("cave").Players(t.Context())
 		s.ok(err)
-		equal(t, "players", players, []Player{{"ann", 1, json.RawMessage(`{"text":"ticket"}`), "arena/main"}})
+		equal(t, "players", players, []world.Player{{User: "ann", Connections: 1, Data: json.RawMessage(`{"text":"ticket"}`), From: "arena/main"}})
 	}, func(s *server) { s.kind.MaxPlayers = 1 })
 }
 
@@ -241,7 +233,7 @@ func TestAnEndedWorldKeepsProfilesAndStartsAfresh(t *testing.T) {
 		ann.call("game.commit", "{}")
 		ann.call("game.find", `{"n":5}`)
 		s.do("main", func(g *game) { g.End() })
-		equal(t, "farewell", ann.farewell(), CodeWorldEnded)
+		equal(t, "farewell", ann.farewell(), step.CodeWorldEnded)
 		equal(t, "hooks", s.hooks.String(), "join ann, leave ann")
 		ann = s.join("main", "ann")
 		equal(t, "count and coins", []int{ann.cell("count"), ann.coins()}, []int{0, 5})
@@ -261,7 +253,7 @@ func TestAnEndAskedForDuringAStopStillCounts(t *testing.T) {
 		ann.ask("ender.end", "{}", "")
 		ann.catchUp()
 		equal(t, "the count", s.restart().cell("main", "count"), 0)
-		equal(t, "farewell", ann.farewell(), CodeWorldEnded)
+		equal(t, "farewell", ann.farewell(), step.CodeWorldEnded)
 	}, with(ender))
 }
 
@@ -270,17 +262,17 @@ func TestAStoppedWorldsMembersComeBackInGrace(t *testing.T) {
 		ann := s.join("main", "ann")
 		s.join("main", "bob")
 		s.ok(s.world("main").Stop(t.Context()))
-		equal(t, "an operator's stop", ann.farewell(), CodeWorldStopped)
+		equal(t, "an operator's stop", ann.farewell(), step.CodeWorldStopped)
 		ann = s.join("main", "ann")
 		equal(t, "members", s.members("main"), map[string]int{"ann": 1, "bob": 0})
 		pass(grace + period)
 		equal(t, "members after grace", s.members("main"), map[string]int{"ann": 1})
 
 		s.ok(s.stopWithin(time.Second))
-		equal(t, "the server's stop", ann.farewell(), CodeUnavailable)
+		equal(t, "the server's stop", ann.farewell(), step.CodeUnavailable)
 		equal(t, "worth retrying", ann.got(wire.ErrorFrame)[0].Retry, true)
-		equal(t, "a late join", s.knock("main", "eve").verdict(), CodeUnavailable)
-		equal(t, "readiness", code(s.Ready()), CodeUnavailable)
+		equal(t, "a late join", s.knock("main", "eve").verdict(), step.CodeUnavailable)
+		equal(t, "readiness", code(s.Ready()), step.CodeUnavailable)
 	})
 }
 
@@ -321,13 +313,13 @@ func TestJobsRunOffTheTickAndOutliveARestart(t *testing.T) {
 func TestAPausedWorldStandsStillButTakesJoins(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
 		w := s.world("main")
-		equal(t, "a step while running", code(w.StepOnce(t.Context())), CodeNotPaused)
+		equal(t, "a step while running", code(w.StepOnce(t.Context())), step.CodeNotPaused)
 		s.ok(w.SetPaused(t.Context(), true))
 		pass(2 * idleStop)
 		ann := s.join("main", "ann")
 		equal(t, "the notice", ann.got(wire.EventFrame)[0].Name, "host.paused")
-		equal(t, "a player's command", ann.call("game.count", "{}"), CodePaused)
-		equal(t, "an operator's", s.call("main", Command{Name: "game.count"}), `{"n":1}`)
+		equal(t, "a player's command", ann.call("game.count", "{}"), step.CodePaused)
+		equal(t, "an operator's", s.call("main", world.Command{Name: "game.count"}), `{"n":1}`)
 		s.ok(w.StepOnce(t.Context()))
 		equal(t, "ticks", s.info("main").Tick, 1)
 		s.ok(w.SetPaused(t.Context(), false))
@@ -337,6 +329,7 @@ func TestAPausedWorldStandsStillButTakesJoins(t *testing.T) {
 
 func TestCyclesLeaveNoGoroutinesOrHeapBehind(t *testing.T) {
 	play(t, func(t *testing.T, s *server) {
+		s.creations = throttle.New(1000, 1000)
 		cycle := func(rounds int) (goroutines int, heap int64) {
 			for range rounds {
 				var players []*player

@@ -17,6 +17,7 @@ import (
 	"github.com/gameserver/gameserver/internal/sim/guest"
 	"github.com/gameserver/gameserver/internal/sim/launch"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 // Spec is one plugin of one kind.
@@ -60,7 +61,7 @@ type Fleet struct {
 
 type member struct {
 	Spec
-	kind   *host.Kind
+	kind   *world.Kind
 	runner step.Plugin
 	// restarts counts those of the children that reloads have replaced.
 	restarts, reloads int
@@ -68,7 +69,7 @@ type member struct {
 
 // Start sets up every plugin and gives each kind its plan. The specs of a kind
 // are in step order. On failure it returns every error, and nothing is left running.
-func Start(ctx context.Context, kinds []*host.Kind, specs []Spec, log *slog.Logger) (*Fleet, []*Error) {
+func Start(ctx context.Context, kinds []*world.Kind, specs []Spec, log *slog.Logger) (*Fleet, []*Error) {
 	f := &Fleet{log: log, attached: make(chan struct{})}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	var errs []*Error
@@ -98,7 +99,7 @@ func Start(ctx context.Context, kinds []*host.Kind, specs []Spec, log *slog.Logg
 	return f, nil
 }
 
-func linkErrors(k *host.Kind, err error) (errs []*Error) {
+func linkErrors(k *world.Kind, err error) (errs []*Error) {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, part := range joined.Unwrap() {
 			errs = append(errs, linkErrors(k, part)...)
@@ -135,7 +136,7 @@ func (f *Fleet) launch(ctx context.Context, m *member) (step.Plugin, error) {
 }
 
 // runnersOf lists a kind's plugins, with replacement in place of replaced's.
-func (f *Fleet) runnersOf(k *host.Kind, replaced *member, replacement step.Plugin) (runners []step.Plugin) {
+func (f *Fleet) runnersOf(k *world.Kind, replaced *member, replacement step.Plugin) (runners []step.Plugin) {
 	for _, m := range f.members {
 		if m == replaced {
 			runners = append(runners, replacement)
@@ -208,9 +209,9 @@ func (f *Fleet) Statuses() []Status {
 			now := process.Status()
 			s.Process, s.State, s.PID, s.Restarts, s.LastError = true, now.State, now.PID, m.restarts+now.Restarts, now.LastError
 		}
-		failing := func(w *host.World) bool { return w.ID.Kind == m.Kind && w.Failures()[m.Name] != "" }
+		failing := func(w *world.World) bool { return w.ID.Kind == m.Kind && w.Status().Failures[m.Name] != "" }
 		if at := slices.IndexFunc(worlds, failing); at >= 0 {
-			s.State, s.LastError = child.Failed, fmt.Sprintf("in world %s: %s", worlds[at].ID, worlds[at].Failures()[m.Name])
+			s.State, s.LastError = child.Failed, fmt.Sprintf("in world %s: %s", worlds[at].ID, worlds[at].Status().Failures[m.Name])
 		}
 		statuses[i] = s
 	}

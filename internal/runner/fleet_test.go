@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver/framework"
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/runner/child"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 func inProcess(kind, name string, setup func(*framework.World) error) Spec {
@@ -20,7 +20,7 @@ func inProcess(kind, name string, setup func(*framework.World) error) Spec {
 
 func TestStartNamesEveryPluginThatCannotRun(t *testing.T) {
 	broken := errors.New("broken")
-	_, errs := Start(t.Context(), []*host.Kind{{Name: "arena"}, {Name: "lobby"}, {Name: "town"}}, []Spec{
+	_, errs := Start(t.Context(), []*world.Kind{{Name: "arena"}, {Name: "lobby"}, {Name: "town"}}, []Spec{
 		inProcess("arena", "first", func(*framework.World) error { return broken }),
 		{Options: child.Options{Kind: "arena", Name: "second", TickRate: 20, Command: []string{filepath.Join(t.TempDir(), "missing")}}},
 		inProcess("lobby", "sound", func(*framework.World) error { return nil }),

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/runner/child"
 	"github.com/gameserver/gameserver/internal/sim/engine"
 	"github.com/gameserver/gameserver/internal/step"
@@ -28,7 +27,7 @@ func (f *Fleet) Reload(ctx context.Context, name, kind string) error {
 		}
 	}
 	if len(errs) == 0 {
-		return step.Errorf(host.CodeNotFound, "no such plugin is configured")
+		return step.Errorf(step.CodeNotFound, "no such plugin is configured")
 	}
 	return errors.Join(errs...)
 }

@@ -109,7 +109,7 @@ func (t *Type) appendElements(dst, data []byte) (out, rest []byte) {
 }
 
 func appendFloat(dst []byte, v float64, bits int) []byte {
-	if size := math.Abs(v); size != 0 && (size < 1e-6 || size >= 1e21) {
+	if size := math.Abs(v); size != 0 && (size < 1e-6 || size >= 1<<53) {
 		return strconv.AppendFloat(dst, v, 'e', -1, bits)
 	}
 	return strconv.AppendFloat(dst, v, 'f', -1, bits)

@@ -3,12 +3,12 @@ package server
 import (
 	"context"
 
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/storage/catalog"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 // guardStoredData refuses a start, and has the fleet refuse any reload, that would leave stored data behind.
-func (s *Server) guardStoredData(ctx context.Context, kinds []*host.Kind) error {
+func (s *Server) guardStoredData(ctx context.Context, kinds []*world.Kind) error {
 	var program []catalog.Kind
 	for _, k := range kinds {
 		program = append(program, catalog.Kind{Name: k.Name, Group: k.ProfileGroup, Plan: k.Plan()})

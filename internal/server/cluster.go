@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"net"
 	"net/http"
 
@@ -17,16 +16,12 @@ import (
 	"github.com/gameserver/gameserver/transports/websocket"
 )
 
-// joinCluster gives nil for a server by itself.
+// joinCluster makes a server by itself a cluster of one.
 func (s *Server) joinCluster(ctx context.Context) (*cluster.Node, error) {
-	if s.config.Cluster == nil {
-		return nil, nil
+	options := cluster.Options{Coordinator: cluster.Solo(), Logger: s.log}
+	if redis, ok := s.store.(*store.Redis); ok && s.config.Cluster != nil {
+		options.Coordinator = cluster.Redis(redis, s.config.Cluster.Lease)
 	}
-	redis, ok := s.store.(*store.Redis)
-	if !ok {
-		return nil, errors.New("a cluster needs store.redis")
-	}
-	options := cluster.Options{Redis: redis, Lease: s.config.Cluster.Lease, Logger: s.log}
 	if own, err := config.LoadTLS(s.config.TLS); err != nil {
 		return nil, err
 	} else if own != nil {
@@ -38,7 +33,8 @@ func (s *Server) joinCluster(ctx context.Context) (*cluster.Node, error) {
 // advertise tells the cluster where this node is. bound is nil before it listens.
 func (s *Server) advertise(bound net.Addr) {
 	switch {
-	case s.node == nil:
+	case s.config.Cluster == nil:
+		s.node.Advertise(nodeName(s.config), s.host.Load)
 	case s.config.Cluster.Advertise != "":
 		s.node.Advertise(s.config.Cluster.Advertise, s.host.Load)
 	case bound != nil:
@@ -48,7 +44,7 @@ func (s *Server) advertise(bound net.Addr) {
 
 // mountPeerRoutes adds the routes by which nodes reach each other.
 func (s *Server) mountPeerRoutes(admin http.Handler) error {
-	if s.node == nil {
+	if s.config.Cluster == nil {
 		return nil
 	}
 	peers := chi.NewRouter()
@@ -77,15 +73,9 @@ func (r relayServer) Handle(method, pattern string, handler http.Handler) {
 // ConnectionPrefix and RouteConnections let the HTTP transport's connections
 // be reached through any node.
 func (t transportServer) ConnectionPrefix() string {
-	if t.server.node == nil {
-		return ""
-	}
 	return t.server.node.ConnectionPrefix()
 }
 
 func (t transportServer) RouteConnections(handler http.Handler) http.Handler {
-	if t.server.node == nil {
-		return handler
-	}
 	return t.server.node.RouteConnections(handler, playerapi.Unreachable)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/gameserver/gameserver/admin"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/server/adminapi"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 // operations is what operators and integrators use: the admin API and webhooks.
@@ -61,7 +62,7 @@ func (s *Server) mountOperations() (err error) {
 	s.mountWebhooks()
 	// A node with no admin listener still answers for its worlds through the others'.
 	var routes http.Handler
-	if s.config.Admin.Listen != "" || s.node != nil {
+	if s.config.Admin.Listen != "" || s.config.Cluster != nil {
 		if routes, err = s.adminAPI.Mount(s.host); err != nil {
 			return err
 		}
@@ -83,7 +84,7 @@ func (s *Server) closeOperations() {
 func (s *Server) checkBan(user string) error { return s.adminAPI.CheckBan(user) }
 
 func (s *Server) reportFailedChild(kind, plugin, cause string) {
-	event := host.PluginFailed(plugin, cause)
+	event := world.PluginFailed(plugin, cause)
 	event.At, event.Kind = time.Now(), kind
 	s.adminAPI.Publish(event)
 	s.enqueueWebhooks(event)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/gameserver/gameserver/builtin/dialogue"
@@ -20,8 +19,10 @@ import (
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/runner"
 	"github.com/gameserver/gameserver/internal/runner/child"
+	"github.com/gameserver/gameserver/internal/session"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/suggest"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 func indexOfPlugin(plugins []framework.Plugin, name string) int {
@@ -47,13 +48,13 @@ func WithBuiltins(own []framework.Plugin) ([]framework.Plugin, error) {
 	return all, nil
 }
 
-func hostKinds(c config.Effective) (kinds []*host.Kind) {
+func hostKinds(c config.Effective) (kinds []*world.Kind) {
 	for _, name := range slices.Sorted(maps.Keys(c.Kinds)) {
 		k := c.Kinds[name]
-		kinds = append(kinds, &host.Kind{
+		kinds = append(kinds, &world.Kind{
 			Name: name, TickRate: k.TickRate, MaxPlayers: k.MaxPlayers, MaxWorlds: k.MaxWorlds,
 			ReconnectGrace: *k.ReconnectGrace, IdleStop: k.IdleStop, Retain: *k.Retain,
-			AdminCreates: k.Create == "admin", ProfileGroup: k.Profile,
+			AdminCreates: k.Create == "admin", ProfileGroup: k.Profile, Slot: k.Slot,
 		})
 	}
 	return kinds
@@ -62,17 +63,15 @@ func hostKinds(c config.Effective) (kinds []*host.Kind) {
 func hostLimits(c config.Effective) host.Limits {
 	l := c.Limits
 	return host.Limits{
-		FrameBytes: l.FrameBytes, FramesPerSecond: l.FramesPerSecond,
-		Connections:        math.MaxInt, // the gate counts them
-		ConnectionsPerUser: l.ConnectionsPerUser,
-		BacklogBytes:       l.BacklogBytes, IdempotencyKeys: l.IdempotencyKeys,
-		JoinTimeout: l.JoinTimeout, DurableTimeout: c.Store.DurableTimeout,
+		Session:            session.Limits{FrameBytes: l.FrameBytes, FramesPerSecond: l.FramesPerSecond, BacklogBytes: l.BacklogBytes, JoinTimeout: l.JoinTimeout},
+		World:              world.Limits{ConnectionsPerUser: l.ConnectionsPerUser, IdempotencyKeys: l.IdempotencyKeys, DurableTimeout: c.Store.DurableTimeout},
+		CreationsPerMinute: l.CreationsPerMinute,
 	}
 }
 
 // startPlugins starts every configured plugin and gives each kind its plan.
 // The error lists every mistake, each at its place in the config.
-func startPlugins(ctx context.Context, c config.Effective, kinds []*host.Kind, compiledIn []framework.Plugin, log *slog.Logger) (*runner.Fleet, error) {
+func startPlugins(ctx context.Context, c config.Effective, kinds []*world.Kind, compiledIn []framework.Plugin, log *slog.Logger) (*runner.Fleet, error) {
 	var specs []runner.Spec
 	var errs []error
 	for _, k := range kinds {
@@ -122,7 +121,7 @@ func pluginSpec(c config.Effective, kind string, p config.PluginConfig, compiled
 }
 
 // StartKind starts the plugins of one kind, and nothing else of a server. The caller closes the fleet.
-func StartKind(ctx context.Context, c config.Effective, name string, plugins []framework.Plugin, log *slog.Logger) (*host.Kind, *runner.Fleet, error) {
+func StartKind(ctx context.Context, c config.Effective, name string, plugins []framework.Plugin, log *slog.Logger) (*world.Kind, *runner.Fleet, error) {
 	c.Kinds = map[string]config.KindConfig{name: c.Kinds[name]}
 	kinds := hostKinds(c)
 	fleet, err := startPlugins(ctx, c, kinds, plugins, log)

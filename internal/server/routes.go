@@ -6,7 +6,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/server/playerapi"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/transports"
@@ -70,7 +69,7 @@ func (s *Server) mountPlayerRoutes() error {
 // ready asks the store too, which may be failing while no world has anything to save.
 func (s *Server) ready() error {
 	if err := s.store.Status().Err; err != nil {
-		return step.Errorf(host.CodeUnavailable, "the store is failing: %v", err)
+		return step.Errorf(step.CodeUnavailable, "the store is failing: %v", err)
 	}
 	return s.host.Ready()
 }

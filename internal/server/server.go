@@ -46,9 +46,8 @@ type Server struct {
 	metrics *prometheus.Registry
 	fleet   *runner.Fleet
 	host    *host.Host
-	// node is nil outside a cluster.
-	node   *cluster.Node
-	router *chi.Mux
+	node    *cluster.Node
+	router  *chi.Mux
 	operations
 
 	// ctx ends when the worlds have stopped, and with it the transports.
@@ -120,7 +119,7 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	options := host.Options{
 		Kinds: kinds, Limits: hostLimits(s.config), Archive: s.archive, Clock: clockwork.NewRealClock(),
-		Logger: s.log, Metrics: s.metrics, Node: nodeName(s.config), Cluster: s.node, Verify: s.verify,
+		Logger: s.log, Metrics: s.metrics, Node: s.node, Verify: s.verify,
 		Recordings: recording.Folder{
 			Dir: s.config.Record.Dir, MaxBytes: s.config.Record.MaxBytes, All: s.config.Record.All,
 			Quota: recording.NewQuota(s.config.Record.Dir, s.config.Record.MaxTotalBytes),
@@ -184,7 +183,7 @@ func (s *Server) loadTokens(ctx context.Context) (*auth.Tokens, error) {
 func (s *Server) verify(token string) (string, error) {
 	user, err := s.tokens.Verify(token)
 	if err != nil {
-		return "", step.Errorf(host.CodeUnauthorized, "%v", err)
+		return "", step.Errorf(step.CodeUnauthorized, "%v", err)
 	}
 	return user, s.checkBan(user)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/suggest"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 const (
@@ -46,8 +47,8 @@ func (s *Server) prepareWebhooks(options *host.Options) error {
 	return nil
 }
 
-func (s *Server) callForWebhook(ctx context.Context, id archive.WorldID, command host.Command) (result host.Result, err error) {
-	err = s.host.Use(ctx, id, host.Start{}, func(w *host.World) (err error) {
+func (s *Server) callForWebhook(ctx context.Context, id archive.WorldID, command world.Command) (result world.Result, err error) {
+	err = s.host.Use(ctx, id, world.Start{By: world.ByWebhook}, func(w *world.World) (err error) {
 		result, err = w.Call(ctx, command)
 		return err
 	})
@@ -55,19 +56,14 @@ func (s *Server) callForWebhook(ctx context.Context, id archive.WorldID, command
 }
 
 func (s *Server) mountWebhooks() {
-	var receive http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		s.webhooks.Receive(w, r, chi.URLParam(r, "name"))
-	})
-	if s.node != nil {
-		receive = s.node.Route(cluster.Players, receive, playerapi.Unreachable)
-	}
-	s.router.Method(http.MethodPost, webhook.Path+"{name}", receive)
+	receive := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.webhooks.Receive(w, r, chi.URLParam(r, "name")) })
+	s.router.Method(http.MethodPost, webhook.Path+"{name}", s.node.Route(cluster.Players, receive, playerapi.Unreachable))
 	// The sender outlives s.ctx, to send what stopping the worlds gave rise to.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(s.ctx))
 	s.webhooks.stopSending, s.webhooks.stopped = cancel, make(chan struct{})
 	go func() {
 		defer close(s.webhooks.stopped)
-		if s.node == nil || len(s.config.Webhooks.Outbound) == 0 {
+		if len(s.config.Webhooks.Outbound) == 0 {
 			s.webhooks.Run(ctx)
 		} else {
 			s.node.Lead(ctx, "webhooks", s.webhooks.Finishing(), s.webhooks.RunWhile)
@@ -93,7 +89,7 @@ func (s *Server) closeWebhooks() {
 }
 
 // enqueueWebhooks is for an event that belongs to no world.
-func (s *Server) enqueueWebhooks(event host.Event) {
+func (s *Server) enqueueWebhooks(event world.Event) {
 	ctx, cancel := context.WithTimeout(s.ctx, s.config.Store.DurableTimeout)
 	defer cancel()
 	if err := s.webhooks.Enqueue(ctx, event); err != nil {
@@ -103,11 +99,11 @@ func (s *Server) enqueueWebhooks(event host.Event) {
 
 // webhookEndpoints gives the endpoints of a resolved config, or every mistake
 // in them at its line. The kinds have their plans.
-func webhookEndpoints(c config.Effective, kinds []*host.Kind) (options webhook.Options, err error) {
+func webhookEndpoints(c config.Effective, kinds []*world.Kind) (options webhook.Options, err error) {
 	report := c.NewReport()
 	for i, h := range c.Webhooks.Inbound {
 		at := yamlconf.Path{"webhooks", "inbound"}.Index(i)
-		kind := kinds[slices.IndexFunc(kinds, func(k *host.Kind) bool { return k.Name == h.Kind })]
+		kind := kinds[slices.IndexFunc(kinds, func(k *world.Kind) bool { return k.Name == h.Kind })]
 		if command, refusal := kind.Plan().Permit(h.Command, step.ByWebhook, false); refusal != nil {
 			report.Addf(at.Key("command"), "a webhook cannot call this in kind %s: %s", h.Kind, refusal.Message)
 		} else if command.Plugin.Unsaved {
@@ -150,7 +146,7 @@ func checkEventPattern(c config.Effective, report *yamlconf.Report, at yamlconf.
 		report.Addf(at, "%q: a * stands alone or after the last dot, as in player.*", pattern)
 		return
 	}
-	known := []string{host.EventPlayerJoined, host.EventPlayerLeft, host.EventWorldStarted, host.EventWorldStopped, host.EventPluginFailed}
+	known := []string{world.EventPlayerJoined, world.EventPlayerLeft, world.EventWorldStarted, world.EventWorldStopped, world.EventPluginFailed}
 	if slices.ContainsFunc(known, func(event string) bool { return webhook.Matches(pattern, event) }) {
 		return
 	}

@@ -138,6 +138,7 @@ const (
 	MaxRows      = 10_000_000 // per table
 	MaxGrants    = 4096       // per row
 	MaxEffects   = 1 << 16    // events, messages and calls in one outbox
+	MaxForwards  = 8          // of one command
 	MaxDataBytes = 32 << 20   // one event, message, input or result
 )
 

@@ -43,6 +43,8 @@ type Member struct {
 	// From is the "kind/name" of the world that transferred the player here.
 	From      string `json:"from,omitempty"`
 	Connected bool   `json:"connected,omitempty"`
+	// FirstVisit is set if the user had no stored profile when they joined.
+	FirstVisit bool `json:"first_visit,omitempty"`
 	// Order counts joins; the host sets it.
 	Order uint64 `json:"order,omitempty"`
 	Input *Input `json:"-" cbor:"input,omitempty"`
@@ -103,17 +105,39 @@ type Origin struct {
 	Durable bool `json:"-"`
 	// Receipt, if set, is the idempotency key under which the result is kept.
 	Receipt *Receipt `json:"receipt,omitempty"`
-	// Mail is the id of the stored message that this command delivers.
+	// Mail is set only in a recording of format 1, where a letter that was
+	// forwarded for its user comes again as a call of its own.
 	Mail string `json:"mail,omitempty"`
 	// Hops counts the times that the command was forwarded.
 	Hops int `json:"hops,omitempty"`
 }
 
-// Receipt is an idempotency key in its caller's scope.
+// Receipt is an idempotency key in its caller's scope. A letter's is its id.
 type Receipt struct {
 	Caller Caller `json:"caller"`
-	// Scope is the player's user id, or the webhook's name.
+	// Scope is the user's id for a player or a letter, or the webhook's name.
 	Scope   string `json:"scope,omitempty"`
 	Key     string `json:"key"`
 	Command string `json:"command"`
+	// Input is the [Fingerprint] of the first use, or 0 if any input is a repeat.
+	Input uint64 `json:"input,omitempty,string"`
+}
+
+// StoredCall is a plugin's call as it is stored: a letter, or the rest of a
+// keyed command that was forwarded.
+type StoredCall struct {
+	Command string          `json:"command"`
+	Input   json.RawMessage `json:"input"`
+	Sender  string          `json:"sender"`
+	User    string          `json:"user,omitempty"`
+	Hops    int             `json:"hops,omitempty"`
+}
+
+// Stored returns a plugin's [Invoke] item as it is stored.
+func (item *Item) Stored() StoredCall {
+	call := StoredCall{Command: item.Name, Sender: item.Sender, User: item.User, Hops: item.Origin.Hops}
+	if len(item.Data) > 0 { // an empty one would not encode
+		call.Input = item.Data
+	}
+	return call
 }

@@ -84,6 +84,19 @@ const (
 	HostSaves    = "host.saves"
 )
 
+// The host's events for plugins, each with a [SaveReport].
+const (
+	HostSaved      = "host.saved"
+	HostSaveFailed = "host.save_failed"
+)
+
+// SaveReport describes one save.
+type SaveReport struct {
+	Slot  string `json:"slot"`
+	Tick  uint64 `json:"tick"`
+	Error string `json:"error,omitempty"`
+}
+
 // HostCommands lists the host's commands.
 func HostCommands() []string {
 	return []string{

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 )
 
@@ -69,40 +68,6 @@ type Fault struct { //nolint:errname // a fault is an error by its very name
 }
 
 func (f *Fault) Error() string { return f.Cause }
-
-// Error is a refusal with a stable code.
-type Error struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
-	// Private keeps the message from players and webhook senders.
-	Private bool `json:"private,omitempty"`
-}
-
-// Public is the refusal as anyone may see it.
-func (e *Error) Public() *Error {
-	if e == nil || !e.Private {
-		return e
-	}
-	return &Error{Code: e.Code, Message: "that did not work; the server's log says why"}
-}
-
-func (e *Error) Error() string { return e.Code + ": " + e.Message }
-
-// Errorf makes an [Error].
-func Errorf(code, format string, args ...any) *Error {
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
-}
-
-// Codes that the host and the plugin runtime give to a command.
-const (
-	CodeUnknownCommand = "unknown_command"
-	CodeForbidden      = "forbidden"
-	CodeBadInput       = "bad_input"
-	CodeNotMember      = "not_member"
-	CodeOverloaded     = "overloaded"
-	CodePluginFailed   = "plugin_failed"
-	CodeRejected       = "rejected"
-)
 
 // ConfigError is a mistake in a plugin's config.
 type ConfigError struct {

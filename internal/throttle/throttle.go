@@ -20,14 +20,14 @@ type Limiter struct {
 	burst     int
 
 	mu      sync.Mutex
-	buckets map[netip.Prefix]*rate.Limiter
+	buckets map[any]*rate.Limiter
 	// misses counts new addresses since the full buckets were last dropped.
 	misses int
 }
 
 // New returns a limiter whose buckets hold burst requests.
 func New(perSecond float64, burst int) *Limiter {
-	return &Limiter{perSecond: rate.Limit(perSecond), burst: burst, buckets: map[netip.Prefix]*rate.Limiter{}}
+	return &Limiter{perSecond: rate.Limit(perSecond), burst: burst, buckets: map[any]*rate.Limiter{}}
 }
 
 // Allow counts a request, and reports whether it is within the limit.
@@ -41,7 +41,13 @@ func (l *Limiter) bucket(r *http.Request) *rate.Limiter {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 	address := peer.Addr().Unmap()
 	key, _ := address.Prefix(min(address.BitLen(), 64))
+	return l.bucketOf(key)
+}
 
+// AllowKey is [Limiter.Allow] for something other than an address, such as a user.
+func (l *Limiter) AllowKey(key string) bool { return l.bucketOf(key).Allow() }
+
+func (l *Limiter) bucketOf(key any) *rate.Limiter {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if bucket := l.buckets[key]; bucket != nil {
@@ -49,10 +55,10 @@ func (l *Limiter) bucket(r *http.Request) *rate.Limiter {
 	}
 	if l.misses++; l.misses > len(l.buckets)/2 {
 		l.misses = 0
-		maps.DeleteFunc(l.buckets, func(_ netip.Prefix, b *rate.Limiter) bool { return b.Tokens() >= float64(l.burst) })
+		maps.DeleteFunc(l.buckets, func(_ any, b *rate.Limiter) bool { return b.Tokens() >= float64(l.burst) })
 	}
 	if len(l.buckets) >= maxAddresses {
-		key = netip.Prefix{}
+		key = nil
 	}
 	if l.buckets[key] == nil {
 		l.buckets[key] = rate.NewLimiter(l.perSecond, l.burst)

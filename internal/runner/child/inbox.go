@@ -113,11 +113,11 @@ func decodeItem(message *pluginpb.Item) step.Item {
 }
 
 func encodeMember(m *step.Member, message *pluginpb.Member) {
-	*message = pluginpb.Member{User: m.User, Data: m.Data, From: m.From, Connected: m.Connected, Order: m.Order, Input: encodeInput(m.Input)}
+	*message = pluginpb.Member{User: m.User, Data: m.Data, From: m.From, Connected: m.Connected, FirstVisit: m.FirstVisit, Order: m.Order, Input: encodeInput(m.Input)}
 }
 
 func decodeMember(m *pluginpb.Member) step.Member {
-	return step.Member{User: m.User, Data: m.Data, From: m.From, Connected: m.Connected, Order: m.Order, Input: decodeInput(m.Input)}
+	return step.Member{User: m.User, Data: m.Data, From: m.From, Connected: m.Connected, FirstVisit: m.FirstVisit, Order: m.Order, Input: decodeInput(m.Input)}
 }
 
 func encodeInput(in *step.Input) *pluginpb.Input {

@@ -645,7 +645,9 @@ type Member struct {
 	// Counts joins.
 	Order uint64 `protobuf:"varint,5,opt,name=order" json:"order,omitempty"`
 	// The controls in force, if any.
-	Input         *Input `protobuf:"bytes,6,opt,name=input" json:"input,omitempty"`
+	Input *Input `protobuf:"bytes,6,opt,name=input" json:"input,omitempty"`
+	// The user had no stored profile when this visit began.
+	FirstVisit    bool `protobuf:"varint,7,opt,name=first_visit,json=firstVisit" json:"first_visit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -720,6 +722,13 @@ func (x *Member) GetInput() *Input {
 		return x.Input
 	}
 	return nil
+}
+
+func (x *Member) GetFirstVisit() bool {
+	if x != nil {
+		return x.FirstVisit
+	}
+	return false
 }
 
 // Input stays in force until the next one or a disconnect. Its edges, pressed
@@ -1779,14 +1788,16 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04rows\x18\x05 \x01(\fR\x04rows\x126\n" +
 	"\amembers\x18\x06 \x03(\v2\x1c.gameserver.plugin.v1.MemberR\amembers\x12\x16\n" +
 	"\x06random\x18\a \x01(\fR\x06random\x12\x14\n" +
-	"\x05heard\x18\b \x03(\tR\x05heard\"\xab\x01\n" +
+	"\x05heard\x18\b \x03(\tR\x05heard\"\xcc\x01\n" +
 	"\x06Member\x12\x12\n" +
 	"\x04user\x18\x01 \x01(\tR\x04user\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x12\n" +
 	"\x04from\x18\x03 \x01(\tR\x04from\x12\x1c\n" +
 	"\tconnected\x18\x04 \x01(\bR\tconnected\x12\x14\n" +
 	"\x05order\x18\x05 \x01(\x04R\x05order\x121\n" +
-	"\x05input\x18\x06 \x01(\v2\x1b.gameserver.plugin.v1.InputR\x05input\"\xe1\x01\n" +
+	"\x05input\x18\x06 \x01(\v2\x1b.gameserver.plugin.v1.InputR\x05input\x12\x1f\n" +
+	"\vfirst_visit\x18\a \x01(\bR\n" +
+	"firstVisit\"\xe1\x01\n" +
 	"\x05Input\x12\x12\n" +
 	"\x04held\x18\x01 \x03(\tR\x04held\x12\x18\n" +
 	"\apressed\x18\x02 \x03(\tR\apressed\x12\x1a\n" +

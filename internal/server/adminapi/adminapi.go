@@ -13,6 +13,7 @@ import (
 	"github.com/gameserver/gameserver/internal/runner"
 	"github.com/gameserver/gameserver/internal/server/webhook"
 	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 // Options is the parts of a server that the API works on.
@@ -25,8 +26,7 @@ type Options struct {
 	Webhooks *webhook.Service
 	Metrics  prometheus.Gatherer
 	Logger   *slog.Logger
-	// Cluster is nil for a server by itself.
-	Cluster *cluster.Node
+	Cluster  *cluster.Node
 	// Drain stops the host, and returns when it has stopped.
 	Drain func()
 }
@@ -44,7 +44,7 @@ type API interface {
 	// CheckBan gives a *step.Error if the user is banned. It answers from memory.
 	CheckBan(user string) error
 	// Publish gives an event to those who watch the live stream. It never blocks.
-	Publish(event host.Event)
+	Publish(event world.Event)
 	// Close stores what is left of the audit log.
 	Close()
 }

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/throttle"
 	"github.com/gameserver/gameserver/internal/wire"
 	"github.com/gameserver/gameserver/transports"
@@ -37,10 +37,10 @@ func New(connections, framesPerSecond int, holdSocket func(remoteAddr string) (r
 	return &Gate{
 		limit: connections, holdSocket: holdSocket,
 		full: wire.Fatal(wire.Error{
-			Code: host.CodeTooManyConnections, Message: fmt.Sprintf("the server has all %d connections that it allows", connections),
+			Code: step.CodeTooManyConnections, Message: fmt.Sprintf("the server has all %d connections that it allows", connections),
 		}, true),
 		tooFast: wire.Fatal(wire.Error{
-			Code: host.CodeRateLimited, Message: fmt.Sprintf("a connection may send %d frames a second", framesPerSecond),
+			Code: step.CodeRateLimited, Message: fmt.Sprintf("a connection may send %d frames a second", framesPerSecond),
 		}, false),
 	}
 }

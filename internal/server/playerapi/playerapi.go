@@ -16,9 +16,11 @@ import (
 
 	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/refusal"
 	"github.com/gameserver/gameserver/internal/server/auth"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/throttle"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 // API has what the routes need.
@@ -58,7 +60,7 @@ func (api API) Mount(router chi.Router) {
 			case !api.AllowsOrigin(r):
 				respond(w, nil, step.Errorf(step.CodeForbidden, "this page's origin is not among the server's origins"))
 			case !limiter.Allow(r):
-				respond(w, nil, step.Errorf(host.CodeRateLimited, "an address may make %d requests a second", api.RequestsPerSecond))
+				respond(w, nil, step.Errorf(step.CodeRateLimited, "an address may make %d requests a second", api.RequestsPerSecond))
 			default:
 				value, err := handle(r)
 				respond(w, value, err)
@@ -80,8 +82,8 @@ func Unreachable(w http.ResponseWriter, _ *http.Request, err error) {
 func respond(w http.ResponseWriter, value any, err error) {
 	status := http.StatusOK
 	if err != nil {
-		refusal := host.Refusal(err)
-		value, status = refusal, host.HTTPStatus(refusal.Code)
+		reason := refusal.Of(err)
+		value, status = reason.Public(), refusal.HTTPStatus(reason.Code)
 	}
 	if status == http.StatusServiceUnavailable || status == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", "1")
@@ -103,7 +105,7 @@ func (api API) guest(*http.Request) (any, error) {
 func (api API) user(r *http.Request) (string, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		return "", step.Errorf(host.CodeUnauthorized, "send a player's token as Authorization: Bearer")
+		return "", step.Errorf(step.CodeUnauthorized, "send a player's token as Authorization: Bearer")
 	}
 	return api.Verify(strings.TrimSpace(token))
 }
@@ -116,12 +118,15 @@ func (api API) list(r *http.Request) (any, error) {
 		return nil, err
 	}
 	page := struct {
-		Worlds []host.Listing `json:"worlds"`
-		Next   string         `json:"next,omitempty"`
-	}{Worlds: []host.Listing{}}
+		Worlds  []world.Listing `json:"worlds"`
+		Next    string          `json:"next,omitempty"`
+		Partial bool            `json:"partial,omitempty"`
+	}{Worlds: []world.Listing{}}
 	kind := r.URL.Query().Get("kind")
 	afterKind, afterName, _ := strings.Cut(r.URL.Query().Get("after"), "/")
-	for _, l := range api.Host.Listings(r.Context()) {
+	listings, partial := api.Host.Listings(r.Context())
+	page.Partial = partial
+	for _, l := range listings {
 		if kind != "" && l.Kind != kind || l.Kind < afterKind || l.Kind == afterKind && l.Name <= afterName {
 			continue
 		}
@@ -135,8 +140,6 @@ func (api API) list(r *http.Request) (any, error) {
 	return page, nil
 }
 
-const matchTimeout = 30 * time.Second
-
 func (api API) match(r *http.Request) (any, error) {
 	user, err := api.user(r)
 	if err != nil {
@@ -144,13 +147,14 @@ func (api API) match(r *http.Request) (any, error) {
 	}
 	var body struct {
 		Params json.RawMessage `json:"params"`
+		Data   json.RawMessage `json:"data"`
 	}
-	err = json.NewDecoder(http.MaxBytesReader(nil, r.Body, host.MaxParamsBytes)).Decode(&body)
+	err = json.NewDecoder(http.MaxBytesReader(nil, r.Body, step.MaxParamsBytes)).Decode(&body)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, step.Errorf(step.CodeBadInput, `the body, if any, is {"params": ...} in at most %d bytes: %v`, host.MaxParamsBytes, err)
+		return nil, step.Errorf(step.CodeBadInput, `the body, if any, is {"params": ..., "data": ...} in at most %d bytes: %v`, step.MaxParamsBytes, err)
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), matchTimeout)
+	ctx, cancel := context.WithTimeout(r.Context(), world.JoinTimeout)
 	defer cancel()
-	id, err := api.Host.Match(ctx, r.PathValue("kind"), user, body.Params)
+	id, err := api.Host.Book(ctx, world.Booking{Kind: r.PathValue("kind"), User: user, Params: body.Params, Data: body.Data})
 	return map[string]string{"kind": id.Kind, "name": id.Name}, err
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver"
-	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/step"
 )
 
 type player struct {
@@ -81,7 +81,7 @@ func TestRefusals(t *testing.T) {
 		"match with bad token": {p.token + "x", "POST", "/v1/match/arena", "", 401, "unauthorized"},
 		"unknown kind":         {p.token, "POST", "/v1/match/moon", "", 404, "not_found"},
 		"broken body":          {p.token, "POST", "/v1/match/arena", "{", 400, "bad_input"},
-		"large body":           {p.token, "POST", "/v1/match/arena", `{"params":"` + strings.Repeat("x", host.MaxParamsBytes) + `"}`, 400, "bad_input"},
+		"large body":           {p.token, "POST", "/v1/match/arena", `{"params":"` + strings.Repeat("x", step.MaxParamsBytes) + `"}`, 400, "bad_input"},
 	} {
 		if a := (&player{t, p.handler, c.token}).ask(c.method, c.path, c.body); a.Code != c.status || a.Failure != c.code {
 			t.Errorf("%s: got %d %s", name, a.Code, a.Body)

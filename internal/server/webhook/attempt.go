@@ -7,12 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/gameserver/gameserver/internal/backoff"
 )
 
 // defaultRetry spans a little over three days.
@@ -125,17 +126,10 @@ func (o *Outbound) judge(a attempt, n int) (Result, time.Time) {
 	case a.status == http.StatusGone || n > len(o.Retry):
 		return Failed, time.Time{}
 	}
-	delay := max(o.Retry[n-1], a.retryAfter)
-	return Retrying, time.Now().Add(delay).Add(rand.N(maxJitter(delay) + 1))
+	return Retrying, time.Now().Add(backoff.Jitter(max(o.Retry[n-1], a.retryAfter)))
 }
-
-func maxJitter(delay time.Duration) time.Duration { return delay / 5 }
 
 // lifetime is a day more than the longest that the schedule can take.
 func (o *Outbound) lifetime() time.Duration {
-	total := 24 * time.Hour
-	for _, delay := range o.Retry {
-		total += delay + maxJitter(delay)
-	}
-	return total
+	return 24*time.Hour + backoff.Schedule(o.Retry).Longest()
 }

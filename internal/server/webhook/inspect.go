@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 )
@@ -145,7 +144,7 @@ func (s *Service) Recent(ctx context.Context, direction Direction, endpoint stri
 		return direction != "" && d.Direction != direction || endpoint != "" && d.Endpoint != endpoint
 	})
 	if endpoint != "" && len(chosen) == 0 {
-		return nil, step.Errorf(host.CodeNotFound, "there is no webhook %.64q", endpoint)
+		return nil, step.Errorf(step.CodeNotFound, "there is no webhook %.64q", endpoint)
 	}
 	recent := []Delivery{}
 	for _, source := range chosen {
@@ -221,5 +220,5 @@ func (s *Service) queue(endpoint string) (*queue, error) {
 			return q, nil
 		}
 	}
-	return nil, step.Errorf(host.CodeNotFound, "there is no outbound webhook %.64q", endpoint)
+	return nil, step.Errorf(step.CodeNotFound, "there is no outbound webhook %.64q", endpoint)
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 // A queue is an outbound endpoint's stored messages. A message moves by being
@@ -91,7 +91,7 @@ type eventData struct {
 	Payload json.RawMessage `json:"payload,omitempty"`
 }
 
-func encodeEvent(event host.Event) (archive.Message, error) {
+func encodeEvent(event world.Event) (archive.Message, error) {
 	body, err := json.Marshal(eventBody{event.Name, event.At.UTC(), eventData{event.Kind, event.World, event.User, event.Data}})
 	if err != nil {
 		return archive.Message{}, err
@@ -105,10 +105,10 @@ func encodeEvent(event host.Event) (archive.Message, error) {
 }
 
 // Outgoing gives an event's message for each endpoint that lists it. It does not block.
-func (s *Service) Outgoing(event host.Event) (outgoing []archive.Outgoing) {
+func (s *Service) Outgoing(event world.Event) (outgoing []archive.Posting) {
 	for _, q := range s.queues {
 		if q.wants(event.Name) {
-			outgoing = append(outgoing, archive.Outgoing{Queue: q.pendingName})
+			outgoing = append(outgoing, archive.Posting{Queue: q.pendingName})
 		}
 	}
 	if len(outgoing) == 0 {
@@ -126,7 +126,7 @@ func (s *Service) Outgoing(event host.Event) (outgoing []archive.Outgoing) {
 }
 
 // Enqueue stores the messages of an event that no world's state goes with.
-func (s *Service) Enqueue(ctx context.Context, event host.Event) error {
+func (s *Service) Enqueue(ctx context.Context, event world.Event) error {
 	defer s.Wake()
 	for _, out := range s.Outgoing(event) {
 		if err := s.options.Archive.Collection(out.Queue).Put(ctx, out.ID, out.Body); err != nil {

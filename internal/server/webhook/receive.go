@@ -16,9 +16,10 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/gameserver/gameserver/internal/cluster"
-	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/refusal"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 // Path is where inbound endpoints are served, each under its name.
@@ -53,7 +54,7 @@ func (r reply) failing(status int, result Result, err *step.Error) reply {
 func (s *Service) Receive(w http.ResponseWriter, r *http.Request, name string) {
 	endpoint := s.inbound(name)
 	if endpoint == nil {
-		s.respond(w, reply{status: http.StatusNotFound, Error: step.Errorf(host.CodeNotFound, "there is no webhook %.64q", name)})
+		s.respond(w, reply{status: http.StatusNotFound, Error: step.Errorf(step.CodeNotFound, "there is no webhook %.64q", name)})
 		return
 	}
 	began := time.Now()
@@ -88,10 +89,10 @@ func (s *Service) receive(w http.ResponseWriter, r *http.Request, endpoint *Inbo
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return answer.failing(http.StatusRequestEntityTooLarge, Unverified, step.Errorf(codeTooLarge, "a body is at most %d bytes", endpoint.MaxBody))
 	} else if err != nil {
-		return answer.failing(http.StatusServiceUnavailable, Unverified, step.Errorf(host.CodeUnavailable, "the body did not arrive whole within %v", bodyTimeout))
+		return answer.failing(http.StatusServiceUnavailable, Unverified, step.Errorf(step.CodeUnavailable, "the body did not arrive whole within %v", bodyTimeout))
 	}
 	if err := endpoint.Signer.Verify(r.Header, body, time.Now(), endpoint.Tolerance); err != nil {
-		return answer.failing(http.StatusUnauthorized, Unverified, step.Errorf(host.CodeUnauthorized, "%v", err))
+		return answer.failing(http.StatusUnauthorized, Unverified, step.Errorf(step.CodeUnauthorized, "%v", err))
 	}
 
 	body, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), body) // it replaces what it cannot decode
@@ -100,12 +101,12 @@ func (s *Service) receive(w http.ResponseWriter, r *http.Request, endpoint *Inbo
 		return answer.failing(http.StatusBadRequest, Invalid, step.Errorf(step.CodeBadInput, "a delivery's id is at most %d bytes of UTF-8", maxIDBytes))
 	}
 	answer.ID = id
-	world, err := endpoint.target(body)
+	target, err := endpoint.target(body)
 	if err != nil {
 		return answer.failing(http.StatusBadRequest, Invalid, step.Errorf(step.CodeBadInput, "%v", err))
 	}
-	answer.world = fmt.Sprintf("%s/%.64s", world.Kind, world.Name)
-	return s.call(r.Context(), world, answer, host.Command{
+	answer.world = fmt.Sprintf("%s/%.64s", target.Kind, target.Name)
+	return s.call(r.Context(), target, answer, world.Command{
 		Name: endpoint.Command, Input: body, Caller: step.ByWebhook, Sender: endpoint.Name, Key: id, Durable: true,
 	})
 }
@@ -119,10 +120,10 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	return io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 }
 
-func (s *Service) call(ctx context.Context, world archive.WorldID, answer reply, command host.Command) reply {
+func (s *Service) call(ctx context.Context, target archive.WorldID, answer reply, command world.Command) reply {
 	ctx, cancel := context.WithTimeout(ctx, s.options.CallTimeout)
 	defer cancel()
-	result, err := s.options.Call(ctx, world, command)
+	result, err := s.options.Call(ctx, target, command)
 	if cluster.Redirect(ctx, err) {
 		return answer
 	}
@@ -134,15 +135,15 @@ func (s *Service) call(ctx context.Context, world archive.WorldID, answer reply,
 		answer.status, answer.result, answer.Value = http.StatusOK, Stored, result.Value
 		return answer
 	}
-	switch refusal := host.Refusal(err); refusal.Code {
-	case host.CodeBadName, step.CodeBadInput:
-		return answer.failing(http.StatusBadRequest, Invalid, refusal)
-	case host.CodeKeyConflict:
-		return answer.failing(http.StatusConflict, Invalid, refusal)
+	switch reason := refusal.Of(err).Public(); reason.Code {
+	case step.CodeBadName, step.CodeBadInput:
+		return answer.failing(http.StatusBadRequest, Invalid, reason)
+	case step.CodeKeyConflict:
+		return answer.failing(http.StatusConflict, Invalid, reason)
 	default:
 		// Even a damaged save or a failed plugin may be mended while the sender still retries.
 		s.log.Warn("could not take a webhook", "webhook", command.Sender, "id", command.Key, "world", answer.world, "error", err)
-		return answer.failing(http.StatusServiceUnavailable, Unavailable, refusal)
+		return answer.failing(http.StatusServiceUnavailable, Unavailable, reason)
 	}
 }
 

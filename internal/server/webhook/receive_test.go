@@ -15,10 +15,10 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/storage/store"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 func newService(t *testing.T, s store.Store, options Options) *Service {
@@ -32,19 +32,19 @@ func newService(t *testing.T, s store.Store, options Options) *Service {
 // shop is an inbound endpoint that notes its calls, and answers them with result and err.
 type shop struct {
 	*Service
-	calls  []host.Command
+	calls  []world.Command
 	world  archive.WorldID
-	result host.Result
+	result world.Result
 	err    error
 }
 
 func newShop(t *testing.T, stored store.Store, scheme Scheme) *shop {
-	s := &shop{result: host.Result{Value: []byte("7")}}
+	s := &shop{result: world.Result{Value: []byte("7")}}
 	s.Service = newService(t, stored, Options{
 		Inbound: []Inbound{{
 			Name: "shop", Signer: signer(scheme, secret), Kind: "town", WorldFrom: "in.world", Command: "shop.buy", Tolerance: time.Minute, MaxBody: 100,
 		}},
-		Call: func(_ context.Context, world archive.WorldID, command host.Command) (host.Result, error) {
+		Call: func(_ context.Context, world archive.WorldID, command world.Command) (world.Result, error) {
 			s.calls, s.world = append(s.calls, command), world
 			return s.result, s.err
 		},
@@ -84,10 +84,10 @@ func TestWhatTheSenderIsTold(t *testing.T) {
 		"an array":                {body: `[]`, status: 400, says: "in.world"},
 		"a long id":               {id: strings.Repeat("x", maxIDBytes+1), status: 400},
 		"an id that is not UTF-8": {id: "\xff", status: 400},
-		"a bad world name":        {err: step.Errorf(host.CodeBadName, "no"), status: 400},
-		"another command's key":   {err: step.Errorf(host.CodeKeyConflict, "no"), status: 409},
+		"a bad world name":        {err: step.Errorf(step.CodeBadName, "no"), status: 400},
+		"another command's key":   {err: step.Errorf(step.CodeKeyConflict, "no"), status: 409},
 		"refused":                 {refused: step.Errorf("unavailable", "sold out"), status: 422, says: `"code":"unavailable","message":"sold out"`},
-		"outcome unknown":         {err: step.Errorf(host.CodeOutcomeUnknown, "slow"), status: 503, says: "outcome_unknown"},
+		"outcome unknown":         {err: step.Errorf(step.CodeOutcomeUnknown, "slow"), status: 503, says: "outcome_unknown"},
 		"a failed plugin":         {err: step.Errorf(step.CodePluginFailed, "crashed"), status: 503},
 		"a store error":           {err: errors.New("redis://private"), status: 503, says: "its log says why"},
 	} {

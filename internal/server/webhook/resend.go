@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 )
@@ -23,7 +22,7 @@ func (s *Service) Resend(ctx context.Context, endpoint, id string) error {
 		return err
 	}
 	if len(found) == 0 || !strings.HasPrefix(found[0].ID, id+"-") {
-		return step.Errorf(host.CodeNotFound, "webhook %s has no failed delivery %.64q", endpoint, id)
+		return step.Errorf(step.CodeNotFound, "webhook %s has no failed delivery %.64q", endpoint, id)
 	}
 	defer s.Wake()
 	_, err = q.requeue(ctx, found, time.Now())

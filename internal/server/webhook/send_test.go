@@ -17,11 +17,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/storage/store"
 	"github.com/gameserver/gameserver/internal/storage/store/storetest"
 	"github.com/gameserver/gameserver/internal/testkit"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 // watchedStore counts writes, and the entries that reads return.
@@ -107,7 +107,7 @@ func sending(t *testing.T, stored store.Store, status int, endpoints ...Outbound
 func publish(t *testing.T, s *Service, n int) {
 	t.Helper()
 	for range n {
-		event := host.Event{Name: "shop.sold", At: time.Now(), Kind: "town", World: "a", Data: []byte(`{"n":1}`)}
+		event := world.Event{Name: "shop.sold", At: time.Now(), Kind: "town", World: "a", Data: []byte(`{"n":1}`)}
 		if err := s.Enqueue(t.Context(), event); err != nil {
 			t.Fatal(err)
 		}
@@ -129,7 +129,7 @@ func TestEventsGoToTheEndpointsThatListThem(t *testing.T) {
 	s := newService(t, store.NewMemory(), Options{Outbound: endpoints})
 	for event, want := range map[string]string{"shop.sold": "01", "shopping.done": "0", "player.joined": "02", "player.left": "0"} {
 		got := ""
-		for _, out := range s.Outgoing(host.Event{Name: event}) {
+		for _, out := range s.Outgoing(world.Event{Name: event}) {
 			got += strings.TrimPrefix(out.Queue, "webhooks.pending.")
 		}
 		if got != want {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/server/storedlog"
 	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 // Inbound is an endpoint of this server.
@@ -47,7 +47,7 @@ type Options struct {
 	Logger   *slog.Logger
 	Metrics  prometheus.Registerer
 	// Call runs a command in a world, which it starts if need be. CallTimeout bounds it.
-	Call        func(context.Context, archive.WorldID, host.Command) (host.Result, error)
+	Call        func(context.Context, archive.WorldID, world.Command) (world.Result, error)
 	CallTimeout time.Duration
 	// Transport, if set, is used in place of the network.
 	Transport http.RoundTripper

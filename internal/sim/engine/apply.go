@@ -28,9 +28,7 @@ func (s *slot) apply(in *inbox, out *step.Outbox) {
 	}
 	e.out.Messages = append(e.out.Messages, out.Messages...)
 	for _, event := range out.Events {
-		for _, subscriber := range e.Plan.subscribers[event.Name] {
-			e.slots[subscriber.index].add(step.Item{Kind: step.Notify, Name: event.Name, Data: event.Data})
-		}
+		e.Announce(event.Name, event.Data)
 	}
 	for i := range out.Calls {
 		call := &out.Calls[i]

@@ -128,9 +128,6 @@ func (e *Engine) Rows(wanted func(*Table) bool) []Record {
 	return records
 }
 
-// WorldRows returns copies of all rows that are stored with the world, dormant ones too.
-func (e *Engine) WorldRows() []Record { return append(e.Rows((*Table).InWorldSave), e.dormant...) }
-
 // InWorldSave reports whether the table's rows are stored with the world.
 func (t *Table) InWorldSave() bool { return t.Stored && t.Keep == step.WithWorld }
 

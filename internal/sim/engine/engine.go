@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -23,7 +24,7 @@ type Engine struct {
 	// unplugged is the saved state of plugins that are no longer configured.
 	unplugged map[string]PluginState
 	seed      uint64
-	listing   step.Listing
+	listing   *step.Listing
 
 	// round counts steps, and tick those of them in which time passed.
 	round, tick uint64
@@ -51,6 +52,9 @@ type Output struct {
 	Answers  []Answer
 	Requests []Request
 	Jobs     []Job
+	// Forwards are the calls that keyed commands went on to, and Letters the
+	// calls to mail, as their users have gone.
+	Forwards, Letters []step.Item
 	// Joined lists the users whose join every plugin has now handled.
 	Joined []string
 	Left   []Departure
@@ -65,15 +69,15 @@ type Answer struct {
 	Err    *step.Error
 	// Ran is false if the plugin never gave a result, so that trying again is safe.
 	Ran bool
-	// Rest is the call that the command was forwarded to, if that has not run.
-	Rest *step.Item
 }
 
 // Request is a call to the host, to be met with [Engine.Answer].
 type Request struct {
-	Plugin, Command string
-	Input           json.RawMessage
-	Origin          *step.Origin
+	Plugin   string          `json:"plugin"`
+	Command  string          `json:"command"`
+	Input    json.RawMessage `json:"input,omitempty"`
+	ToPlayer bool            `json:"to_player,omitempty"`
+	Origin   *step.Origin    `json:"origin"`
 }
 
 // Job is to be run off the tick, and met with a [step.JobDone] item.
@@ -106,8 +110,8 @@ func (e *Engine) Time() time.Duration {
 // Params are the world's creation parameters.
 func (e *Engine) Params() json.RawMessage { return e.info.Params }
 
-// Listing is what the plugins last set.
-func (e *Engine) Listing() step.Listing { return e.listing }
+// Listing is what the plugins last set, or else what the world began with.
+func (e *Engine) Listing() step.Listing { return *cmp.Or(e.listing, &step.Listing{}) }
 
 // Table returns the rows of one of the plan's tables.
 func (e *Engine) Table(t *Table) *replica.Table { return e.Tables.Tables[t.index] }
@@ -156,7 +160,7 @@ func (e *Engine) Idle() bool {
 			return false
 		}
 	}
-	return len(e.joining)+len(e.leaving)+len(e.out.Answers)+len(e.out.Requests) == 0
+	return len(e.joining)+len(e.leaving)+len(e.out.Answers)+len(e.out.Requests)+len(e.out.Letters) == 0
 }
 
 // InputsApplied reports whether every plugin that reads inputs has handled all

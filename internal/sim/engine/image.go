@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,15 +27,18 @@ type Image struct {
 // Header is all of a world but its rows. Its JSON form is stored, so a change
 // to it or to the step types within it is a change of the stored format.
 type Header struct {
-	Tick    uint64          `json:"tick"`
-	Time    time.Duration   `json:"time"`
-	Seed    uint64          `json:"seed,string"`
-	Params  json.RawMessage `json:"params,omitempty"`
-	Listing step.Listing    `json:"listing,omitzero"`
-	Members []step.Member   `json:"members,omitempty"`
+	Tick   uint64          `json:"tick"`
+	Time   time.Duration   `json:"time"`
+	Seed   uint64          `json:"seed,string"`
+	Params json.RawMessage `json:"params,omitempty"`
+	// Listing is nil in a save of format 1 whose plugins had listed nothing.
+	Listing *step.Listing `json:"listing,omitempty"`
+	Members []step.Member `json:"members,omitempty"`
 	// Leaving lists those who have left, but whose profiles plugins may still write.
 	Leaving []string               `json:"leaving,omitempty"`
 	Plugins map[string]PluginState `json:"plugins,omitempty"`
+	// Underway is the requests that the host had yet to answer. The engine ignores it.
+	Underway []Request `json:"underway,omitempty"`
 }
 
 // PluginState is what the host keeps for one plugin besides rows.
@@ -47,11 +51,11 @@ type PluginState struct {
 }
 
 // Header copies what a save keeps besides rows. It leaves out admissions, whose
-// connections will be gone, and mail, which stays in its mailbox until handled.
+// connections will be gone.
 func (e *Engine) Header() Header {
 	h := e.liveHeader()
 	h.DropItems(func(item *step.Item) bool {
-		return item.Kind == step.Admit || item.Kind == step.JobDone || item.Origin != nil && item.Origin.Mail != ""
+		return item.Kind == step.Admit || item.Kind == step.JobDone
 	})
 	for _, s := range e.slots {
 		state := h.Plugins[s.Name]
@@ -101,6 +105,9 @@ func ParseHeader(data []byte) (Header, error) {
 	var h Header
 	if err := json.Unmarshal(data, &h); err != nil {
 		return h, fmt.Errorf("header: %w", err)
+	}
+	if slices.ContainsFunc(h.Underway, func(r Request) bool { return r.Origin == nil }) {
+		return h, errors.New("header: a request has no origin")
 	}
 	for name, state := range h.Plugins {
 		if len(state.Random) != randomBytes {

@@ -48,6 +48,8 @@ const (
 	opInvoke
 	opAnswer
 	opFinishJob
+	opAnnounce
+	opWithoutProfile
 )
 
 // A Call is a call from outside the engine, with those arguments that its Op has.

@@ -43,6 +43,10 @@ func (e *Engine) Redo(ctx context.Context, call *Call) error {
 		e.Answer(item.Name, item.Origin, item.Data, item.Err)
 	case opFinishJob:
 		e.FinishJob(item.Name, item.Key, item.Data, item.Err)
+	case opAnnounce:
+		e.Announce(item.Name, item.Data)
+	case opWithoutProfile:
+		e.WithoutProfile(call.User)
 	default:
 		panic(fmt.Sprintf("call number %d is unknown", call.Op))
 	}

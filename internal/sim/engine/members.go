@@ -46,7 +46,7 @@ func (e *Engine) Join(m step.Member) {
 	e.members[m.User] = &m
 	e.ensureProfile(m.User)
 	e.joining = append(e.joining, milestone{user: m.User, round: e.round + 1})
-	e.announce(step.Join, m)
+	e.tellMembership(step.Join, m)
 }
 
 // SetConnected says whether a member has any connection. Losing the last one
@@ -59,9 +59,9 @@ func (e *Engine) SetConnected(user string, connected bool) {
 	}
 	m.Connected, m.Input = connected, nil
 	if connected {
-		e.announce(step.Reconnect, *m)
+		e.tellMembership(step.Reconnect, *m)
 	} else {
-		e.announce(step.Disconnect, *m)
+		e.tellMembership(step.Disconnect, *m)
 	}
 }
 
@@ -76,7 +76,7 @@ func (e *Engine) Leave(user string) {
 	e.Tables.HideFrom(user)
 	e.joining = slices.DeleteFunc(e.joining, func(j milestone) bool { return j.user == user })
 	e.leaving = append(e.leaving, milestone{user: user, round: e.round + 1})
-	e.announce(step.Leave, *m)
+	e.tellMembership(step.Leave, *m)
 }
 
 // SetInput replaces a member's controls.
@@ -94,7 +94,7 @@ func (e *Engine) SetInput(user string, input *step.Input) {
 	}
 }
 
-func (e *Engine) announce(kind step.ItemKind, m step.Member) {
+func (e *Engine) tellMembership(kind step.ItemKind, m step.Member) {
 	e.unsaved, m.Input = true, nil
 	for _, s := range e.slots {
 		s.addMembership(step.Item{Kind: kind, Member: &m})

@@ -30,6 +30,8 @@ type Plan struct {
 	Save     step.SavePolicy
 	// Profiles is whether any table is stored with profiles.
 	Profiles bool
+	// Admits is whether any plugin has a say in who joins.
+	Admits bool
 
 	// tables is by name, and stored by the name that the store knows.
 	tables, stored map[string]*Table
@@ -48,8 +50,9 @@ type Plugin struct {
 	controls []*Table
 	// stateful is whether it declares a saved table, and Unsaved whether the
 	// save policy leaves one out.
-	stateful bool
-	Unsaved  bool
+	stateful      bool
+	Unsaved       bool
+	keepsProfiles bool
 }
 
 // Table is a table's place in a plan. Its StoredAs is always set.
@@ -139,7 +142,7 @@ func (plan *Plan) add(p *Plugin) error {
 	if p.Save != nil {
 		plan.Save = *p.Save
 	}
-	plan.Plugins = append(plan.Plugins, p)
+	plan.Plugins, plan.Admits = append(plan.Plugins, p), plan.Admits || p.Admits
 	for local, declared := range p.Tables {
 		t := &Table{Table: declared, Plugin: p, index: len(plan.Tables), local: local}
 		plan.Tables, p.own, plan.tables[t.Name] = append(plan.Tables, t), append(p.own, t), t
@@ -211,6 +214,7 @@ func (plan *Plan) layOut() {
 	for i, t := range plan.Tables {
 		t.Stored = t.Keep == step.WithWorld && !plan.Save.SkipWorld || t.Keep == step.WithProfile && !plan.Save.SkipProfiles
 		t.Plugin.stateful = t.Plugin.stateful || t.Keep != ""
+		t.Plugin.keepsProfiles = t.Plugin.keepsProfiles || t.InProfile()
 		t.Plugin.Unsaved = t.Plugin.Unsaved || t.Keep != "" && !t.Stored
 		plan.Profiles = plan.Profiles || t.Stored && t.Keep == step.WithProfile
 

@@ -68,6 +68,26 @@ func (e *Engine) loadProfileRow(r Record) *step.Write {
 	return &step.Write{Table: t.local, Key: r.Key, Owner: r.Owner, Grants: r.Grants, Row: r.Data}
 }
 
+// WithoutProfile takes the place of [Engine.LoadProfile] for a restored member
+// whose profile has gone elsewhere. The plugins' calls that wait for them are
+// mailed. Their own commands were never acknowledged, and are dropped.
+func (e *Engine) WithoutProfile(user string) {
+	e.journal.note(Call{Op: opWithoutProfile, User: user})
+	e.ensureProfile(user).absent = true
+	var waiting []step.Item
+	for _, s := range e.slots {
+		waiting = append(waiting, s.extract(func(item *step.Item) bool { return item.Kind == step.Invoke && item.User == user })...)
+	}
+	for _, item := range waiting {
+		switch r := item.Origin.Receipt; {
+		case item.Origin.Plugin != "":
+			e.missed(&item, true)
+		case item.Origin.Hops > 0 && (r == nil || r.Caller == step.ByPlayer):
+			e.out.Letters = append(e.out.Letters, item)
+		}
+	}
+}
+
 // ProfileRows returns copies of all of a user's profile, dormant rows too.
 func (e *Engine) ProfileRows(user string) []Record {
 	p := e.profiles[user]

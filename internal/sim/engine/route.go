@@ -11,9 +11,6 @@ import (
 	"github.com/gameserver/gameserver/internal/suggest"
 )
 
-// MaxForwards is how many times one command may be forwarded.
-const MaxForwards = 8
-
 const maxListingBytes = 4 << 10
 
 // Admit asks the plugins whether a user may join. One [Answer] with the ticket
@@ -44,15 +41,28 @@ func (e *Engine) Invoke(item step.Item) {
 		return
 	}
 	command, err := e.Plan.Permit(item.Name, item.Caller, item.User != "")
-	if err == nil && item.User != "" && e.profiles[item.User] == nil {
-		err = step.Errorf(step.CodeNotMember, "%q is not in this world", item.User)
-	}
-	if err != nil {
+	switch p := e.profiles[item.User]; {
+	case err != nil:
 		e.refuse(&item, err)
+		return
+	case item.User != "" && (p == nil || p.absent):
+		e.missed(&item, p != nil || command.Plugin.keepsProfiles)
 		return
 	}
 	item.Origin.Durable = item.Origin.Durable || command.Durable
 	e.slots[command.Plugin.index].addQuestion(item)
+}
+
+// missed deals with a command for a user who has gone. A plugin's call that has
+// no reply to fail with goes by mail, if it may matter to their profile.
+func (e *Engine) missed(item *step.Item, matters bool) {
+	origin := item.Origin
+	unheard := origin.Plugin != "" && origin.Request == ""
+	if matters && unheard && e.Plan.Profiles && step.CheckUser(item.User) == nil {
+		e.out.Letters = append(e.out.Letters, *item)
+		return
+	}
+	e.refuse(item, step.Errorf(step.CodeNotMember, "%q is not in this world", item.User))
 }
 
 // Permit finds a command and checks that the caller may use it.
@@ -81,10 +91,10 @@ func (e *Engine) invokeHost(item step.Item) {
 			e.refuse(&item, step.Errorf(step.CodeBadInput, "a listing is an object with at most %d bytes of info", maxListingBytes))
 			return
 		}
-		e.listing, e.unsaved = listing, true
+		e.listing, e.unsaved = &listing, true
 		e.deliver(item.Name, Answer{Origin: item.Origin, Value: json.RawMessage("{}"), Ran: true})
 	default:
-		e.out.Requests = append(e.out.Requests, Request{Plugin: item.Sender, Command: item.Name, Input: item.Data, Origin: item.Origin})
+		e.out.Requests = append(e.out.Requests, Request{Plugin: item.Sender, Command: item.Name, Input: item.Data, ToPlayer: item.ToPlayer, Origin: item.Origin})
 	}
 }
 
@@ -104,30 +114,19 @@ func (e *Engine) resolve(from *Plugin, item *step.Item, result *step.Result) {
 		e.resolveAdmission(item.Origin, result.Err)
 	case result.Forward == nil:
 		e.Answer(item.Name, item.Origin, result.Value, result.Err)
-	case item.Origin.Hops >= MaxForwards:
-		e.Answer(item.Name, item.Origin, nil, step.Errorf(step.CodePluginFailed, "the command was forwarded more than %d times", MaxForwards))
-	case item.Origin.Mail != "":
-		e.forwardMail(from, item, result.Forward)
+	case item.Origin.Hops >= step.MaxForwards:
+		e.Answer(item.Name, item.Origin, nil, step.Errorf(step.CodePluginFailed, "the command was forwarded more than %d times", step.MaxForwards))
+	case item.Origin.Mail != "" && result.Forward.User == item.User && e.Plan.Commands[result.Forward.Command] != nil:
 	default:
 		// A save may be reading the old origin.
 		origin := *item.Origin
 		origin.Hops++
 		forward := callItem(from, result.Forward, &origin)
-		forward.ToPlayer = item.ToPlayer
+		if forward.ToPlayer = item.ToPlayer; origin.Receipt != nil {
+			e.out.Forwards = append(e.out.Forwards, forward)
+		}
 		e.Invoke(forward)
 	}
-}
-
-// forwardMail ends a letter with its handler, whose effect the next save holds.
-// A forward to a plugin for the same user is left to the host to mail.
-func (e *Engine) forwardMail(from *Plugin, item *step.Item, forward *step.Call) {
-	answer := Answer{Origin: item.Origin, Ran: true}
-	if forward.User == item.User && e.Plan.Commands[forward.Command] != nil {
-		answer.Rest = new(callItem(from, forward, &step.Origin{Hops: item.Origin.Hops + 1}))
-	} else {
-		e.call(from, forward, &step.Origin{Plugin: from.Name, Hops: item.Origin.Hops + 1})
-	}
-	e.deliver(item.Name, answer)
 }
 
 func (e *Engine) resolveAdmission(origin *step.Origin, err *step.Error) {
@@ -149,14 +148,22 @@ func (e *Engine) refuse(item *step.Item, err *step.Error) {
 	e.deliver(item.Name, Refuse(*item, err))
 }
 
-// Refuse is the answer to a command that will not be handled.
+// Refuse is the answer to a command that will not be handled. Whatever forwarded
+// it has had its effect, so only under a key is it safe to try again.
 func Refuse(item step.Item, err *step.Error) Answer {
-	if item.Origin.Hops == 0 || item.Origin.Mail != "" {
-		return Answer{Origin: item.Origin, Err: err}
-	}
-	// Whatever forwarded the command has had its effect.
-	return Answer{Origin: item.Origin, Err: err, Ran: true, Rest: &item}
+	return Answer{Origin: item.Origin, Err: err, Ran: item.Origin.Hops > 0 && item.Origin.Receipt == nil}
 }
+
+// Announce gives one of the host's events to the plugins that subscribe to it.
+func (e *Engine) Announce(name string, data json.RawMessage) {
+	e.journal.noteItem(opAnnounce, step.Item{Name: name, Data: data})
+	for _, subscriber := range e.Plan.subscribers[name] {
+		e.slots[subscriber.index].add(step.Item{Kind: step.Notify, Name: name, Data: data})
+	}
+}
+
+// Hears reports whether any plugin subscribes to an event.
+func (plan *Plan) Hears(event string) bool { return len(plan.subscribers[event]) > 0 }
 
 // Answer gives a command's result to whoever waits for it.
 func (e *Engine) Answer(command string, origin *step.Origin, value json.RawMessage, err *step.Error) {

@@ -57,6 +57,23 @@ func (s *slot) inboxes() []*inbox { return append(slices.Clip(s.queue), s.next) 
 
 func (s *slot) waiting() int { return s.queued + len(s.next.Items) }
 
+// extract removes waiting items and returns them.
+func (s *slot) extract(chosen func(*step.Item) bool) (items []step.Item) {
+	for _, in := range s.inboxes() {
+		before := len(items)
+		in.Items = slices.DeleteFunc(in.Items, func(item step.Item) bool {
+			if chosen(&item) {
+				items = append(items, item)
+			}
+			return chosen(&item)
+		})
+		if in != s.next {
+			s.queued -= len(items) - before
+		}
+	}
+	return items
+}
+
 func (s *slot) add(item step.Item) {
 	if s.waiting() < maxItems {
 		s.next.Items, s.overflowed = append(s.next.Items, item), false

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gameserver/gameserver/internal/exactjson"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/suggest"
 )
@@ -54,11 +55,11 @@ func (d Decoding) Decode(data []byte, into any) (path []string, message string) 
 
 func (d Decoding) unmarshal(data []byte, into any) error {
 	if d == Loosely {
-		return json.Unmarshal(data, into)
+		return exactjson.Unmarshal(data, into)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
+	return exactjson.Decode(decoder, into)
 }
 
 // maxLocateDepth bounds the search, which decodes the data again at each level.

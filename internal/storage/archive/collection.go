@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,6 +19,7 @@ type Collection struct {
 
 // Page selects part of a collection.
 type Page struct {
+	Prefix  string // that every ID has
 	After   string // the last ID of the page before, or "" to start
 	Limit   int    // zero for no limit
 	Reverse bool   // greatest key first
@@ -25,6 +27,9 @@ type Page struct {
 
 // Collection returns the collection of that name, which may be empty.
 func (a *Archive) Collection(name string) *Collection { return &Collection{a, collectionPlace(name)} }
+
+// Mailbox is a profile's undelivered mail, whether or not it is held.
+func (a *Archive) Mailbox(id ProfileID) *Collection { return &Collection{a, id.mailbox()} }
 
 // Put stores value as JSON under a key, which must not be empty.
 func (c *Collection) Put(ctx context.Context, key string, value any) error {
@@ -62,11 +67,13 @@ func (c *Collection) Get(ctx context.Context, key string, into any) (bool, error
 
 // List returns a page in key order, each key as a message's ID.
 func (c *Collection) List(ctx context.Context, page Page) ([]Message, error) {
-	r := store.Range{Limit: page.Limit, Reverse: page.Reverse}
-	if page.Reverse {
-		r.To = page.After
-	} else if page.After != "" {
-		r.From = page.After + "\x00"
+	r := store.Prefix(page.Prefix)
+	switch r.Limit, r.Reverse = page.Limit, page.Reverse; {
+	case page.After == "":
+	case page.Reverse:
+		r.To = min(page.After, cmp.Or(r.To, page.After))
+	default:
+		r.From = max(r.From, page.After+"\x00")
 	}
 	return c.archive.readMessages(ctx, c.place, r)
 }

@@ -17,11 +17,15 @@ type Commit struct {
 	Clear    []string    // slots to delete, before Saves are written
 	Activate string      // the new active slot, or ""
 	Ledger   []Row
-	Profiles []ProfileWrite
-	Mail     []Mail
-	Outgoing []Outgoing
+	// ReplaceLedger makes the ledger exactly those rows.
+	ReplaceLedger bool
+	Profiles      []ProfileWrite
+	// Discard forgets a world that this commit leaves with no slot.
+	Discard bool
+	// Postings are applied in order.
+	Postings []Posting
 	// Expires, unless zero, lets Sweep delete the world after that time if this
-	// is still its last commit and it is not running.
+	// is still its last commit.
 	Expires time.Time
 }
 
@@ -38,23 +42,10 @@ type SlotWrite struct {
 // ProfileWrite changes the listed rows of a held profile. With Replace the
 // profile becomes exactly Rows.
 type ProfileWrite struct {
-	Hold      *Hold
-	Replace   bool
-	Rows      []Row
-	Delivered []string // the ids of mail to delete
-	Release   bool
-}
-
-// Mail is a message for a profile, held or not.
-type Mail struct {
-	To ProfileID
-	Message
-}
-
-// Outgoing is a message that lands in Collection(Queue) under its ID.
-type Outgoing struct {
-	Queue string
-	Message
+	Hold    *Hold
+	Replace bool
+	Rows    []Row
+	Release bool
 }
 
 // Commit writes all of c or none. ErrFenced and ErrRefused are final. After any

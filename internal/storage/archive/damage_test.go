@@ -38,7 +38,7 @@ func TestDamagedSlotIsReportedKeptAndRecovered(t *testing.T) {
 		`"t/b" fails its checksum`:       {"t/b": sound["t/a"]},
 		`"t/a" is truncated`:             {"t/a": {}},
 		`"header" fails its checksum`:    {headerKey: append(bytes.Clone(sound[headerKey]), 0)},
-		"newer format (2":                {"t/a": newer("t/a", sound["t/a"])},
+		"newer format (3":                {"t/a": newer("t/a", sound["t/a"])},
 		"holds 1 rows, but 2 were saved": {"t/b": nil},
 		"not those that were saved":      must(encodeRows([]Row{row("a", "1")})),
 		"header is missing":              {headerKey: nil},
@@ -120,7 +120,7 @@ func TestLostManifestIsNotANewWorld(t *testing.T) {
 }
 
 func FuzzRecord(f *testing.F) {
-	for key, record := range must(freshRowSet([]Row{{"t", "k", "ann", []string{"bob"}, 2, []byte("{}")}}, header{})) {
+	for key, record := range must(freshRowSet([]Row{{Table: "t", Key: "k", Owner: "ann", Grants: []string{"bob"}, Version: 2, Value: []byte("{}")}}, header{})) {
 		f.Add(key, record[sumSize+1:])
 	}
 	f.Fuzz(func(t *testing.T, key string, payload []byte) {

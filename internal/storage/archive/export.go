@@ -202,7 +202,7 @@ func (e *exporter) profile(ctx context.Context, id ProfileID) error {
 	if err != nil {
 		return err
 	}
-	mail, err := e.archive.Mailbox(ctx, id)
+	mail, err := e.archive.Mailbox(id).List(ctx, Page{})
 	if err != nil {
 		return err
 	}

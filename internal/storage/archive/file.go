@@ -5,10 +5,10 @@ import (
 	"time"
 )
 
-// An export file is {"format": 1, "items": [item, ...]}. It is written and read
+// An export file is {"format": 2, "items": [item, ...]}. It is written and read
 // an item at a time.
 const (
-	fileFormat  = 1
+	fileFormat  = 2
 	maxItemSize = 1 << 30
 )
 

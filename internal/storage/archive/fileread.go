@@ -157,8 +157,8 @@ func (f *fileReader) readFormat() error {
 	case err != nil:
 		return err
 	case version > fileFormat:
-		return fmt.Errorf("it was %w (%d; this server reads %d)", ErrNewerFormat, version, fileFormat)
-	case version != fileFormat:
+		return fmt.Errorf("it was %w (%d; this server reads up to %d)", ErrNewerFormat, version, fileFormat)
+	case version < 1:
 		return fmt.Errorf("there is no format %d", version)
 	}
 	return nil

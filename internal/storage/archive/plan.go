@@ -80,7 +80,7 @@ func (p *plan) add(ctx context.Context, c *Commit) error {
 	if err := p.addSlots(ctx, c); err != nil {
 		return err
 	}
-	if err := p.addLedger(ctx, c.Ledger); err != nil {
+	if err := p.addLedger(ctx, c.Ledger, c.ReplaceLedger); err != nil {
 		return err
 	}
 	for _, profile := range c.Profiles {
@@ -88,15 +88,23 @@ func (p *plan) add(ctx context.Context, c *Commit) error {
 			return err
 		}
 	}
-	if err := p.addMessages(c); err != nil {
+	writes, err := encodePostings(c.Postings)
+	if err != nil {
 		return err
+	}
+	p.batch.Writes = append(p.batch.Writes, writes...)
+	if c.Discard && len(p.manifest.Slots) == 0 {
+		p.replace(w.id.place(), nil)
+		p.replace(w.id.ledger(), nil)
+		p.manifest = manifest{Active: DefaultSlot}
+		return p.addExpiry(time.Time{})
 	}
 	return p.addManifest(c.Expires)
 }
 
-func (p *plan) addLedger(ctx context.Context, rows []Row) error {
+func (p *plan) addLedger(ctx context.Context, rows []Row, replace bool) error {
 	w, to := p.world, p.world.id.ledger()
-	if len(rows) == 0 {
+	if len(rows) == 0 && (!replace || !w.manifest.Ledger) {
 		return nil
 	}
 	changes, err := encodeRows(rows)
@@ -110,7 +118,9 @@ func (p *plan) addLedger(ctx context.Context, rows []Row) error {
 		}
 		w.ledger = set.index
 	}
-	p.manifest.Ledger = true
+	if p.manifest.Ledger = true; replace {
+		w.ledger.narrow(changes)
+	}
 	return p.stage(to, w.ledger, changes, header{})
 }
 
@@ -125,7 +135,6 @@ func (p *plan) addProfile(write ProfileWrite) error {
 	if write.Release {
 		p.batch.Release = append(p.batch.Release, hold.guard.Fence)
 	}
-	p.write(hold.id.mailbox(), deletions(write.Delivered))
 	changes, err := encodeRows(write.Rows)
 	if err != nil {
 		return to.refuse(err)
@@ -133,7 +142,7 @@ func (p *plan) addProfile(write ProfileWrite) error {
 	if write.Replace {
 		hold.index.narrow(changes)
 	}
-	if len(changes) == 0 {
+	if len(changes) == 0 && !write.Replace {
 		return nil
 	}
 	return p.stage(to, hold.index, changes, header{SavedAt: p.source.At})
@@ -145,24 +154,6 @@ func deletions(keys []string) records {
 		changes[key] = nil
 	}
 	return changes
-}
-
-func (p *plan) addMessages(c *Commit) error {
-	var err error
-	add := func(to place, m Message) {
-		record, invalid := sealRaw(m.ID, m.Body)
-		if invalid = cmp.Or(invalid, required("id", m.ID)); invalid != nil {
-			err = to.refuse(invalid)
-		}
-		p.write(to, records{m.ID: record})
-	}
-	for _, mail := range c.Mail {
-		add(mail.To.mailbox(), mail.Message)
-	}
-	for _, out := range c.Outgoing {
-		add(collectionPlace(out.Queue), out.Message)
-	}
-	return err
 }
 
 // addManifest comes last. A world that has saved nothing gets no manifest.

@@ -23,6 +23,10 @@ type Hold struct {
 // Profile returns the id of the held profile.
 func (h *Hold) Profile() ProfileID { return h.id }
 
+// Stored reports whether the profile has ever been written, even with no rows.
+// It is for before the hold is first in a commit.
+func (h *Hold) Stored() bool { return !h.index.header.SavedAt.IsZero() || h.index.header.Rows > 0 }
+
 // HoldProfile takes a profile for a world and returns its rows. If another
 // world holds it and steal is false, the error is a *HeldError.
 func (a *Archive) HoldProfile(ctx context.Context, id ProfileID, by WorldID, steal bool) (*Hold, []Row, error) {
@@ -33,6 +37,30 @@ func (a *Archive) HoldProfile(ctx context.Context, id ProfileID, by WorldID, ste
 // replaces only the very hold that held reports, and not one taken since.
 func (a *Archive) TakeOver(ctx context.Context, held *HeldError, by WorldID) (*Hold, []Row, error) {
 	return a.holdProfile(ctx, held.Profile, by, store.Claim{Replaces: held.token})
+}
+
+// HoldAgain replaces a hold that the store has forgotten. If another world has
+// the profile, or has written it since, the error is a *LostHoldError. For a
+// hold that was released, the result is nil unless the store lacks its last write.
+func (a *Archive) HoldAgain(ctx context.Context, old *Hold, by WorldID, released bool) (*Hold, error) {
+	written := old.index.header.SavedAt
+	if released {
+		set, err := a.readRowSet(ctx, old.id.place(), false)
+		if isDamaged(err) || err == nil && !set.index.header.SavedAt.Before(written) {
+			return nil, nil
+		}
+	}
+	hold, _, err := a.HoldProfile(ctx, old.id, by, false)
+	if err == nil && hold.index.header.SavedAt.After(written) {
+		hold, err = nil, errors.Join(&HeldError{Profile: old.id}, a.ReleaseProfile(ctx, hold))
+	}
+	switch _, held := errors.AsType[*HeldError](err); {
+	case held && released:
+		return nil, nil
+	case held:
+		return nil, &LostHoldError{old.id, err}
+	}
+	return hold, err
 }
 
 func (a *Archive) holdProfile(ctx context.Context, id ProfileID, by WorldID, claim store.Claim) (*Hold, []Row, error) {
@@ -89,11 +117,6 @@ func (a *Archive) DeleteProfile(ctx context.Context, id ProfileID) error {
 		Guards: []store.Guard{{Fence: id.place().space}},
 		Writes: []store.Write{{Space: id.place().space, Clear: true}, {Space: id.mailbox().space, Clear: true}},
 	}))
-}
-
-// Mailbox returns a profile's undelivered mail in id order.
-func (a *Archive) Mailbox(ctx context.Context, id ProfileID) ([]Message, error) {
-	return a.readMessages(ctx, id.mailbox(), store.Range{})
 }
 
 func (a *Archive) readMessages(ctx context.Context, p place, r store.Range) ([]Message, error) {

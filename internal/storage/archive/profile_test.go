@@ -77,17 +77,16 @@ func TestMailWaitsUntilDelivered(t *testing.T) {
 	ctx, a := t.Context(), New(store.NewMemory())
 	w := must(a.OpenWorld(ctx, arena))
 	one, two := Message{"1", []byte(`"a"`)}, Message{"2", []byte(`"b"`)}
-	ok(t, w.Commit(ctx, &Commit{Mail: []Mail{{ann, two}, {ann, one}}}))
-	equal(t, must(a.Mailbox(ctx, ann)), []Message{one, two})
-	h, _ := hold(t, a, arena, false)
-	ok(t, w.Commit(ctx, &Commit{Profiles: []ProfileWrite{{Hold: h, Delivered: []string{"1"}}}}))
-	equal(t, must(a.Mailbox(ctx, ann)), []Message{two})
+	ok(t, w.Commit(ctx, &Commit{Postings: []Posting{{"", ann, two}, {"", ann, one}}}))
+	equal(t, must(a.Mailbox(ann).List(ctx, Page{})), []Message{one, two})
+	ok(t, w.Commit(ctx, &Commit{Postings: []Posting{{"", ann, one}, {"", ann, Message{ID: "1"}}}}))
+	equal(t, must(a.Mailbox(ann).List(ctx, Page{})), []Message{two})
 }
 
 func TestCollectionPagesBothWays(t *testing.T) {
 	ctx, a := t.Context(), New(store.NewMemory())
 	c := a.Collection("hooks")
-	ok(t, must(a.OpenWorld(ctx, arena)).Commit(ctx, &Commit{Outgoing: []Outgoing{{"hooks", Message{"b", []byte("7")}}}}))
+	ok(t, must(a.OpenWorld(ctx, arena)).Commit(ctx, &Commit{Postings: []Posting{{"hooks", ProfileID{}, Message{"b", []byte("7")}}}}))
 	for _, key := range []string{"d", "a", "c", "x"} {
 		ok(t, c.Put(ctx, key, 1))
 	}

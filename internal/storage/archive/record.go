@@ -16,7 +16,9 @@ import (
 // the key too. This envelope is the same in every format, which is how a newer
 // record is told from a damaged one.
 const (
-	format  = 1
+	// Format 2 has idempotency keys in pages, and rows and messages that a server
+	// of format 1 would misread. Records of format 1 are read as they are.
+	format  = 2
 	sumSize = 8
 )
 
@@ -43,8 +45,8 @@ func unseal(key string, record []byte) ([]byte, error) {
 		return nil, fmt.Errorf("record %q is truncated", key)
 	case recordSum(record) != checksum(key, record[sumSize:]):
 		return nil, fmt.Errorf("record %q fails its checksum", key)
-	case record[sumSize] != format:
-		return nil, fmt.Errorf("record %q was %w (%d; this server reads %d)", key, ErrNewerFormat, record[sumSize], format)
+	case record[sumSize] > format:
+		return nil, fmt.Errorf("record %q was %w (%d; this server reads up to %d)", key, ErrNewerFormat, record[sumSize], format)
 	}
 	return record[sumSize+1:], nil
 }

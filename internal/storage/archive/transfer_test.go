@@ -21,6 +21,9 @@ import (
 // The files in testdata were written by format 1 and must never be regenerated.
 func format1Export() string { return string(must(os.ReadFile("testdata/format1.json"))) }
 
+// reexported is that file as this format writes it.
+func reexported() string { return strings.Replace(format1Export(), `"format": 1`, `"format": 2`, 1) }
+
 func exported(t testing.TB, a *Archive, o ExportOptions) string {
 	t.Helper()
 	file, err := a.exportBytes(t.Context(), o)
@@ -44,7 +47,7 @@ func TestFormat1StoreStillOpens(t *testing.T) {
 	packed := must(gzip.NewReader(bytes.NewReader(must(os.ReadFile("testdata/format1.db.gz")))))
 	ok(t, os.WriteFile(filepath.Join(dir, store.DataFile), must(io.ReadAll(packed)), 0o600))
 	ctx, a := t.Context(), New(openBolt(t, dir))
-	equal(t, exported(t, a, ExportOptions{}), format1Export())
+	equal(t, exported(t, a, ExportOptions{}), reexported())
 	equal(t, must(a.ReadSlot(ctx, arena, DefaultSlot+Previous)).Tick, 20)
 	wantHeld(t, a.DeleteProfile(ctx, ann), arena)
 	equal(t, must(a.Sweep(ctx, time.Date(2031, 1, 1, 0, 0, 0, 0, time.UTC), sweeper(a, time.Hour))), []WorldID{lobby})
@@ -58,7 +61,7 @@ func TestStoreMovesFromBoltToRedisAndBack(t *testing.T) {
 	file := format1Export()
 	for _, s := range []store.Store{openBolt(t, t.TempDir()), redis, openBolt(t, t.TempDir())} {
 		file = exported(t, imported(t, s, file), ExportOptions{})
-		equal(t, file, format1Export())
+		equal(t, file, reexported())
 	}
 }
 
@@ -77,7 +80,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 		"\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n") + "\r\n\r\n",
 		must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
 	} {
-		equal(t, exported(t, imported(t, store.NewMemory(), file), ExportOptions{}), clean)
+		equal(t, exported(t, imported(t, store.NewMemory(), file), ExportOptions{}), reexported())
 	}
 }
 
@@ -92,7 +95,7 @@ func TestBadFileImportsNothing(t *testing.T) {
 		{format1Export() + "{}", "text follows"},
 		{"[]", `where "{" belongs`},
 		{`{"items":[]}`, `needs both`},
-		{`{"format":2,"items":[{"future":1}]}`, "newer format"},
+		{`{"format":3,"items":[{"future":1}]}`, "newer format"},
 		{after(`{}`), "item 2: it must have exactly one"},
 		{after(`{"profile":{"group":"g","user":"u","rows":[]}}`), "appears twice"},
 		{after(`{"profile":{"group":"g","user":"v"}}`), `"rows" is missing`},
@@ -188,7 +191,7 @@ func TestImportOverwritesOnlyWhenAsked(t *testing.T) {
 	ok(t, w.Commit(ctx, saving(99, row("later", "1"))))
 
 	ok(t, importText(t, a, format1Export(), true))
-	equal(t, exported(t, a, ExportOptions{}), format1Export())
+	equal(t, exported(t, a, ExportOptions{}), reexported())
 	equal(t, must(a.ReadSlot(ctx, arena, DefaultSlot+Previous)).Tick, 99)
 	wantError(t, w.Commit(ctx, saving(100)), ErrFenced)
 	wantError(t, must(a.OpenWorld(ctx, arena)).Commit(ctx, &Commit{Profiles: []ProfileWrite{{Hold: h}}}), ErrFenced)

@@ -87,6 +87,9 @@ func (w *World) takeSettledTurn(ctx context.Context) error {
 // ActiveSlot returns the slot that the world starts from. It never blocks.
 func (w *World) ActiveSlot() string { return *w.active.Load() }
 
+// IsNew reports whether the world had saved nothing when it was opened. It is for before the first commit.
+func (w *World) IsNew() bool { return !w.manifest.stored }
+
 // Ledger returns the world's rows outside all slots.
 func (w *World) Ledger(ctx context.Context) ([]Row, error) {
 	if err := w.takeTurn(ctx); err != nil {
@@ -141,6 +144,16 @@ func (w *World) stateOf(ctx context.Context, slot string, set *rowSet) (*slotSta
 		return nil, err
 	}
 	return &slotState{index: set.index, lag: previous.changesTo(set.records)}, nil
+}
+
+// FreeSlot deletes the records of a slot that is not the active one without
+// waiting for its turn, to make room in a store that is too full for the commit
+// in hand. A commit that clears the slot must follow.
+func (w *World) FreeSlot(ctx context.Context, slot string) error {
+	return w.id.slot(slot).failed(w.archive.store.Commit(ctx, &store.Batch{
+		Guards: []store.Guard{w.guard},
+		Writes: []store.Write{{Space: w.id.slot(slot).space, Clear: true}, {Space: w.id.slot(slot + Previous).space, Clear: true}},
+	}))
 }
 
 // Close removes the last trace of a world that never saved anything. For any

@@ -208,7 +208,7 @@ func TestOpeningFencesOffTheLastOwnerAndSavesNothing(t *testing.T) {
 	old, w := must(a.OpenWorld(ctx, arena)), must(a.OpenWorld(ctx, arena))
 	wantError(t, old.Commit(ctx, saving(1)), ErrFenced, "arena/main")
 	ok(t, old.Close(ctx))
-	ok(t, w.Commit(ctx, &Commit{Outgoing: []Outgoing{{"hooks", Message{"1", []byte("{}")}}}, Expires: time.Unix(1, 0)}))
+	ok(t, w.Commit(ctx, &Commit{Postings: []Posting{{"hooks", ProfileID{}, Message{"1", []byte("{}")}}}, Expires: time.Unix(1, 0)}))
 	equal(t, must(a.Exists(ctx, arena)), false)
 	equal(t, must(a.Worlds(ctx)), nil)
 	ok(t, w.Close(ctx))
@@ -227,7 +227,7 @@ func TestInvalidCommitsAreRefusedAndTheWorldGoesOn(t *testing.T) {
 		{Saves: []SlotWrite{{Slot: "x", Header: []byte("{")}}},
 		{Clear: []string{""}},
 		{Activate: "a b"},
-		{Mail: []Mail{{To: ann}}},
+		{Postings: []Posting{{To: ann}}},
 	} {
 		wantError(t, w.Commit(ctx, c), ErrRefused)
 	}

@@ -22,7 +22,7 @@ const sent = [
   account(76561198012345700n),
   account(5, 2 ** 53 - 1, 1e300),
   account(-(2n ** 63n), 2n ** 53n + 1n, -1.2345678901234567e20),
-  account(2n ** 63n - 1n),
+  account(2n ** 63n - 1n, 0, 2 ** 60), // a float that JSON could spell like an integer
 ];
 const heard = [];
 world.onEvent("accounts.changed", (event) => heard.push(event));

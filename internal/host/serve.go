@@ -1,0 +1,99 @@
+package host
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/refusal"
+	"github.com/gameserver/gameserver/internal/session"
+	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/world"
+	"github.com/gameserver/gameserver/transports"
+)
+
+// Serve runs a connection until it ends, as [transports.Server] describes.
+func (h *Host) Serve(conn transports.Conn, target transports.Target) { h.serve(h.ctx, conn, target) }
+
+// ServeForwarded is [Host.Serve] for a connection that another node relays.
+func (h *Host) ServeForwarded(conn transports.Conn, target transports.Target) {
+	h.serve(cluster.FromPeer(h.ctx), conn, target)
+}
+
+func (h *Host) serve(ctx context.Context, conn transports.Conn, target transports.Target) {
+	s := session.New(conn, target.Encoding, &h.options.Limits.Session, h.options.Clock)
+	if !h.admit(s) {
+		s.Finish(refusal.Draining())
+		return
+	}
+	defer h.release(s)
+	// Joining needs a deep stack, which this goroutine would keep.
+	joined := make(chan error)
+	go func() { joined <- h.join(ctx, s, target) }()
+	err := <-joined
+	if err == nil {
+		err = s.Play()
+	}
+	h.options.Logger.Debug("a connection ended", "remote", target.RemoteAddr, "user", s.User, "cause", err)
+	s.Finish(err)
+}
+
+func (h *Host) admit(s *session.Session) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.draining {
+		h.sessions[s] = struct{}{}
+		h.serving.Add(1)
+	}
+	return !h.draining
+}
+
+func (h *Host) release(s *session.Session) {
+	h.mu.Lock()
+	delete(h.sessions, s)
+	h.mu.Unlock()
+	h.serving.Done()
+}
+
+// join takes a connection to its world, here or by a relay.
+func (h *Host) join(ctx context.Context, s *session.Session, target transports.Target) error {
+	if err := s.ReadJoin(h.options.Verify); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, world.JoinTimeout)
+	defer cancel()
+	id := archive.WorldID{Kind: target.Kind, Name: target.Name}
+	return cluster.Follow(ctx, func(ctx context.Context) error {
+		return h.Use(ctx, id, h.startFor(world.ByJoin, id, s.User, false), func(w *world.World) error { return w.Join(ctx, s) })
+	}, func(ctx context.Context, node cluster.Peer) error {
+		owner, err := h.options.Node.Dial(ctx, node, transports.Target{Kind: id.Kind, Name: id.Name, Encoding: target.Encoding})
+		if err != nil {
+			return err
+		}
+		return s.RelayTo(ctx, owner)
+	})
+}
+
+// farewellTime is how long a stopping host lets clients read their last frames.
+const farewellTime = time.Second
+
+func (h *Host) closeSessions(ctx context.Context) {
+	h.mu.Lock()
+	sessions := slices.Collect(maps.Keys(h.sessions))
+	h.mu.Unlock()
+	for _, s := range sessions {
+		s.End(refusal.Draining())
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer h.options.Clock.AfterFunc(farewellTime, cancel).Stop()
+	defer context.AfterFunc(ctx, func() {
+		h.cancel()
+		for _, s := range sessions {
+			go s.HangUp()
+		}
+	})()
+	h.serving.Wait()
+}

@@ -1,0 +1,128 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/refusal"
+	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/world"
+)
+
+// presence finds the worlds of this node where a user has a seat or a reservation.
+type presence struct {
+	mu sync.Mutex
+	// Its slices are replaced, never edited.
+	worlds map[string][]*world.World
+}
+
+func (p *presence) of(user string) []*world.World {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.worlds[user]
+}
+
+// SetPresent implements [world.Host].
+func (h *Host) SetPresent(w *world.World, user string, present bool) {
+	p := &h.presence
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	worlds := slices.DeleteFunc(slices.Clone(p.worlds[user]), func(other *world.World) bool { return other == w })
+	if present {
+		worlds = append(worlds, w)
+	}
+	if p.worlds[user] = worlds; len(worlds) == 0 {
+		delete(p.worlds, user)
+	}
+}
+
+// KickEverywhere makes a user leave every world that they are in.
+func (h *Host) KickEverywhere(ctx context.Context, user string, reason *step.Error) error {
+	for _, w := range h.presence.of(user) {
+		if _, err := w.Kick(ctx, user, reason); err != nil && !errors.Is(err, refusal.ErrStopped) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Delivers implements [world.Host].
+func (h *Host) Delivers(group, command string) bool {
+	return slices.ContainsFunc(h.options.Kinds, func(k *world.Kind) bool {
+		return k.ProfileGroup == group && k.Plan().Profiles && k.Plan().Commands[command] != nil
+	})
+}
+
+// Posted implements [world.Host]. It wakes whoever has new mail or a new webhook to send.
+func (h *Host) Posted(postings []archive.Posting) {
+	var to []archive.ProfileID
+	queued := false
+	for _, p := range postings {
+		if p.Body != nil && p.To.User != "" {
+			to = append(to, p.To)
+		}
+		queued = queued || p.Body != nil && p.To.User == ""
+	}
+	if to = slices.Compact(to); len(to) > 0 {
+		go askAll(h.ctx, h.peers.mail, to)
+	}
+	if queued && h.options.OnOutgoing != nil {
+		h.options.OnOutgoing()
+	}
+}
+
+func (h *Host) notifyMailHere(_ context.Context, to []archive.ProfileID) (struct{}, error) {
+	for _, id := range to {
+		for _, w := range h.presence.of(id.User) {
+			if w.Kind.ProfileGroup == id.Group {
+				w.NotifyMail(id.User)
+			}
+		}
+	}
+	return struct{}{}, nil
+}
+
+type eviction struct {
+	From archive.WorldID `json:"from"`
+	User string          `json:"user"`
+}
+
+// Evict implements [world.Host].
+func (h *Host) Evict(ctx context.Context, from archive.WorldID, user string) (wasThere bool, err error) {
+	e := eviction{from, user}
+	err = cluster.Follow(ctx, func(ctx context.Context) (err error) {
+		if err = h.options.Node.Locate(ctx, from); err == nil {
+			wasThere, err = h.evictHere(ctx, e)
+		}
+		return err
+	}, func(ctx context.Context, owner cluster.Peer) (err error) {
+		wasThere, err = h.peers.evict.Call(ctx, owner, e)
+		return err
+	})
+	return wasThere, err
+}
+
+func (h *Host) evictHere(ctx context.Context, e eviction) (wasThere bool, err error) {
+	if w := h.lookUp(e.From); w != nil {
+		return w.Evict(ctx, e.User)
+	}
+	return false, nil
+}
+
+// DeleteProfile makes the user leave the world that holds their profile, and
+// deletes the profile and its mail.
+func (h *Host) DeleteProfile(ctx context.Context, id archive.ProfileID) error {
+	a := h.options.Archive
+	err := a.DeleteProfile(ctx, id)
+	if _, held := errors.AsType[*archive.HeldError](err); held {
+		var hold *archive.Hold
+		if hold, _, err = world.TakeProfile(ctx, h, a, id, archive.WorldID{Kind: step.HostName, Name: "delete"}); err == nil {
+			err = errors.Join(a.ReleaseProfile(ctx, hold), a.DeleteProfile(ctx, id))
+		}
+	}
+	return err
+}

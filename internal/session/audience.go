@@ -1,0 +1,233 @@
+package session
+
+import (
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/gameserver/gameserver/internal/sim/replica"
+	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/wire"
+)
+
+// AudienceConfig is what an [Audience] knows of its world.
+type AudienceConfig struct {
+	Kind, Name string
+	TickRate   int
+	// MaxDiffs is how many may wait for one connection before it falls behind.
+	MaxDiffs                int
+	Sent, Received, Resyncs prometheus.Counter
+}
+
+// An Audience is the connections to one world, by user. It belongs to the
+// world's goroutine.
+type Audience struct {
+	config  AudienceConfig
+	members map[string]*member
+	// order is the members as they came.
+	order    []*member
+	received atomic.Int64
+}
+
+// Reach is what a member's connections are sent.
+type Reach uint8
+
+// The reaches.
+const (
+	Nothing Reach = iota
+	// Events are held back until the welcome, which comes with the first state.
+	Events
+	Everything
+)
+
+type member struct {
+	audience *Audience
+	user     string
+	reach    Reach
+	// sessions is oldest first.
+	sessions []*Session
+	controls controls
+	backlog  backlog
+}
+
+// NewAudience returns an empty audience.
+func NewAudience(config AudienceConfig) *Audience {
+	return &Audience{config: config, members: map[string]*member{}}
+}
+
+func (a *Audience) member(user string) *member {
+	if a.members[user] == nil {
+		a.members[user] = &member{audience: a, user: user}
+		a.order = append(a.order, a.members[user])
+	}
+	return a.members[user]
+}
+
+// SetReach says what a user is sent from now on.
+func (a *Audience) SetReach(user string, reach Reach) { a.member(user).reach = reach }
+
+// Add gives a connection to its user, and returns all of theirs, oldest first.
+func (a *Audience) Add(s *Session) []*Session {
+	m := a.member(s.User)
+	s.member, s.attached, m.sessions = m, true, append(m.sessions, s)
+	return m.sessions
+}
+
+// Attached reports whether a connection is in an audience. It is for the world's goroutine.
+func (s *Session) Attached() bool { return s.attached }
+
+// Connections counts a user's.
+func (a *Audience) Connections(user string) int {
+	if m := a.members[user]; m != nil {
+		return len(m.sessions)
+	}
+	return 0
+}
+
+// Remove takes a connection from its user, and reports whether they had it.
+func (a *Audience) Remove(s *Session) bool {
+	m := a.members[s.User]
+	if m == nil || !slices.Contains(m.sessions, s) {
+		return false
+	}
+	m.sessions = slices.DeleteFunc(m.sessions, func(other *Session) bool { return other == s })
+	m.controls.letGo(s)
+	if s.attached = false; s.feed != nil {
+		s.feed.Close()
+		s.feed = nil
+	}
+	return true
+}
+
+// Expel removes a user, and returns the connections that they had.
+func (a *Audience) Expel(user string) []*Session {
+	m := a.members[user]
+	if m == nil {
+		return nil
+	}
+	sessions := slices.Clone(m.sessions)
+	for _, s := range sessions {
+		a.Remove(s)
+	}
+	delete(a.members, user)
+	a.order = slices.DeleteFunc(a.order, func(other *member) bool { return other == m })
+	return sessions
+}
+
+// Inputs yields the input of each member whose controls have changed.
+func (a *Audience) Inputs(yield func(user string, input *step.Input) bool) {
+	a.config.Received.Add(float64(a.received.Swap(0)))
+	for _, m := range a.order {
+		if input := m.controls.take(m.sessions); input != nil && !yield(m.user, input) {
+			return
+		}
+	}
+}
+
+// Restart is for a new engine: it is given the inputs again, and every connection a baseline.
+func (a *Audience) Restart() {
+	for _, m := range a.order {
+		m.controls.repeat()
+		for _, s := range m.sessions {
+			a.fallBehind(s)
+		}
+	}
+}
+
+// Acknowledge says that the plugins have applied all the inputs that they were
+// given, and reports whether any connection is yet to hear that.
+func (a *Audience) Acknowledge() (news bool) {
+	for _, m := range a.order {
+		for _, s := range m.sessions {
+			news, s.ack = news || s.ack != s.given, s.given
+		}
+	}
+	return news
+}
+
+// ResyncInterval is the least time between the baselines that a client asks for.
+const ResyncInterval = 200 * time.Millisecond
+
+// maxDirectWrites is how many players' sockets a tick writes by itself, in a few
+// milliseconds. A larger world gains more from using other cores than it pays
+// for waking them.
+const maxDirectWrites = 256
+
+// SendState sends the last commit of the tables. The greeting, if any, follows each welcome.
+func (a *Audience) SendState(tables *replica.Set, greeting *step.Message) {
+	handOff, sent := len(a.order) > maxDirectWrites && runtime.GOMAXPROCS(0) > 1, 0
+	for _, m := range a.order {
+		for i := 0; i < len(m.sessions) && m.reach == Everything; i++ {
+			s := m.sessions[i]
+			if s.wantsResync.Load() && !s.clock.Now().Before(s.resyncAt) {
+				s.wantsResync.Store(false)
+				s.resyncAt = s.clock.Now().Add(ResyncInterval)
+				a.fallBehind(s)
+			}
+			if s.behind {
+				sent += a.sendBaseline(s, tables, greeting)
+			} else if diff := s.feed.Diff(s.ack); diff == nil || s.out.sendDiff(diff, a.config.MaxDiffs, handOff) {
+				sent += len(diff)
+			} else {
+				a.fallBehind(s)
+			}
+		}
+	}
+	a.config.Sent.Add(float64(sent))
+}
+
+// fallBehind stops a session's diffs until it has had a new baseline.
+func (a *Audience) fallBehind(s *Session) {
+	if s.feed != nil {
+		s.feed.Close()
+		a.config.Resyncs.Inc()
+	}
+	s.feed, s.behind = nil, true
+	s.out.makeStale()
+}
+
+func (a *Audience) sendBaseline(s *Session, tables *replica.Set, greeting *step.Message) (bytes int) {
+	if !s.out.canTakeBaseline() {
+		return 0
+	}
+	encoding := replica.JSON
+	if s.binary {
+		encoding = replica.Binary
+	}
+	var welcome []byte
+	if !s.welcomed {
+		welcome = wire.Welcome(s.User, a.config.Kind, a.config.Name, a.config.TickRate)
+		s.welcomed = true
+		s.verdict <- nil
+	}
+	s.feed, s.behind = tables.Watch(s.User, encoding), false
+	baseline := s.feed.Baseline(s.ack)
+	if s.out.sendBaseline(welcome, baseline); welcome != nil && greeting != nil {
+		s.send(wire.Event(greeting.Name, greeting.Data))
+	}
+	return len(baseline)
+}
+
+// SendEvent sends a message to the members that it names, or with none to all.
+func (a *Audience) SendEvent(message step.Message) {
+	frame, sent := wire.Event(message.Name, message.Data), 0
+	send := func(m *member) {
+		for i := 0; m != nil && m.reach != Nothing && i < len(m.sessions); i++ {
+			m.sessions[i].send(frame)
+			sent += len(frame)
+		}
+	}
+	if len(message.Users) == 0 {
+		for _, m := range a.order {
+			send(m)
+		}
+	}
+	slices.Sort(message.Users)
+	for _, user := range slices.Compact(message.Users) {
+		send(a.members[user])
+	}
+	a.config.Sent.Add(float64(sent))
+}

@@ -1,0 +1,149 @@
+package calls
+
+import (
+	"strings"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/step"
+)
+
+// KeyLifetime is how long a key is remembered.
+const KeyLifetime = 7 * 24 * time.Hour
+
+// serviceKeyFactor is how many times a player's keys the admin or a webhook may have.
+const serviceKeyFactor = 10
+
+// receipts is the one record of what has run, for keys, letters, forwards and arrivals.
+type receipts struct {
+	// limit is the keys of one player.
+	limit int
+	world *Ledger
+	// seated has each user with a seat, and their profile's ledger if the world holds one.
+	seated    map[string]*Ledger
+	expiredAt time.Time
+}
+
+// bookName leaves the user out of a profile's, as an import may give it to another.
+func bookName(r *step.Receipt, inProfile bool) string {
+	name := strings.Join(r.Caller.Names(), "")
+	if r.Scope == "" || inProfile {
+		return name
+	}
+	return name + " " + r.Scope
+}
+
+func (rs *receipts) bookOf(r *step.Receipt, now time.Time) (*Ledger, *book) {
+	if l := rs.seated[r.Scope]; l != nil && (r.Caller == step.ByPlayer || r.Caller == step.ByPlugin) {
+		return l, l.book(bookName(r, true), now)
+	}
+	return rs.world, rs.world.book(bookName(r, false), now)
+}
+
+func (rs *receipts) find(r *step.Receipt, now time.Time) *entry {
+	_, b := rs.bookOf(r, now)
+	return b.find(r.Key, now)
+}
+
+// refuseNew refuses a key for which its caller has no room. A letter is never refused.
+func (rs *receipts) refuseNew(r *step.Receipt, now time.Time) *step.Error {
+	limit := rs.limit
+	if r.Caller != step.ByPlayer {
+		limit *= serviceKeyFactor
+	}
+	if _, b := rs.bookOf(r, now); r.Caller == step.ByPlugin || b.weight() < limit {
+		return nil
+	}
+	return step.Errorf(step.CodeTooManyKeys, "a caller may use %d idempotency keys in seven days", limit)
+}
+
+func (rs *receipts) record(r *step.Receipt, e entry, now time.Time) {
+	l, b := rs.bookOf(r, now)
+	e.Command, e.Input, e.Expires = r.Command, r.Input, now.Add(KeyLifetime).Unix()
+	l.add(b, r.Key, &e, now)
+	if r.Caller == step.ByPlugin {
+		rs.makeRoom(l, b)
+	}
+}
+
+func (rs *receipts) makeRoom(l *Ledger, b *book) {
+	for b.weight() > rs.limit && len(b.pages) > 1 {
+		l.dropOldest(b)
+	}
+}
+
+// MarkDone keeps a receipt for what has no command to carry a key, such as a player's arrival.
+func (rs *receipts) MarkDone(id string, lifetime time.Duration, now time.Time) {
+	b := rs.world.book(doneBook, now)
+	rs.world.add(b, id, &entry{Expires: now.Add(lifetime).Unix()}, now)
+	rs.makeRoom(rs.world, b)
+}
+
+const doneBook = "done"
+
+// Done reports whether MarkDone has been given an id.
+func (rs *receipts) Done(id string, now time.Time) bool {
+	return rs.world.book(doneBook, now).find(id, now) != nil
+}
+
+// Seat notes that a user has a seat. Their keys go in their profile's ledger,
+// or with nil in the world's.
+func (rs *receipts) Seat(user string, profile *Ledger) { rs.seated[user] = profile }
+
+// Unseat undoes [receipts.Seat]. It bounds the keys that a world keeps for all the players who have left
+// by what one player may have.
+func (rs *receipts) Unseat(user string) {
+	delete(rs.seated, user)
+	prefix := bookName(&step.Receipt{Caller: step.ByPlayer}, false) + " "
+	if rs.world.books[prefix+user] == nil {
+		return
+	}
+	var left []*book
+	weight := 0
+	for name, b := range rs.world.books {
+		player, ok := strings.CutPrefix(name, prefix)
+		if _, seated := rs.seated[player]; ok && !seated {
+			left, weight = append(left, b), weight+b.weight()
+		}
+	}
+	if weight > rs.limit {
+		rs.world.trim(left, rs.limit*7/8)
+	}
+}
+
+// HasRun reports whether a keyed command that a save had waiting has since been
+// handled elsewhere, at the hop where it waits.
+func (l *Ledger) HasRun(origin *step.Origin, now time.Time) bool {
+	e := l.book(bookName(origin.Receipt, true), now).find(origin.Receipt.Key, now)
+	return e != nil && (e.Rest == nil || e.Rest.Hops > origin.Hops)
+}
+
+// Unsaved reports whether any key is not yet in a cut.
+func (rs *receipts) Unsaved() bool {
+	for _, l := range rs.seated {
+		if l != nil && len(l.unwritten) > 0 {
+			return true
+		}
+	}
+	return len(rs.world.unwritten) > 0
+}
+
+// WorldKeys returns the world's ledger, ready for a cut.
+func (rs *receipts) WorldKeys(now time.Time) *Ledger {
+	if now.Sub(rs.expiredAt) >= pageSpan {
+		rs.expiredAt = now
+		rs.world.expire(now)
+	}
+	return rs.world
+}
+
+// ProfileKeys returns the rows for a cut of a seated user's profile.
+func (rs *receipts) ProfileKeys(user string, whole bool, now time.Time) []step.StoredRow {
+	l := rs.seated[user]
+	if l == nil {
+		return nil
+	}
+	if whole {
+		l.expire(now)
+	}
+	return l.Take(whole)
+}

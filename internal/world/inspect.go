@@ -1,0 +1,112 @@
+package world
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/schema"
+	"github.com/gameserver/gameserver/internal/sim/engine"
+)
+
+// Info describes a running world. Its totals count from the world's start.
+type Info struct {
+	Listing
+	Hidden    bool            `json:"hidden,omitempty"`
+	Node      string          `json:"node"`
+	StartedAt time.Time       `json:"started_at"`
+	Params    json.RawMessage `json:"params,omitempty"`
+	Paused    bool            `json:"paused"`
+	TickRate  int             `json:"tick_rate"`
+	Tick      uint64          `json:"tick"`
+	Epoch     string          `json:"epoch"`
+	Revision  uint64          `json:"revision"`
+	// TickSeconds is the time that TicksRun ticks took.
+	TicksRun    uint64       `json:"ticks_run"`
+	TickSeconds float64      `json:"tick_seconds"`
+	Plugins     []PluginInfo `json:"plugins"`
+	// Tables is the number of rows in each table.
+	Tables map[string]int `json:"tables"`
+	Save   SaveStatus     `json:"save"`
+}
+
+// PluginInfo describes a plugin in one world.
+type PluginInfo struct {
+	Name        string  `json:"name"`
+	StepSeconds float64 `json:"step_seconds"`
+	Faults      int     `json:"faults"`
+	// Failure is why the plugin, or its tick, is out of service here.
+	Failure string `json:"failure,omitempty"`
+}
+
+// Info describes the world.
+func (w *World) Info(ctx context.Context) (Info, error) {
+	return look(ctx, w, func(l *loop) (Info, error) {
+		e := l.engine
+		l.publish()
+		info := Info{
+			Listing: l.status.Listing, Hidden: l.status.Hidden, Node: w.env.Node.Address(), StartedAt: l.startedAt, Params: e.Params(),
+			Paused: l.paused, TickRate: w.Kind.TickRate, Tick: e.Tick(), Epoch: e.Tables.Epoch, Revision: e.Tables.Revision,
+			TicksRun: w.watch.ticks, TickSeconds: w.watch.tickTime.Seconds(), Tables: map[string]int{}, Save: saveStatus(l),
+		}
+		failures := e.Failures()
+		for _, p := range w.watch.plugins {
+			info.Plugins = append(info.Plugins, PluginInfo{p.name, p.stepTime.Seconds(), p.faults, failures[p.name]})
+		}
+		for _, t := range e.Tables.Tables {
+			info.Tables[t.Name] = t.Len()
+		}
+		return info, nil
+	})
+}
+
+// State is a world's tables, unfiltered.
+type State struct {
+	Revision uint64                                `json:"revision"`
+	Tick     uint64                                `json:"tick"`
+	Tables   map[string]map[string]json.RawMessage `json:"tables"`
+}
+
+// State returns the tables that wanted accepts, as they were at one moment.
+// The tick pauses only while the rows are copied.
+func (w *World) State(ctx context.Context, wanted func(*engine.Table) bool) (State, error) {
+	type copied struct {
+		State
+		records []engine.Record
+	}
+	c, err := look(ctx, w, func(l *loop) (copied, error) {
+		state := State{l.engine.Tables.Revision, l.engine.Tick(), map[string]map[string]json.RawMessage{}}
+		for _, t := range l.engine.Plan.Tables {
+			if wanted(t) {
+				state.Tables[t.Name] = map[string]json.RawMessage{}
+			}
+		}
+		return copied{state, l.engine.Rows(wanted)}, nil
+	})
+	for _, r := range c.records {
+		c.Tables[r.Table.Name][r.Key] = r.Store(schema.Whole).Value
+	}
+	return c.State, err
+}
+
+// Player describes a member.
+type Player struct {
+	User string `json:"user"`
+	// Connections is 0 during reconnect grace.
+	Connections int             `json:"connections"`
+	Data        json.RawMessage `json:"data,omitempty"`
+	From        string          `json:"from,omitempty"`
+}
+
+// Players lists the members in order of arrival.
+func (w *World) Players(ctx context.Context) ([]Player, error) {
+	return look(ctx, w, func(l *loop) ([]Player, error) {
+		players := []Player{}
+		for _, seat := range l.roster.All() {
+			if seat.IsMember() {
+				players = append(players, Player{seat.User, l.audience.Connections(seat.User), seat.Data, seat.From})
+			}
+		}
+		return players, nil
+	})
+}

@@ -1,0 +1,219 @@
+package world
+
+import (
+	"time"
+
+	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/session"
+	"github.com/gameserver/gameserver/internal/sim/engine"
+	"github.com/gameserver/gameserver/internal/sim/recording"
+	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/world/calls"
+	"github.com/gameserver/gameserver/internal/world/cuts"
+	"github.com/gameserver/gameserver/internal/world/post"
+	"github.com/gameserver/gameserver/internal/world/saves"
+	"github.com/gameserver/gameserver/internal/world/seats"
+)
+
+// A loop is a world's state. Only the world's goroutine touches it.
+type loop struct {
+	*World
+	start Start
+
+	engine   *engine.Engine
+	roster   *seats.Roster
+	desk     *calls.Desk
+	post     *post.Post
+	saver    *saves.Saver
+	audience *session.Audience
+	tenure   cluster.Tenure
+	jobs     jobs
+	slotOps  []func()
+	// underway has, in order, the plugins' requests that wait for something.
+	underway []*engine.Request
+	// news is the host's events for the plugins' next step.
+	news []step.Event
+	// recorder is nil unless the world is being recorded.
+	recorder   *recording.Writer
+	complaints complaints
+
+	startedAt, idleSince, mailPolledAt time.Time
+	paused                             bool
+	// outage is set while the players know that the world is suspended.
+	outage bool
+	// created is set if this run began with no save, and visited once it has had a member.
+	created, visited bool
+	// hurried asks for a step before the next tick.
+	hurried bool
+	// durable is the latest cut that holds an effect which must not be lost.
+	durable cuts.Number
+	// losses is the store's count when the world last made sure of its saves.
+	losses uint64
+	// stopping is why the world is to stop, or empty.
+	stopping stopReason
+}
+
+func (l *loop) run() {
+	clock := l.env.Clock
+	ticks := newSchedule(l.env.Origin, l.Kind.TickRate, clock.Now())
+	timer := clock.NewTimer(ticks.untilNext(clock.Now()))
+	defer timer.Stop()
+	for l.settle(); l.saver.Phase() != saves.Closed; l.settle() {
+		select {
+		case <-l.tasks.wake:
+			l.tasks.run(l, false)
+		case <-timer.Chan():
+			l.Kind.Metrics.Skipped.Add(float64(ticks.take(clock.Now())))
+			l.tick()
+			timer.Reset(ticks.untilNext(clock.Now()))
+		case <-l.depot.ctx.Done():
+			l.giveUp(l.depot.explain(l.depot.ctx.Err()))
+		}
+	}
+}
+
+// settle follows each tick and each batch of tasks. Only here does a stop or a
+// save begin, so no save holds half of what a step did.
+func (l *loop) settle() {
+	if l.hurried && l.Phase() == Running {
+		l.step(false)
+	}
+	if l.stopping != "" && l.Phase() == Running {
+		l.beginStop()
+	}
+	l.saveIfDue()
+	l.publish()
+}
+
+func (l *loop) tick() {
+	began := l.now()
+	l.tasks.run(l, false)
+	l.tendStore(began)
+	if l.Phase() != Running || !l.keepTenure(began) {
+		return
+	}
+	l.tendSeats(began)
+	for c := range l.desk.Next {
+		l.begin(c)
+	}
+	stepped := l.now()
+	l.step(!l.paused)
+	ended := l.now()
+	l.desk.Pace(ended.Sub(stepped) >= l.Kind.period()/2)
+	if l.watch.countTick(l.Kind, ended.Sub(began)); !l.idleSince.IsZero() && began.Sub(l.idleSince) >= l.Kind.IdleStop && l.idle() {
+		l.stopping = stopIdle
+	}
+}
+
+// idle reports whether the world has nothing to do, and could be saved if it stopped.
+func (l *loop) idle() bool {
+	return l.roster.Empty() && !l.paused && !l.desk.Busy() && len(l.slotOps)+len(l.underway) == 0 && !l.StoreFailing()
+}
+
+// tenured reports whether the world may act.
+func (l *loop) tenured() bool { return l.tenure.Observe(l.env.Node.Lease()) == cluster.Held }
+
+// step is the one way to run the plugins, with a tick passing if timePasses. It
+// reports false if the world may not act. It must not be called within a step.
+func (l *loop) step(timePasses bool) bool {
+	if l.Phase() == Stopped || timePasses && l.Phase() != Running || !l.tenured() {
+		return false
+	}
+	if timePasses {
+		for user, input := range l.audience.Inputs {
+			l.engine.SetInput(user, input)
+		}
+	}
+	for _, event := range l.news {
+		l.engine.Announce(event.Name, event.Data)
+	}
+	l.news, l.hurried = nil, false
+	out := l.engine.Step(timePasses)
+	l.absorb(&out)
+	return true
+}
+
+// finishCommands runs what waits for the next tick, so that a player who is
+// about to be removed gets their results.
+func (l *loop) finishCommands() {
+	if l.desk.Busy() && !l.engine.Idle() {
+		l.step(false)
+	}
+}
+
+// absorb acts on a step's output. State goes out first, so that no event or
+// result is ahead of it.
+func (l *loop) absorb(out *engine.Output) {
+	l.record()
+	for _, user := range out.Joined {
+		l.settleJoin(l.roster.Seat(user))
+	}
+	l.engine.Tables.Commit(l.engine.Tick(), l.engine.InputsApplied() && l.audience.Acknowledge())
+	if l.paused {
+		l.audience.SendState(l.engine.Tables, new(pauseMessage(true)))
+	} else {
+		l.audience.SendState(l.engine.Tables, nil)
+	}
+	for _, message := range out.Messages {
+		l.audience.SendEvent(message)
+	}
+	for i := range out.Forwards {
+		item := &out.Forwards[i]
+		l.desk.Forwarded(item, l.keyTime())
+		l.post.Forwarded(item)
+	}
+	for _, item := range out.Letters {
+		l.post.Send(post.Letter{StoredCall: item.Stored(), RestOf: item.Origin.Receipt}, l.now())
+	}
+	// A durable command must wait for what it has given the store, but be
+	// answered before a kick that it has asked for.
+	serve(l, out.Requests, stored)
+	for _, answer := range out.Answers {
+		l.answer(answer)
+	}
+	serve(l, out.Requests, afterAnswers)
+	for _, departure := range out.Left {
+		l.depart(departure)
+	}
+	l.report(out.Incidents)
+	l.queueJobs(out.Jobs)
+}
+
+// swap makes a built engine the world's, and acts on its first steps. With the
+// epoch of the old one, it is the same history under other plugins.
+func (l *loop) swap(next *engine.Engine, outputs []engine.Output, epoch string) {
+	l.audience.Restart()
+	// Revisions go on counting, so that no diff can follow a baseline of the old history.
+	next.Tables.Epoch, next.Tables.Revision = epoch, l.engine.Tables.Revision
+	if l.engine != next {
+		next.Tables.Revision++
+		l.engine.Close()
+		// The new engine counts its rows as stored.
+		l.saver.Replace()
+		l.roster.ReplaceProfiles()
+	}
+	l.mu.Lock()
+	l.status.Params = step.Canonical(next.Params())
+	l.mu.Unlock()
+	l.engine, next.Entering = next, l.watch.follow(l.Kind, next.Plan, l.env.Clock)
+	l.jobs.restart(l.depot.ctx)
+	for i := range outputs {
+		l.absorb(&outputs[i])
+	}
+}
+
+// publish brings [World.Status] up to date.
+func (l *loop) publish() {
+	if !l.idle() {
+		l.idleSince = time.Time{}
+	} else if l.idleSince.IsZero() {
+		l.idleSince = l.now()
+	}
+	listing := l.engine.Listing()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	s := &l.status
+	s.Listing = Listing{l.ID.Kind, l.ID.Name, l.roster.Players(), l.Kind.MaxPlayers, listing.Closed, listing.Info}
+	s.Hidden, s.Taken, s.Unused, s.IdleSince = listing.Hidden, l.roster.Taken(), l.created && !l.visited, l.idleSince
+	_, s.UnsavedSince = l.saver.Times()
+}

@@ -1,0 +1,209 @@
+package post
+
+import (
+	"encoding/json"
+	"maps"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/backoff"
+	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/world/cuts"
+)
+
+// A Letter is a command for a user who may be offline. Its JSON is stored, with
+// no user, as an import may give the mailbox to another.
+type Letter struct {
+	ID string `json:"-"`
+	step.StoredCall
+	// RestOf is set if the letter finishes a player's keyed command.
+	RestOf *step.Receipt `json:"rest_of,omitempty"`
+}
+
+// RefusedLetter is an entry of [Refused].
+type RefusedLetter struct {
+	Group  string     `json:"group"`
+	User   string     `json:"user"`
+	ID     string     `json:"id"`
+	Letter Letter     `json:"letter"`
+	Error  step.Error `json:"error"`
+	World  string     `json:"world"`
+	At     time.Time  `json:"at"`
+}
+
+// RefusedID is a refused letter's id in [Refused]. With an empty id it is the
+// start of those of all that user's.
+func RefusedID(group, user, id string) string { return path(group, user, id) }
+
+// PageSize is how many of a user's letters are read, and given to the plugins, at once.
+const PageSize = 256
+
+// retries are slow, as a letter that crashes a child stalls all of its worlds.
+func retries() backoff.Schedule { return backoff.Doubling(5*time.Second, time.Minute) }
+
+// A mailbox is how far a world has got with a member's mail. It goes through it
+// in passes, a page at a time.
+type mailbox struct {
+	// due asks for another pass, and after is the last id of this one's last page.
+	due, reading bool
+	after        string
+	// open has the letters that are with the plugins.
+	open map[string]*Letter
+	// gone has the cut that deletes each letter that a read may still find.
+	gone map[string]cuts.Number
+	// failed wait for retryAt, and unfit for the user's next visit.
+	failed, unfit map[string]bool
+	failures      int
+	retryAt       time.Time
+}
+
+// Send posts a letter to its user.
+func (p *Post) Send(letter Letter, now time.Time) {
+	user := letter.User
+	letter.User = ""
+	p.put(Entry{User: user, ID: p.newID(now)}, letter)
+}
+
+// Open begins a visit of a user whose profile the world holds. Their first page is then due.
+func (p *Post) Open(user string) {
+	p.mailboxes[user] = &mailbox{
+		due: true, open: map[string]*Letter{}, gone: map[string]cuts.Number{}, failed: map[string]bool{}, unfit: map[string]bool{},
+	}
+}
+
+// Close ends a visit.
+func (p *Post) Close(user string) { delete(p.mailboxes, user) }
+
+// Notify says that a user's mailbox may have more.
+func (p *Post) Notify(user string) {
+	if m := p.mailboxes[user]; m != nil {
+		m.due = true
+	}
+}
+
+// Recheck is [Post.Notify] for everyone.
+func (p *Post) Recheck() {
+	for _, m := range p.mailboxes {
+		m.due = true
+	}
+}
+
+// Due reports whether to read a page of a user's mailbox now, and after which
+// id. [Post.Read] or [Post.Unread] must follow.
+func (p *Post) Due(user string, now time.Time) (after string, due bool) {
+	m := p.mailboxes[user]
+	if m == nil || m.reading || len(m.open) > 0 {
+		return "", false
+	}
+	if !m.retryAt.IsZero() && !now.Before(m.retryAt) {
+		m.retryAt, m.due = time.Time{}, true
+		clear(m.failed)
+	}
+	if m.after == "" && !m.due {
+		return "", false
+	}
+	maps.DeleteFunc(m.gone, func(_ string, cut cuts.Number) bool { return cut <= p.stored })
+	m.reading, m.due = true, m.due && m.after != ""
+	return m.after, true
+}
+
+// Read takes a page, and returns the letters to deliver, each of which
+// [Post.Handled] must follow, and the ids of those that are no letters. One
+// that canRun declines waits for another kind of the group.
+func (p *Post) Read(user string, page []Entry, canRun func(*Letter) bool) (letters []*Letter, unreadable []string) {
+	m := p.mailboxes[user]
+	if m == nil {
+		return nil, nil
+	}
+	if m.reading, m.after = false, ""; len(page) >= PageSize {
+		m.after = page[len(page)-1].ID
+	}
+	for _, e := range page {
+		switch letter := (&Letter{ID: e.ID}); {
+		case m.gone[e.ID] != 0 || m.failed[e.ID] || m.unfit[e.ID]:
+		case json.Unmarshal(e.Body, letter) != nil:
+			m.unfit[e.ID], unreadable = true, append(unreadable, e.ID)
+		case canRun(letter):
+			m.open[e.ID], letters = letter, append(letters, letter)
+		}
+	}
+	return letters, unreadable
+}
+
+// Unread says that a page could not be read.
+func (p *Post) Unread(user string, now time.Time) {
+	if m := p.mailboxes[user]; m != nil {
+		m.reading, m.after = false, ""
+		m.retryLater(now)
+	}
+}
+
+func (m *mailbox) retryLater(now time.Time) {
+	if m.retryAt.IsZero() {
+		m.failures++
+		m.retryAt = now.Add(retries().After(m.failures))
+	}
+}
+
+// Forwarded replaces a letter whose handler has run with the call that is left.
+func (p *Post) Forwarded(item *step.Item) {
+	r, rest := item.Origin.Receipt, item.Stored()
+	user, id := r.Scope, r.Key
+	if r.Caller != step.ByPlugin || rest.User != user {
+		return
+	}
+	rest.User = ""
+	if m := p.mailboxes[user]; m != nil && m.open[id] != nil {
+		m.open[id].StoredCall = rest
+	}
+	p.put(Entry{User: user, ID: id}, Letter{StoredCall: rest})
+}
+
+// Fate is what becomes of a letter that the plugins were given.
+type Fate string
+
+// The fates.
+const (
+	Delivered Fate = "delivered"
+	Retried   Fate = "it will be tried again"
+	Postponed Fate = "it waits for the user's next visit"
+	SetAside  Fate = "it is kept for an operator to retry or discard"
+)
+
+// Handled takes a letter's result. ran is whether a plugin gave it.
+func (p *Post) Handled(user, id string, err *step.Error, ran bool, now time.Time) Fate {
+	m := p.mailboxes[user]
+	if m == nil || m.open[id] == nil {
+		return Postponed
+	}
+	letter, fate := m.open[id], fateOf(m.open[id], err, ran)
+	delete(m.open, id)
+	switch fate {
+	case Retried:
+		m.failed[id] = true
+		m.retryLater(now)
+	case Postponed:
+		m.unfit[id] = true
+	case SetAside:
+		p.put(Entry{Queue: Refused, ID: RefusedID(p.group, user, id)}, RefusedLetter{p.group, user, id, *letter, *err, p.world, now})
+		fallthrough
+	case Delivered:
+		m.gone[id] = p.taken + 1
+		p.out.Add(Entry{User: user, ID: id})
+	}
+	return fate
+}
+
+func fateOf(letter *Letter, err *step.Error, ran bool) Fate {
+	switch {
+	case err == nil:
+		return Delivered
+	case ran && (letter.RestOf != nil || letter.Hops >= step.MaxForwards):
+		return SetAside // its receipt would give the same result again
+	case err.Code == step.CodeBadInput || err.Code == step.CodeForbidden && !ran:
+		return Postponed // only a new version of the plugin can help
+	case !ran || err.Code == step.CodeOverloaded || err.Code == step.CodePluginFailed || err.Code == step.CodeUnavailable:
+		return Retried
+	default:
+		return SetAside
+	}
+}

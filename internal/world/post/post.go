@@ -1,0 +1,101 @@
+// Package post is what leaves a world and what comes to it through the store:
+// mail for users, players on their way between worlds, and outbound webhooks.
+//
+// Each is an entry in a queue, written in the same cut as its cause and deleted
+// in the same cut as its effect.
+package post
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/world/cuts"
+)
+
+// The queues that belong to no user.
+const (
+	// Refused has the letters that a handler turned down, under [RefusedID].
+	Refused = "refused-mail"
+	// Travellers has the tickets of transferred players, under [TicketsOf].
+	Travellers = "travellers"
+)
+
+// Entry is a message in a queue. In a cut, a nil Body deletes it.
+type Entry struct {
+	// Queue names the queue, unless User is set: then it is that user's mailbox.
+	Queue, User string
+	ID          string
+	Body        json.RawMessage
+}
+
+// Post is one world's.
+type Post struct {
+	// group is the profile group, and world is "kind/name".
+	group, world string
+	out          cuts.Log[Entry]
+	// taken and stored are the latest such cuts.
+	taken, stored cuts.Number
+	lastID        int64
+	mailboxes     map[string]*mailbox
+}
+
+// New returns the post of the world "kind/name".
+func New(group, world string) *Post {
+	return &Post{group: group, world: world, mailboxes: map[string]*mailbox{}}
+}
+
+// newID sorts in sending order.
+func (p *Post) newID(now time.Time) string {
+	p.lastID = max(p.lastID+1, now.UnixNano())
+	return fmt.Sprintf("%016x-%s", p.lastID, rand.Text()[:12])
+}
+
+func (p *Post) put(e Entry, body any) {
+	e.Body, _ = json.Marshal(body) // its parts were checked as JSON
+	p.out.Add(e)
+}
+
+// path makes one id of parts that may hold any text.
+func path(parts ...string) string {
+	for i, part := range parts {
+		parts[i] = url.PathEscape(part)
+	}
+	return strings.Join(parts, "/")
+}
+
+// maxWaiting bounds the webhooks that gather while the store is failing.
+const maxWaiting = 100_000
+
+// Publish queues an outbound webhook, and reports false if too much waits.
+func (p *Post) Publish(e Entry) bool {
+	if p.out.Waiting() >= maxWaiting {
+		return false
+	}
+	p.out.Add(e)
+	return true
+}
+
+// Unsaved reports whether any entry waits for a cut.
+func (p *Post) Unsaved() bool { return p.out.Waiting() > 0 }
+
+// Cut returns the entries to write, in order.
+func (p *Post) Cut(c cuts.Cut) []Entry {
+	p.taken = c.Number
+	if c.Whole {
+		p.Recheck() // the store may have letters back
+	}
+	return p.out.Take(c)
+}
+
+// maxUnsettled bounds the stored entries that are kept in case the store loses them.
+const maxUnsettled = 10_000
+
+// Forget is told the latest cuts that are settled and stored.
+func (p *Post) Forget(settled, stored cuts.Number) {
+	p.stored = stored
+	p.out.Forget(settled, stored, maxUnsettled)
+}

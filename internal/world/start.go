@@ -1,0 +1,198 @@
+package world
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/refusal"
+	"github.com/gameserver/gameserver/internal/session"
+	"github.com/gameserver/gameserver/internal/sim/engine"
+	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/world/calls"
+	"github.com/gameserver/gameserver/internal/world/post"
+	"github.com/gameserver/gameserver/internal/world/saves"
+	"github.com/gameserver/gameserver/internal/world/seats"
+)
+
+const startTimeout = 5 * time.Minute
+
+// load brings the world from the store to its first tick.
+func (l *loop) load() (err error) {
+	ctx, cancel := context.WithTimeout(l.depot.ctx, startTimeout)
+	defer cancel()
+	l.losses = l.env.Archive.Status().Losses
+	lease, err := l.depot.open(ctx, l.start)
+	if err == nil {
+		l.tenure = cluster.NewTenure(lease)
+		if err = l.restoreOrRecover(ctx); err != nil {
+			l.depot.close()
+		}
+	}
+	if err != nil && refusal.Code(err) == "" && !cluster.IsElsewhere(err) && !errors.Is(err, cluster.ErrUnsure) {
+		l.log.Error("the world cannot start", "error", err)
+	}
+	return err
+}
+
+var errReplanned = errors.New("the plugins were replaced meanwhile")
+
+func (l *loop) restoreOrRecover(ctx context.Context) error {
+	for from := l.start.Slot; ; {
+		plan := l.Kind.Plan()
+		err := l.restore(ctx, plan)
+		switch _, bad := errors.AsType[*refusal.LoadError](err); {
+		case err != nil && plan != l.Kind.Plan():
+		case !bad || from == "":
+			return err
+		default:
+			l.log.Warn("recovering from another slot", "slot", from, "error", err)
+			if err := l.depot.stored.Load().Recover(ctx, from); err != nil {
+				return err
+			}
+			from = ""
+		}
+	}
+}
+
+// restore builds the engine and the parts from the active slot and runs the
+// world, or fails with nothing outside the loop changed.
+func (l *loop) restore(ctx context.Context, plan *engine.Plan) error {
+	save, err := l.depot.readWorld(ctx, plan)
+	if err != nil {
+		return err
+	}
+	transfers := l.assemble(plan, save)
+	outputs, err := build(l.engine)
+	if err != nil {
+		err = &refusal.LoadError{What: l.depot.describeSlot(save.slot), Cause: err}
+	} else if !l.Kind.whileCurrent(plan, func() { l.phase.Store(int32(Running)) }) {
+		l.engine.Close()
+		err = errReplanned
+	}
+	if err != nil {
+		l.depot.releaseProfile(slices.Collect(maps.Values(save.profiles))...)
+		return err
+	}
+	l.startedAt, l.mailPolledAt = l.now(), l.now()
+	l.emit(Event{Name: EventWorldStarted})
+	for _, seat := range l.roster.All() {
+		l.env.Host.SetPresent(l.World, seat.User, true)
+		if seat.IsMember() {
+			l.audience.SetReach(seat.User, session.Everything)
+		} else if !slices.Contains(save.image.Leaving, seat.User) {
+			l.emit(Event{Name: EventPlayerLeft, User: seat.User})
+		}
+	}
+	l.swap(l.engine, outputs, newEpoch())
+	for _, r := range transfers {
+		handlers[r.Command].handle(&request{Request: &r, loop: l, restored: true})
+	}
+	l.publish()
+	close(l.started)
+	return nil
+}
+
+// assemble makes the engine and the parts, and returns the transfers to make again.
+func (l *loop) assemble(plan *engine.Plan, save *savedWorld) (transfers []engine.Request) {
+	k, image := l.Kind, &save.image
+	l.roster, l.post, l.saver = seats.NewRoster(k.MaxPlayers), post.New(k.ProfileGroup, l.ID.String()), saves.New(save.slot)
+	l.desk = calls.NewDesk(save.keys, l.env.Limits.IdempotencyKeys, k.TickRate)
+	l.audience = session.NewAudience(session.AudienceConfig{
+		// A client that keeps up still has a burst of catch-up ticks to absorb.
+		Kind: k.Name, Name: l.ID.Name, TickRate: k.TickRate, MaxDiffs: 2*int(maxCatchUp(int64(k.TickRate))) + 2,
+		Sent: k.Metrics.Sent, Received: k.Metrics.Received, Resyncs: k.Metrics.Resyncs,
+	})
+	if l.created = save.isNew; !save.found {
+		var seed [8]byte
+		_, _ = rand.Read(seed[:]) // never fails
+		image.Params, image.Seed = l.start.Params, binary.LittleEndian.Uint64(seed[:])
+		if len(image.Params) > 0 || k.AdminCreates {
+			l.saver.Want() // Parameters, and an operator's say-so, must outlast a crash.
+		}
+	} else if save.carried {
+		l.saver.Replace() // What was carried is for this start alone.
+	}
+	// Whoever names a world may mean to keep it to themselves.
+	named := l.start.By != ByOperator && l.start.By != ByMatch && !(k.AdminCreates && save.found)
+	image.Listing = cmp.Or(image.Listing, &step.Listing{Hidden: named || l.start.Hidden})
+	// A command that was repeated in another world has had its effect.
+	repeated := func(origin *step.Origin) bool {
+		r := origin.Receipt
+		return r != nil && save.profiles[r.Scope] != nil && r.Caller != step.ByWebhook && save.profiles[r.Scope].keys.HasRun(origin, l.keyTime())
+	}
+	image.DropItems(func(item *step.Item) bool { return item.Origin != nil && repeated(item.Origin) })
+	l.engine = engine.New(plan, l.info(), *image)
+	l.journal(l.engine)
+	l.reseat(save)
+	for _, item := range l.engine.Waiting() {
+		l.desk.Adopt(item.Origin, plan.Commands[item.Name] != nil && plan.Commands[item.Name].Durable)
+	}
+	for _, r := range image.Underway {
+		switch key := r.Origin.Receipt; {
+		case r.Command != step.HostTransfer:
+			interrupt(l.engine, r)
+		case repeated(r.Origin):
+		case key == nil || save.profiles[key.Scope] != nil || !plan.Profiles || key.Caller == step.ByAdmin || key.Caller == step.ByWebhook:
+			l.desk.Adopt(r.Origin, true)
+			transfers = append(transfers, r)
+		case key.Caller == step.ByPlayer: // Only where their profile is can the key be checked.
+			l.post.Send(post.Letter{StoredCall: step.StoredCall{Command: r.Command, Input: r.Input, Sender: r.Plugin, User: key.Scope, Hops: r.Origin.Hops}, RestOf: key}, l.now())
+		}
+	}
+	return transfers
+}
+
+// reseat gives a save's members their seats, in reconnect grace.
+func (l *loop) reseat(save *savedWorld) {
+	for _, user := range save.image.Leaving {
+		l.roster.Restore(step.Member{User: user}, seats.Leaving)
+	}
+	for _, m := range save.image.Members {
+		l.roster.Restore(m, seats.Playing).GraceUntil = l.now().Add(l.Kind.ReconnectGrace)
+		l.engine.SetConnected(m.User, false)
+	}
+	for _, seat := range l.roster.All() {
+		p := save.profiles[seat.User]
+		if l.install(seat, p); p != nil {
+			l.post.Open(seat.User)
+		} else if l.engine.Plan.Profiles {
+			l.roster.Vacate(seat)
+			l.engine.WithoutProfile(seat.User)
+			l.engine.Leave(seat.User)
+		}
+	}
+}
+
+func (w *World) info() step.World {
+	return step.World{Kind: w.ID.Kind, Name: w.ID.Name, TickRate: w.Kind.TickRate}
+}
+
+// maxBuildSteps is how many step deadlines a child may take to be built before
+// the world goes on without waiting for it.
+const maxBuildSteps = 200
+
+// build takes a new engine's first steps, in which no time passes. If a plugin
+// cannot be built from its state, the engine is closed and nothing has happened.
+func build(e *engine.Engine) (outputs []engine.Output, err error) {
+	for len(outputs) == 0 || len(outputs) < maxBuildSteps && e.Building() || len(outputs) < maxLastSteps && !e.Idle() {
+		outputs = append(outputs, e.Step(false))
+	}
+	failures := e.Failures()
+	for _, name := range slices.Sorted(maps.Keys(failures)) {
+		err = errors.Join(err, &engine.PluginError{Plugin: name, Cause: errors.New(failures[name])})
+	}
+	if err != nil {
+		e.Close()
+	}
+	return outputs, err
+}
+
+func newEpoch() string { return strings.ToLower(rand.Text()[:12]) }

@@ -1,0 +1,75 @@
+package world
+
+import (
+	"context"
+	"time"
+
+	"github.com/gameserver/gameserver/internal/refusal"
+	"github.com/gameserver/gameserver/internal/session"
+	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/world/seats"
+)
+
+// transfer is a reservation and then a leave. Until the other world has
+// answered, the request is part of every save, and a restart makes it again.
+func transfer(r *request, move step.TransferRequest) {
+	l := r.loop
+	switch {
+	case move.Kind == l.ID.Kind && move.Name == l.ID.Name:
+		r.respond(nil, step.Errorf(step.CodeBadInput, "the player is in world %s already", l.ID))
+		return
+	case !l.roster.Seat(move.User).IsMember() && !(r.restored && len(move.Data) > 0):
+		r.respond(nil, errNotMember(move.User))
+		return
+	}
+	r.wait()
+	l.tasks.offTick(func() func() {
+		ctx, cancel := context.WithTimeout(l.depot.ctx, JoinTimeout)
+		defer cancel()
+		to, err := l.env.Host.Book(ctx, Booking{Kind: move.Kind, Name: move.Name, Params: move.Params, User: move.User, From: l.ID.String(), Data: move.Data})
+		return func() {
+			if l.Phase() != Running {
+				return
+			}
+			// The player's own command may be what waits, so it is answered first.
+			if l.finishCommands(); err != nil {
+				l.saver.Want()
+				r.respond(nil, err)
+			} else {
+				sendOn(r, move, to)
+			}
+		}
+	})
+}
+
+// sendOn makes a member leave with a ticket, and tells their clients where to go
+// once that is stored.
+func sendOn(r *request, move step.TransferRequest, to archive.WorldID) {
+	l := r.loop
+	seat, untoldFor := l.roster.Seat(move.User), time.Duration(0)
+	if l.audience.Connections(move.User) == 0 {
+		untoldFor = l.Kind.ReconnectGrace + seats.ReservationTime
+	}
+	l.post.Issue(move.User, to.String(), move.Data, untoldFor, l.now())
+	cut := l.saver.Want()
+	// A save may be reading the old origin.
+	r.Origin = new(*r.Origin)
+	r.Origin.Durable = true
+	r.respond(map[string]string{"kind": to.Kind, "name": to.Name}, nil)
+	if !seat.IsMember() {
+		return
+	}
+	sessions := l.audience.Expel(move.User)
+	l.unseat(seat, nil)
+	seat.FreeAfter = cut
+	l.afterCut(cut, time.Time{}, func(err error) {
+		for _, s := range sessions {
+			if err != nil {
+				s.Dismiss(refusal.ErrStopped)
+			} else {
+				s.Dismiss(session.Moved{Kind: to.Kind, Name: to.Name})
+			}
+		}
+	})
+}
