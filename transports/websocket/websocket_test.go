@@ -1,10 +1,12 @@
 package websocket_test
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -121,6 +123,7 @@ func TestCloseDoesNotWaitForAPeerStalledInsideAFrame(t *testing.T) {
 }
 
 func TestWatchdog(t *testing.T) {
+	const ping = "\x89\x82\x00\x00\x00\x00hi"
 	endsInTime := func(t *testing.T, result <-chan error) {
 		began := time.Now()
 		if err, took := <-result, time.Since(began); err == nil || took < 30*time.Second || took > 45*time.Second {
@@ -151,15 +154,63 @@ func TestWatchdog(t *testing.T) {
 			raw.Close()
 			time.Sleep(time.Second)
 		},
-		"an idle peer that answers pings stays": func(t *testing.T, s *fake.Server) {
-			player, _, err := coder.Dial(t.Context(), s.URL+"/v1/worlds/a/b/ws", &coder.DialOptions{HTTPClient: s.Client()}) //nolint:bodyclose // The library owns it.
+		"a backlogged peer that pings has as long as any other": func(t *testing.T, s *fake.Server) {
+			raw, conn := rawPair(t, s)
+			read := reading(conn)
+			go conn.Write([]byte("{}")) //nolint:errcheck // It ends with the socket.
+			synctest.Wait()
+			go io.WriteString(raw, ping) //nolint:errcheck // Likewise.
+			endsInTime(t, read)
+		},
+		"a pong follows the message that held it up": func(t *testing.T, s *fake.Server) {
+			raw, conn := rawPair(t, s)
+			reading(conn)
+			const size = 100 << 10
+			go conn.Write(make([]byte, size)) //nolint:errcheck // The peer sees what it wrote.
+			synctest.Wait()
+			go io.WriteString(raw, ping) //nolint:errcheck // Likewise.
+			time.Sleep(25 * time.Second)
+			got := make([]byte, 10+size+4)
+			if _, err := io.ReadFull(raw, got); err != nil || string(got[10+size:]) != "\x8a\x02hi" {
+				t.Errorf("got %q, %v", got[10+size:], err)
+			}
+			raw.Close()
+			time.Sleep(time.Second)
+		},
+		"the Go client answers pings": func(t *testing.T, s *fake.Server) {
+			answered := make(chan error)
+			s.Handle("GET", "/other/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				ws, err := coder.Accept(w, r, &coder.AcceptOptions{Subprotocols: []string{string(transports.JSON)}})
+				if err == nil {
+					err = ws.Ping(ws.CloseRead(t.Context()))
+					ws.CloseNow()
+				}
+				answered <- err
+			}))
+			player, _, err := client.WebSocket(s.URL+"/other", s.Client())(t.Context(), transports.Target{Kind: "a", Name: "b"})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer player.Close()
+			reading(player)
+			if err := fake.Receive(t, "a pong", answered); err != nil {
+				t.Error(err)
+			}
+		},
+		"an idle peer is pinged every 15 s, and stays if it answers": func(t *testing.T, s *fake.Server) {
+			var pings atomic.Int32
+			options := &coder.DialOptions{HTTPClient: s.Client(), OnPingReceived: func(context.Context, []byte) bool { return pings.Add(1) > 0 }}
+			player, _, err := coder.Dial(t.Context(), s.URL+"/v1/worlds/a/b/ws", options) //nolint:bodyclose // The library owns it.
 			if err != nil {
 				t.Fatal(err)
 			}
 			defer player.CloseNow()
 			player.CloseRead(t.Context())
 			read := reading(s.Accept())
-			time.Sleep(time.Hour)
+			time.Sleep(time.Hour + time.Second)
+			if got := pings.Load(); got != 240 {
+				t.Errorf("%d pings in an hour", got)
+			}
 			if len(read) > 0 {
 				t.Error(<-read)
 			}

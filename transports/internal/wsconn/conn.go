@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -36,7 +37,10 @@ type Settings struct {
 type Conn struct {
 	ws       *websocket.Conn
 	socket   *socket
+	writes   *writeQueue
 	settings Settings
+
+	gotMessage atomic.Bool // since the last check
 
 	frame     []byte // reused by Read
 	keepBytes int    // the largest frame buffer worth keeping
@@ -46,10 +50,11 @@ type Conn struct {
 	suspect  bool        // the last check found no sign of life
 }
 
-func newConn(ws *websocket.Conn, s *socket, settings Settings, keepBytes int) *Conn {
+func newConn(ws *websocket.Conn, s *socket, writes *writeQueue, settings Settings, keepBytes int) *Conn {
 	// The library's own limit closes the socket before the reason can be sent.
 	ws.SetReadLimit(-1)
-	c := &Conn{ws: ws, socket: s, settings: settings, keepBytes: keepBytes}
+	writes.socket = s
+	c := &Conn{ws: ws, socket: s, writes: writes, settings: settings, keepBytes: keepBytes}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.watchdog = time.AfterFunc(keepAlive, c.check)
@@ -73,6 +78,7 @@ func (c *Conn) Read() ([]byte, error) {
 			return nil, transports.ErrFrameTooLarge
 		}
 		if errors.Is(err, io.EOF) {
+			c.gotMessage.Store(true)
 			return c.frame, nil
 		}
 	}
@@ -87,6 +93,8 @@ func (c *Conn) messageType() websocket.MessageType {
 }
 
 func (c *Conn) Write(frame []byte) error {
+	c.writes.takeTurn()
+	defer c.writes.endTurn()
 	c.socket.gather()
 	err := c.ws.Write(context.Background(), c.messageType(), frame)
 	return errors.Join(err, c.socket.flush())
@@ -124,7 +132,10 @@ func (c *Conn) check() {
 	writing := s.writing.Load()
 	// A ping cannot overtake a blocked write, and a pong goes unseen while
 	// nobody reads, so silence means nothing at those times.
-	silent := !heard && !writing && s.reading.Load()
+	listening := !writing && s.reading.Load()
+	silent := listening && !heard
+	// A pong is a sign of life, but no reason to skip the next ping.
+	idle := !c.gotMessage.Swap(false) && listening
 	stalled := writing && !accepted
 
 	c.mu.Lock()
@@ -138,9 +149,7 @@ func (c *Conn) check() {
 	switch {
 	case open && dead:
 		s.abort()
-	case open && silent:
-		ctx, cancel := context.WithTimeout(context.Background(), keepAlive)
-		defer cancel()
-		_ = c.ws.Ping(ctx) // The next check sees whether anything came back.
+	case open && (silent || idle):
+		c.writes.sendControl(pingOpcode, nil) // The next check sees whether anything came back.
 	}
 }

@@ -29,16 +29,17 @@ const (
 // Accept upgrades a request, whose origin the caller has checked. On an error
 // it has answered the request. The result keeps nothing of w or r.
 func Accept(w http.ResponseWriter, r *http.Request, settings Settings) (*Conn, error) {
-	h := &hijacker{ResponseWriter: w}
+	h, writes := &hijacker{ResponseWriter: w}, newWriteQueue(false)
 	ws, err := websocket.Accept(h, r, &websocket.AcceptOptions{
 		Subprotocols:       []string{string(settings.Encoding)},
 		InsecureSkipVerify: true,
+		OnPingReceived:     writes.answerPing,
 	})
 	if err != nil {
 		return nil, err
 	}
 	h.socket.meter.allowance = settings.HiddenFrames
-	return newConn(ws, h.socket, settings, serverKeepBytes), nil
+	return newConn(ws, h.socket, writes, settings, serverKeepBytes), nil
 }
 
 // hijacker puts a socket and small buffers under the library.
@@ -75,9 +76,11 @@ func Dial(ctx context.Context, client *http.Client, url string, settings Setting
 	tap := &upgradeTap{next: cmp.Or(client.Transport, http.DefaultTransport)}
 	tapped := *client
 	tapped.Transport = tap
+	writes := newWriteQueue(true)
 	ws, response, err := websocket.Dial(ctx, url, &websocket.DialOptions{
-		HTTPClient:   &tapped,
-		Subprotocols: []string{string(settings.Encoding)},
+		HTTPClient:     &tapped,
+		OnPingReceived: writes.answerPing,
+		Subprotocols:   []string{string(settings.Encoding)},
 	})
 	if err != nil {
 		return nil, response, err
@@ -86,7 +89,7 @@ func Dial(ctx context.Context, client *http.Client, url string, settings Setting
 		ws.CloseNow()
 		return nil, nil, fmt.Errorf("the server did not accept the subprotocol %s", settings.Encoding)
 	}
-	return newConn(ws, tap.socket, settings, clientKeepBytes), nil, nil
+	return newConn(ws, tap.socket, writes, settings, clientKeepBytes), nil, nil
 }
 
 // upgradeTap puts a socket under the library on the dialling side.

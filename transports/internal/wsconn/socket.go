@@ -132,6 +132,8 @@ const (
 	opcodeBits         = 0x0f
 	continuationOpcode = 0
 	closeOpcode        = 8
+	pingOpcode         = 9
+	pongOpcode         = 10
 	maskedFrame        = 0x80
 	maskBytes          = 4
 	length16           = 126
