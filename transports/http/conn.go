@@ -1,6 +1,7 @@
 package http
 
 import (
+	"crypto/rand"
 	"io"
 	"net/http"
 	"sync"
@@ -16,18 +17,21 @@ import (
 // conn is a [transports.Conn] that outlives the requests which feed and drain it.
 type conn struct {
 	id     string
+	secret string
 	target transports.Target
 	window *sendWindow
 
 	join    []byte        // the first Read's frame
 	posted  chan incoming // unbuffered: a POST waits for the server
 	posting chan struct{} // held by the one POST whose body is in memory
+	taken   uint64        // how many posted frames the server has read; guarded by posting
 	closed  chan struct{}
 	// fruitless limits the requests that neither bring a frame nor acknowledge one.
 	fruitless *rate.Limiter
 
 	mu            sync.Mutex
 	requests      int         // in progress
+	lastRequest   time.Time   // when it came
 	idle          *time.Timer // runs while there is no request
 	releaseSocket func()      // of the latest GET
 }
@@ -41,7 +45,7 @@ type incoming struct {
 // newConn returns a connection held by one request.
 func newConn(id string, target transports.Target, join []byte, fruitless *rate.Limiter) *conn {
 	return &conn{
-		id: id, target: target, window: newSendWindow(),
+		id: id, secret: rand.Text(), target: target, window: newSendWindow(),
 		join: join, posted: make(chan incoming), posting: make(chan struct{}, 1), closed: make(chan struct{}),
 		fruitless: fruitless, requests: 1, releaseSocket: func() {},
 	}
@@ -89,6 +93,7 @@ func (c *conn) hold() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.requests++
+	c.lastRequest = time.Now()
 	if c.idle != nil {
 		c.idle.Stop()
 	}
@@ -100,6 +105,13 @@ func (c *conn) release() {
 	if c.requests--; c.requests == 0 && !c.isClosed() {
 		c.idle = time.AfterFunc(expiry, c.abandon)
 	}
+}
+
+// quietFor is the time since a request last came.
+func (c *conn) quietFor() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return time.Since(c.lastRequest)
 }
 
 // abandon ends a connection whose frames nobody will fetch.

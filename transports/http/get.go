@@ -12,9 +12,12 @@ import (
 	"strings"
 )
 
+// cursorHeader carries a GET's cursor without changing its URL.
+const cursorHeader = "Last-Event-ID"
+
 // deliver answers a GET with the frames after its cursor.
 func (t *transport) deliver(w http.ResponseWriter, r *http.Request, c *conn) {
-	cursor, err := strconv.ParseUint(cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("after"), "0"), 10, 64)
+	cursor, err := strconv.ParseUint(cmp.Or(r.Header.Get(cursorHeader), r.URL.Query().Get("after"), "0"), 10, 64)
 	if err != nil {
 		if c.allowFruitless(w) {
 			warn(w, http.StatusBadRequest, "bad_cursor", "after and Last-Event-ID must be the number of a frame, or 0")
@@ -37,14 +40,14 @@ func (t *transport) deliver(w http.ResponseWriter, r *http.Request, c *conn) {
 	case err != nil:
 		warn(w, http.StatusBadRequest, "bad_cursor", err.Error())
 	case strings.Contains(strings.ToLower(strings.Join(r.Header.Values("Accept"), ",")), "text/event-stream"):
-		stream(r.Context(), w, c.window, ticket, cursor)
+		stream(r.Context(), w, c, ticket, cursor)
 	default:
 		poll(r.Context(), w, c.window, ticket, cursor)
 	}
 }
 
 func poll(ctx context.Context, w http.ResponseWriter, win *sendWindow, ticket, cursor uint64) {
-	ctx, cancel := context.WithTimeout(ctx, waitLimit)
+	ctx, cancel := context.WithTimeout(ctx, quietLimit)
 	defer cancel()
 	frames, err := win.after(ctx, ticket, cursor)
 	if errors.Is(err, io.EOF) {
@@ -55,14 +58,21 @@ func poll(ctx context.Context, w http.ResponseWriter, win *sendWindow, ticket, c
 	respond(w, http.StatusOK, head, bytes.Join(frames, []byte(",")), []byte("]}"))
 }
 
-func stream(ctx context.Context, w http.ResponseWriter, win *sendWindow, ticket, cursor uint64) {
+// stream sends events until the client has been quiet for too long. One that is
+// still there then opens the stream again.
+func stream(ctx context.Context, w http.ResponseWriter, c *conn, ticket, cursor uint64) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")
 	events := []byte("retry: 500\n\n")
 	for send(w, events) == nil && flush(w) == nil {
-		win.streamed(ticket, cursor)
-		wait, cancel := context.WithTimeout(ctx, heartbeat)
-		frames, err := win.after(wait, ticket, cursor)
+		c.window.streamed(ticket, cursor)
+		left := quietLimit - c.quietFor()
+		if left <= 0 {
+			_ = send(w, fmt.Appendf(nil, "id: %d\nretry: 50\n\n", cursor)) // The stream ends either way.
+			return
+		}
+		wait, cancel := context.WithTimeout(ctx, left)
+		frames, err := c.window.after(wait, ticket, cursor)
 		cancel()
 		if err != nil || ctx.Err() != nil {
 			return
@@ -73,7 +83,7 @@ func stream(ctx context.Context, w http.ResponseWriter, win *sendWindow, ticket,
 			events = fmt.Appendf(events, "id: %d\ndata: %s\n\n", cursor, frame)
 		}
 		if events == nil {
-			events = []byte(":\n\n")
+			events = []byte(":\n\n") // keeps proxies from closing an idle stream
 		}
 	}
 }

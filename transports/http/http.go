@@ -7,22 +7,23 @@ package http
 import (
 	"context"
 	"crypto/rand"
+	"crypto/subtle"
 	"errors"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
-
-	"github.com/rs/cors"
 
 	"github.com/gameserver/gameserver/internal/throttle"
 	"github.com/gameserver/gameserver/transports"
 )
 
 const (
-	// waitLimit bounds every wait on a client's behalf, and every wait for one.
+	// waitLimit bounds the wait for a join's answer, and every wait for a client.
 	waitLimit = 25 * time.Second
-	// heartbeat keeps proxies from closing an idle stream.
-	heartbeat = 15 * time.Second
+	// quietLimit is how long a GET is held with no sign of the client. Writes to
+	// a client that has vanished go on succeeding, so only a request is such a sign.
+	quietLimit = 15 * time.Second
 	// expiry is how long a connection lasts with no request, and how long its
 	// last frames are kept once it has ended.
 	expiry = 30 * time.Second
@@ -60,13 +61,7 @@ func (t *transport) Attach(ctx context.Context, server transports.Server) error 
 	t.ctx, t.server = ctx, server
 	context.AfterFunc(ctx, t.forgetEnded)
 
-	policy := cors.New(cors.Options{
-		AllowOriginVaryRequestFunc: func(r *http.Request, _ string) (bool, []string) { return server.AllowsOrigin(r), nil },
-		AllowedMethods:             []string{http.MethodGet, http.MethodPost, http.MethodDelete},
-		AllowedHeaders:             []string{"*"},
-		ExposedHeaders:             []string{"Retry-After"},
-		MaxAge:                     7200,
-	})
+	policy := crossOriginPolicy(server)
 	node, clustered := server.(clusterNode)
 	if clustered {
 		t.idPrefix = node.ConnectionPrefix()
@@ -78,14 +73,12 @@ func (t *transport) Attach(ctx context.Context, server transports.Server) error 
 		}
 		server.Handle(method, "/v1/worlds/{kind}/{name}/connections"+pattern, handler)
 	}
-	// The policy answers preflights; any other OPTIONS request gets this far.
-	noContent := func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }
 	route(http.MethodPost, "", t.open)
-	route(http.MethodOptions, "", noContent)
+	route(http.MethodOptions, "", preflight)
 	route(http.MethodPost, "/{id}", t.withConn(t.receive))
 	route(http.MethodGet, "/{id}", t.withConn(t.deliver))
 	route(http.MethodDelete, "/{id}", t.withConn(t.hangUp))
-	route(http.MethodOptions, "/{id}", noContent)
+	route(http.MethodOptions, "/{id}", preflight)
 	return nil
 }
 
@@ -106,10 +99,17 @@ func (t *transport) guard(next http.HandlerFunc) http.HandlerFunc {
 // withConn finds a request's connection, which cannot expire during it.
 func (t *transport) withConn(next func(http.ResponseWriter, *http.Request, *conn)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		id, secret := credentials(r)
 		t.mu.Lock()
-		c := t.conns[r.PathValue("id")]
+		c := t.conns[id]
 		t.mu.Unlock()
-		if c == nil || c.target.Kind != r.PathValue("kind") || c.target.Name != r.PathValue("name") {
+		if c != nil && secret == "" {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			warn(w, http.StatusUnauthorized, "unauthorized", "send the connection's secret as Authorization: Bearer")
+			return
+		}
+		if c == nil || subtle.ConstantTimeCompare([]byte(secret), []byte(c.secret)) != 1 ||
+			c.target.Kind != r.PathValue("kind") || c.target.Name != r.PathValue("name") {
 			gone(w)
 			return
 		}
@@ -117,6 +117,18 @@ func (t *transport) withConn(next func(http.ResponseWriter, *http.Request, *conn
 		defer c.release()
 		next(w, r, c)
 	}
+}
+
+// secretSeparator joins a connection's id and secret, for a client that can set
+// no header, such as a browser's EventSource.
+const secretSeparator = "."
+
+func credentials(r *http.Request) (id, secret string) {
+	id, secret, inPath := strings.Cut(r.PathValue("id"), secretSeparator)
+	if scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " "); !inPath && strings.EqualFold(scheme, "Bearer") {
+		secret = strings.TrimSpace(bearer)
+	}
+	return id, secret
 }
 
 // start hands the server a new connection, which the caller must release.

@@ -109,7 +109,7 @@ func TestARepeatedPollLosesNothing(t *testing.T) {
 
 		began := time.Now()
 		r.poll(path, 3, 200, `{"cursor":3,"frames":[]}`)
-		if took := time.Since(began); took != 25*time.Second {
+		if took := time.Since(began); took != 15*time.Second {
 			r.Errorf("an idle poll took %s", took)
 		}
 	})
@@ -135,13 +135,67 @@ func TestAStreamResumesAndEnds(t *testing.T) {
 
 		events := r.stream(path+"?after=0", "Last-Event-ID", "1")
 		r.expectText(events, "id: 2\ndata: [  2]\n\n")
-		r.expectText(events, strings.Repeat(":\n\n", 10)) // Far longer than the expiry.
+		for range 10 { // Far longer than the expiry.
+			time.Sleep(10 * time.Second)
+			r.expect(r.do("POST", path, "[]"), 204, "")
+			r.expectText(events, ":\n\n")
+			r.expect(r.do("POST", path, "[]"), 204, "")
+		}
 		fake.Send(r, conn, "3")
 		conn.Close()
 		if rest, err := io.ReadAll(events); err != nil || string(rest) != "id: 3\ndata: 3\n\n" {
 			r.Errorf("got %q, %v", rest, err)
 		}
 		r.expect(r.do("GET", path, "", "Accept", "text/event-stream", "Last-Event-ID", "3"), 410, "gone")
+	})
+}
+
+func TestAVanishedReaderLosesItsConnectionAsOnWebSocket(t *testing.T) {
+	for accept, want := range map[string]string{"text/event-stream": "id: 1\nretry: 50\n\n", "application/json": `"frames":[]`} {
+		onFakeClock(t, func(r rig) {
+			path, conn := r.open()
+			began := time.Now()
+			// Every write succeeds, as it does into a socket's buffer or a proxy.
+			r.expect(r.do("GET", path+"?after=1", "", "Accept", accept), 200, want)
+			_ = fake.ExpectEnd(r, conn)
+			if took := time.Since(began); took != 45*time.Second {
+				r.Errorf("%s: the connection lasted %s", accept, took)
+			}
+		})
+	}
+}
+
+func TestARepeatedPostHasNoEffect(t *testing.T) {
+	onFakeClock(t, func(r rig) {
+		path, conn := r.open()
+		post := func(number, body string, fresh ...string) answer {
+			posting := fake.Go(func() answer { return r.do("POST", path, body, "Frame-Number", number) })
+			fake.Expect(r, conn, fresh...)
+			return <-posting
+		}
+		r.expect(post("1", "[1,2]", "1", "2"), 204, "")
+		r.expect(post("1", "[1,2]"), 204, "")
+		r.expect(post("1", "[1]"), 204, "")
+		r.expect(post("2", "[2,3]", "3"), 204, "")
+		for _, number := range []string{"5", "0", "-1", "four"} {
+			r.expect(post(number, "[5]"), 400, "Frame-Number must be from 1 to 4")
+		}
+		r.expect(post("", "[4]", "4"), 204, "")
+		r.expect(post("4", "[4,5]", "5"), 204, "")
+	})
+}
+
+func TestTheSecretMayStayOutOfThePath(t *testing.T) {
+	onFakeClock(t, func(r rig) {
+		whole, _ := r.open()
+		path, secret, _ := strings.Cut(whole, ".")
+		r.expect(r.do("GET", path, "", "Authorization", "bearer "+secret), 200, welcome)
+		r.expect(r.do("GET", whole, "", "Authorization", "Bearer a player's token"), 200, welcome)
+		r.expect(r.do("DELETE", path, ""), 401, "secret")
+		r.expect(r.do("DELETE", path+".", ""), 401, "secret")
+		r.expect(r.do("DELETE", path+".wrong", ""), 410, "gone")
+		r.expect(r.do("DELETE", path, "", "Authorization", "Bearer wrong"), 410, "gone")
+		r.poll(whole, 0, 200, welcome)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -17,8 +18,13 @@ import (
 	"github.com/gameserver/gameserver/transports"
 )
 
-// batchBytes is how far a body of frames may exceed the limit for one frame.
-const batchBytes = 256 << 10
+const (
+	// batchBytes is how far a body of frames may exceed the limit for one frame.
+	batchBytes = 256 << 10
+	// numberHeader gives the number of a body's first frame. Frames count from
+	// 1, which is the first after the join.
+	numberHeader = "Frame-Number"
+)
 
 // open starts a connection, and answers once the server has judged the join.
 func (t *transport) open(w http.ResponseWriter, r *http.Request) {
@@ -52,7 +58,7 @@ func (t *transport) open(w http.ResponseWriter, r *http.Request) {
 	case err != nil || r.Context().Err() != nil:
 		refuse(w, "unavailable", "the connection ended before the join was answered", true)
 	default:
-		respond(w, http.StatusOK, fmt.Appendf(nil, `{"connection":%q}`, c.id))
+		respond(w, http.StatusOK, fmt.Appendf(nil, `{"connection":%q,"id":%q,"secret":%q}`, c.id+secretSeparator+c.secret, c.id, c.secret))
 		return
 	}
 	// Nobody knows the id.
@@ -89,6 +95,9 @@ func (t *transport) receive(w http.ResponseWriter, r *http.Request, c *conn) {
 		refuse(w, "frame_too_large", fmt.Sprintf("a frame is at most %d bytes, and a body %d", limit, limit+batchBytes), false)
 		return
 	}
+	if err == nil {
+		frames, err = c.untaken(frames, r.Header.Get(numberHeader))
+	}
 	if len(frames) == 0 && !c.allowFruitless(w) {
 		return
 	}
@@ -101,6 +110,7 @@ func (t *transport) receive(w http.ResponseWriter, r *http.Request, c *conn) {
 			gone(w)
 			return
 		}
+		c.taken++
 		if isLeave(frame) {
 			// The client knows why it ends, so no last frames are kept for it.
 			c.abandon()
@@ -108,6 +118,19 @@ func (t *transport) receive(w http.ResponseWriter, r *http.Request, c *conn) {
 		}
 	}
 	w.WriteHeader(http.StatusNoContent)
+}
+
+// untaken drops the frames that an earlier POST delivered. A browser repeats a
+// POST by itself when a reused socket closes before the answer.
+func (c *conn) untaken(frames []json.RawMessage, number string) ([]json.RawMessage, error) {
+	if number == "" {
+		return frames, nil
+	}
+	first, err := strconv.ParseUint(number, 10, 64)
+	if err != nil || first == 0 || first > c.taken+1 {
+		return nil, fmt.Errorf("%s must be from 1 to %d, the number of the next frame", numberHeader, c.taken+1)
+	}
+	return frames[min(c.taken+1-first, uint64(len(frames))):], nil
 }
 
 func isLeave(frame []byte) bool {
