@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -50,50 +51,23 @@ type Error struct {
 
 func (e *Error) Error() string { return strings.TrimSuffix(e.Code+": "+e.Message, ": ") }
 
-// Listing describes a public world.
-type Listing struct {
-	Kind       string          `json:"kind"`
-	Name       string          `json:"name"`
-	Players    int             `json:"players"`
-	MaxPlayers int             `json:"max_players"`
-	Info       json.RawMessage `json:"info"`
-}
-
 // LoginGuest makes a new guest, sets c.Token, and returns the user id.
 func (c *Client) LoginGuest(ctx context.Context) (user string, err error) {
 	var guest struct{ User, Token string }
-	if err := c.request(ctx, http.MethodPost, "/v1/auth/guest", nil, &guest); err != nil {
+	if err := c.request(ctx, http.MethodPost, "/v1/auth/guest", nil, nil, &guest); err != nil {
 		return "", fmt.Errorf("logging in as a guest: %w", err)
 	}
 	c.Token = guest.Token
 	return guest.User, nil
 }
 
-// Worlds lists the public worlds.
-func (c *Client) Worlds(ctx context.Context) ([]Listing, error) {
-	var list struct{ Worlds []Listing }
-	if err := c.request(ctx, http.MethodGet, "/v1/worlds", nil, &list); err != nil {
-		return nil, fmt.Errorf("listing worlds: %w", err)
-	}
-	return list.Worlds, nil
-}
-
-// Match finds or creates a world of this kind that has room, and returns it
-// ready for [World.Join].
-func (c *Client) Match(ctx context.Context, kind string) (*World, error) {
-	var match struct{ Kind, Name string }
-	if err := c.request(ctx, http.MethodPost, "/v1/match/"+url.PathEscape(kind), nil, &match); err != nil {
-		return nil, fmt.Errorf("matching in %q: %w", kind, err)
-	}
-	return c.World(match.Kind, match.Name), nil
-}
-
 // request sends JSON and, unless result is nil, decodes the answer into it.
-func (c *Client) request(ctx context.Context, method, path string, body []byte, result any) error {
+func (c *Client) request(ctx context.Context, method, path string, header http.Header, body []byte, result any) error {
 	r, err := http.NewRequestWithContext(ctx, method, c.url(path), bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
+	maps.Copy(r.Header, header)
 	if body != nil {
 		r.Header.Set("Content-Type", "application/json")
 	}

@@ -3,10 +3,13 @@ package client_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
@@ -15,6 +18,7 @@ import (
 	"github.com/gameserver/gameserver/transports/client"
 	httptransport "github.com/gameserver/gameserver/transports/http"
 	fake "github.com/gameserver/gameserver/transports/internal/fakeserver"
+	"github.com/gameserver/gameserver/transports/websocket"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -61,6 +65,95 @@ func TestLobby(t *testing.T) {
 	}
 }
 
+func TestListFollowsPagesAndSaysWhenItIsPartial(t *testing.T) {
+	pages := map[string]string{
+		"":                         `{"worlds":[{"name":"a"}],"next":"arena/a"}`,
+		"after=arena%2Fa":          `{"worlds":[{"name":"b"}]}`,
+		"kind=cave":                `{"worlds":[{"name":"c"}],"next":"cave/c","partial":true}`,
+		"after=cave%2Fc&kind=cave": `{"worlds":[{"name":"d"}]}`,
+		"kind=loop":                `{"next":"x"}`,
+		"after=x&kind=loop":        `{"next":"x"}`,
+	}
+	s := fake.New(t)
+	s.Handle("GET", "/v1/worlds", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, pages[r.URL.RawQuery]) }))
+	c := client.Client{URL: s.URL}
+	if got, err := c.Worlds(t.Context()); err != nil || !cmp.Equal(got, []client.Listing{{Name: "a"}, {Name: "b"}}) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	if got, err := c.WorldsOfKind(t.Context(), "cave"); !errors.Is(err, client.ErrPartialList) || !cmp.Equal(got, []client.Listing{{Name: "c"}, {Name: "d"}}) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	if _, err := c.WorldsOfKind(t.Context(), "loop"); !strings.Contains(code(err), "twice") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMatchSendsOnlyWhatIsGiven(t *testing.T) {
+	s, bodies := fake.New(t), make(chan string, 1)
+	s.Handle("POST", "/v1/match/arena", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		bodies <- string(body)
+		fmt.Fprint(w, `{"kind":"arena","name":"w1"}`)
+	}))
+	c := client.Client{URL: s.URL}
+	for want, options := range map[string]client.MatchOptions{
+		`{}`:                          {},
+		`{"params":{"mode":"duel"}}`:  {Params: map[string]string{"mode": "duel"}},
+		`{"params":0,"data":"token"}`: {Params: 0, Data: "token"},
+	} {
+		if _, err := c.MatchWith(t.Context(), "arena", options); err != nil {
+			t.Fatal(err)
+		}
+		if got := <-bodies; got != want {
+			t.Errorf("sent %s, want %s", got, want)
+		}
+	}
+}
+
+// swallowing leaves requests unanswered while it is on, as a proxy with a stalled upstream does.
+type swallowing struct {
+	next http.RoundTripper
+	on   atomic.Bool
+}
+
+func (s *swallowing) RoundTrip(r *http.Request) (*http.Response, error) {
+	if s.on.Load() && r.Method != http.MethodDelete {
+		<-r.Context().Done()
+		return nil, r.Context().Err()
+	}
+	return s.next.RoundTrip(r)
+}
+
+func TestASwallowedReconnectIsSoonRepeated(t *testing.T) {
+	for name, dialer := range map[string]func(string, *http.Client) client.Dialer{"http": client.HTTP, "websocket": client.WebSocket} {
+		synctest.Test(t, func(t *testing.T) {
+			s := fake.NewInMemory(t).Attach(httptransport.New()).Attach(websocket.New())
+			network := &swallowing{next: s.Client().Transport}
+			c := client.Client{Dial: dialer(s.URL, &http.Client{Transport: network}), Encoding: transports.JSON}
+			world := c.World("arena", "main")
+			joining := fake.Go(func() error { return world.Join(t.Context(), nil) })
+			conn := s.Accept()
+			fake.Next(t, conn)
+			fake.Send(t, conn, `{"t":"welcome"}`, `{"t":"baseline","epoch":"e","tables":{}}`)
+			if err := <-joining; err != nil {
+				t.Fatal(err)
+			}
+			synctest.Wait()
+			network.on.Store(true)
+			time.AfterFunc(1500*time.Millisecond, func() { network.on.Store(false) })
+			began := time.Now()
+			conn.Close()
+			conn = s.Accept()
+			if took := time.Since(began); took < 1500*time.Millisecond || took > 2500*time.Millisecond {
+				t.Errorf("%s: back after %s", name, took)
+			}
+			fake.Next(t, conn)
+			world.Leave()
+			conn.Close()
+		})
+	}
+}
+
 // lossy drops the responses to some requests after the server has handled them.
 type lossy struct {
 	method string
@@ -68,6 +161,9 @@ type lossy struct {
 }
 
 func (l *lossy) RoundTrip(r *http.Request) (*http.Response, error) {
+	if secret := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); strings.Contains(r.URL.Path, ".") || secret != "" && strings.Contains(r.URL.String(), secret) {
+		return nil, errors.New("the URL holds the secret")
+	}
 	response, err := http.DefaultTransport.RoundTrip(r)
 	if err == nil && r.Method == l.method && l.lose.Add(-1) >= 0 {
 		response.Body.Close()
@@ -76,7 +172,7 @@ func (l *lossy) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-func TestHTTPRepeatsALostPollButNotALostPost(t *testing.T) {
+func TestHTTPRepeatsLostRequestsAndDeliversEachFrameOnce(t *testing.T) {
 	for _, method := range []string{"GET", "POST"} {
 		s, network := fake.New(t).Attach(httptransport.New()), &lossy{method: method}
 		player, _, _ := client.HTTP(s.URL, &http.Client{Transport: network})(t.Context(), transports.Target{Kind: "a", Name: "b"})
@@ -90,11 +186,8 @@ func TestHTTPRepeatsALostPollButNotALostPost(t *testing.T) {
 		fake.Expect(t, player, "1")
 		fake.Send(t, player, "2")
 		fake.Expect(t, conn, "0", "2")
-		if method == "POST" {
-			if err := fake.ExpectEnd(t, player); err.Error() != "lost" {
-				t.Errorf("got %q, which should not hold the connection's URL", err)
-			}
-		}
+		fake.Send(t, player, "3")
+		fake.Expect(t, conn, "3")
 		player.Close()
 		_ = fake.ExpectEnd(t, conn)
 	}

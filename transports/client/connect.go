@@ -13,16 +13,20 @@ import (
 )
 
 const (
-	dialTimeout  = 10 * time.Second
-	joinTimeout  = 60 * time.Second
-	closeTimeout = 2 * time.Second
-	maxBackoff   = 500 * time.Millisecond
+	dialTimeout = 10 * time.Second
+	joinTimeout = 60 * time.Second
+	// firstPatience is how long the first of several tries waits for an answer.
+	firstPatience = 2 * time.Second
+	closeTimeout  = 2 * time.Second
+	maxBackoff    = 500 * time.Millisecond
 	// steadyAfter is how long a connection must last for the retry after it to
 	// be immediate, so that a server which drops everyone is not hammered.
 	steadyAfter = time.Second
 )
 
 var errTransferred = errors.New("the player was moved to another world")
+
+var errUnanswered = errors.New("the server did not answer")
 
 // finalError marks a reason not to reconnect.
 type finalError struct{ error }
@@ -35,6 +39,10 @@ func backoff(failures int) time.Duration {
 	ceiling := min(maxBackoff, 25*time.Millisecond<<min(failures, 10))
 	return ceiling/2 + rand.N(ceiling/2)
 }
+
+// patience is how long to wait for an answer after this many did not come. A
+// request that a proxy swallowed is soon repeated, and a slow link still gets its time.
+func patience(unanswered int) time.Duration { return firstPatience << min(unanswered, 5) }
 
 // sleep reports whether the pause passed before ctx ended.
 func sleep(ctx context.Context, pause time.Duration) bool {
@@ -49,9 +57,18 @@ func sleep(ctx context.Context, pause time.Duration) bool {
 
 // stayConnected runs one connection after another until the world ends.
 func (w *World) stayConnected() {
+	// The first join has no second try, so it gets all the time that there is.
+	openTimeout, unanswered := joinTimeout, 0
 	for failures := 0; sleep(w.life, backoff(max(0, failures-1))); failures++ {
 		began := time.Now()
-		wasConnected := w.disconnected(w.connect())
+		err := w.connect(openTimeout)
+		wasConnected := w.disconnected(err)
+		if wasConnected {
+			unanswered = 0
+		} else if errors.Is(err, errUnanswered) {
+			unanswered++
+		}
+		openTimeout = patience(unanswered)
 		if wasConnected && time.Since(began) >= steadyAfter {
 			failures = 0
 		}
@@ -63,8 +80,9 @@ func (w *World) stayConnected() {
 	close(w.stopped)
 }
 
-// connect runs one connection and returns why it ended.
-func (w *World) connect() error {
+// connect runs one connection and returns why it ended. openTimeout bounds the
+// dial, and then the sending of the join.
+func (w *World) connect(openTimeout time.Duration) error {
 	w.mu.Lock()
 	target := transports.Target{Kind: w.status.Kind, Name: w.status.Name, Encoding: w.encoding}
 	join, err := wire.ClientFrame{Type: wire.Join, Token: w.token, Data: w.joinData}.JSON()
@@ -72,15 +90,17 @@ func (w *World) connect() error {
 	if err != nil {
 		return finalError{err}
 	}
-	ctx, cancel := context.WithTimeout(w.life, dialTimeout)
+	ctx, cancel := context.WithTimeout(w.life, min(openTimeout, dialTimeout))
 	conn, encoding, err := w.dial(ctx, target)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("%w: %w", errUnanswered, err)
+	}
 	cancel()
 	if err != nil {
 		return err
 	}
-	l := openLink(w.life, conn, encoding)
+	l := openLink(w.life, conn, encoding, join, openTimeout)
 	defer l.close()
-	l.send(join)
 	for {
 		frame, err := l.read()
 		if err == nil {

@@ -18,9 +18,10 @@ import (
 )
 
 const (
-	// requestTimeout leaves a 25 s long poll time to be transferred.
+	// requestTimeout leaves a join or a long poll time to be answered and transferred.
 	requestTimeout = 45 * time.Second
 	pollAttempts   = 3
+	postAttempts   = 4
 	// batchBytes is how much may wait for the next POST before Write blocks.
 	batchBytes = 64 << 10
 )
@@ -28,9 +29,8 @@ const (
 // HTTP dials the HTTP transport of the player listener at url, and receives by
 // long poll. Its encoding is always JSON. httpClient may be nil.
 func HTTP(url string, httpClient *http.Client) Dialer {
-	server := &Client{URL: url, HTTPClient: httpClient}
 	return func(_ context.Context, target transports.Target) (transports.Conn, transports.Encoding, error) {
-		c := &pollConn{server: server, path: worldPath(target) + "/connections", opened: make(chan struct{})}
+		c := &pollConn{server: Client{URL: url, HTTPClient: httpClient}, path: worldPath(target) + "/connections", opened: make(chan struct{})}
 		c.ctx, c.fail = context.WithCancelCause(context.Background())
 		c.changed.L = &c.mu
 		return c, transports.JSON, nil
@@ -40,7 +40,7 @@ func HTTP(url string, httpClient *http.Client) Dialer {
 // pollConn is the client's end of the HTTP transport. The first Write, which is
 // the join, opens it. Later ones are batched, one POST at a time.
 type pollConn struct {
-	server *Client
+	server Client // its Token is the connection's secret
 	ctx    context.Context
 	fail   context.CancelCauseFunc
 
@@ -54,15 +54,17 @@ type pollConn struct {
 	mu       sync.Mutex
 	changed  sync.Cond
 	batch    []byte        // an array of frames, without its closing bracket
+	written  uint64        // how many frames have been put in a batch
+	batched  uint64        // how many of those are in this one
 	posting  chan struct{} // closed when the batches have gone; nil if there are none
 	writeErr error
 }
 
 func (c *pollConn) open(join []byte) error {
-	var answer struct{ Connection string }
-	err := c.request(http.MethodPost, c.path, bytes.Clone(join), &answer)
+	var answer struct{ ID, Secret string }
+	err := c.request(requestTimeout, http.MethodPost, c.path, nil, bytes.Clone(join), &answer)
 	if err == nil {
-		c.path, c.accepted = c.path+"/"+url.PathEscape(answer.Connection), true
+		c.path, c.server.Token, c.accepted = c.path+"/"+url.PathEscape(answer.ID), answer.Secret, true
 		close(c.opened)
 		return nil
 	}
@@ -78,10 +80,10 @@ func (c *pollConn) open(join []byte) error {
 	return err
 }
 
-func (c *pollConn) request(method, path string, body []byte, result any) error {
-	ctx, cancel := context.WithTimeout(c.ctx, requestTimeout)
+func (c *pollConn) request(timeout time.Duration, method, path string, header http.Header, body []byte, result any) error {
+	ctx, cancel := context.WithTimeout(c.ctx, timeout)
 	defer cancel()
-	return c.server.request(ctx, method, path, body, result)
+	return c.server.request(ctx, method, path, header, body, result)
 }
 
 func (c *pollConn) Read() ([]byte, error) {
@@ -113,11 +115,11 @@ func (c *pollConn) poll() error {
 		Cursor uint64
 		Frames []json.RawMessage
 	}
-	err := c.request(http.MethodGet, c.path+"?after="+strconv.FormatUint(c.cursor, 10), nil, &answer)
+	err := c.request(requestTimeout, http.MethodGet, c.path+"?after="+strconv.FormatUint(c.cursor, 10), nil, nil, &answer)
 	if err == nil {
 		c.cursor, c.received = answer.Cursor, answer.Frames
 	}
-	return withoutURL(err)
+	return err
 }
 
 func (c *pollConn) Write(frame []byte) error {
@@ -140,6 +142,8 @@ func (c *pollConn) Write(frame []byte) error {
 		separator = '['
 	}
 	c.batch = append(append(c.batch, separator), frame...)
+	c.written++
+	c.batched++
 	if c.posting == nil {
 		c.posting = make(chan struct{})
 		go c.postBatches()
@@ -147,11 +151,10 @@ func (c *pollConn) Write(frame []byte) error {
 	return nil
 }
 
-// postBatches never repeats a POST, since the server would deliver it twice.
 func (c *pollConn) postBatches() {
 	var err error
-	for batch := c.nextBatch(nil); batch != nil; batch = c.nextBatch(err) {
-		err = withoutURL(c.request(http.MethodPost, c.path, append(batch, ']'), nil))
+	for batch, first := c.nextBatch(nil); batch != nil; batch, first = c.nextBatch(err) {
+		err = c.post(append(batch, ']'), first)
 		// After these two the server has ended the connection, and Read should
 		// still fetch the reason.
 		if err != nil && !hasStatus(err, http.StatusGone, http.StatusRequestEntityTooLarge) {
@@ -160,12 +163,30 @@ func (c *pollConn) postBatches() {
 	}
 }
 
-// nextBatch takes what is waiting, given how the last POST went.
-func (c *pollConn) nextBatch(err error) (batch []byte) {
+// post repeats a request that the server did not answer. The frames are
+// numbered, so it takes each once.
+func (c *pollConn) post(body []byte, first uint64) (err error) {
+	header := http.Header{"Frame-Number": {strconv.FormatUint(first, 10)}}
+	for failures := 0; failures < postAttempts; failures++ {
+		if !sleep(c.ctx, backoff(failures)) {
+			return context.Cause(c.ctx)
+		}
+		err = c.request(patience(failures), http.MethodPost, c.path, header, body, nil)
+		if _, refused := errors.AsType[*Error](err); err == nil || refused {
+			break
+		}
+	}
+	return err
+}
+
+// nextBatch takes what is waiting, given how the last POST went, with the number
+// of its first frame.
+func (c *pollConn) nextBatch(err error) (batch []byte, first uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	defer c.changed.Broadcast()
-	batch, c.batch = c.batch, nil
+	batch, first = c.batch, c.written-c.batched+1
+	c.batch, c.batched = nil, 0
 	if err != nil {
 		batch, c.writeErr = nil, err
 	}
@@ -173,7 +194,7 @@ func (c *pollConn) nextBatch(err error) (batch []byte) {
 		close(c.posting)
 		c.posting = nil
 	}
-	return batch
+	return batch, first
 }
 
 func (c *pollConn) Close() {
@@ -193,20 +214,11 @@ func (c *pollConn) Close() {
 	}
 	c.fail(io.ErrClosedPipe)
 	if isClosed(c.opened) && c.accepted {
-		_ = c.server.request(ctx, http.MethodDelete, c.path, nil, nil) // Failing that, it expires.
+		_ = c.server.request(ctx, http.MethodDelete, c.path, nil, nil, nil) // Failing that, it expires.
 	}
 }
 
 func hasStatus(err error, statuses ...int) bool {
 	refused, ok := errors.AsType[*statusError](err)
 	return ok && slices.Contains(statuses, refused.status)
-}
-
-// withoutURL drops a request's URL from its error: it holds the connection's
-// id, which is a credential.
-func withoutURL(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
-	}
-	return err
 }

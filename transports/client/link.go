@@ -39,7 +39,9 @@ type link struct {
 	unsent [][]byte // nil stands for hanging up
 }
 
-func openLink(ctx context.Context, conn transports.Conn, encoding transports.Encoding) *link {
+// openLink starts a connection with its join, which must be sent within
+// openTimeout. On HTTP that takes until the server has answered it.
+func openLink(ctx context.Context, conn transports.Conn, encoding transports.Encoding, join []byte, openTimeout time.Duration) *link {
 	l := &link{conn: conn, binary: encoding == transports.Binary, wake: make(chan struct{}, 1)}
 	l.ctx, l.abort = context.WithCancelCause(ctx)
 	l.joinDeadline = time.AfterFunc(joinTimeout, func() {
@@ -50,7 +52,16 @@ func openLink(ctx context.Context, conn transports.Conn, encoding transports.Enc
 		defer l.running.Done()
 		conn.Close()
 	})
-	l.running.Go(func() { l.abort(l.writeAll()) })
+	l.running.Go(func() {
+		deadline := time.AfterFunc(openTimeout, func() { l.abort(errUnanswered) })
+		err := l.conn.Write(join)
+		if deadline.Stop(); err == nil {
+			err = l.writeAll()
+		} else {
+			l.awaitReason()
+		}
+		l.abort(err)
+	})
 	return l
 }
 
@@ -132,13 +143,16 @@ func (l *link) writeAll() error {
 				return io.ErrClosedPipe
 			}
 			if err := l.conn.Write(frame); err != nil {
-				// The server's reason for closing may still be there to read.
-				sleep(l.ctx, closeTimeout)
+				l.awaitReason()
 				return err
 			}
 		}
 	}
 }
+
+// awaitReason follows a failed write: the server's reason for closing may still
+// be there to read.
+func (l *link) awaitReason() { sleep(l.ctx, closeTimeout) }
 
 func (l *link) close() {
 	l.joinDeadline.Stop()
