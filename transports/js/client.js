@@ -1,7 +1,7 @@
 import { Dialer } from "./dial.js";
-import { GameError } from "./errors.js";
-import { request } from "./http.js";
+import { disconnected, GameError } from "./errors.js";
 import { stringifyJSON } from "./json.js";
+import { request } from "./request.js";
 import { World } from "./world.js";
 
 /** @typedef {new (url: string, protocols: string[]) => object} WebSocketClass The standard class, or one like it. */
@@ -13,6 +13,7 @@ import { World } from "./world.js";
  * @property {"auto" | "websocket" | "http"} [transport] The default, "auto", uses HTTP when a WebSocket cannot be opened.
  * @property {"binary" | "json"} [encoding] For WebSockets. The default is "binary".
  * @property {boolean} [reconnect] The default is true.
+ * @property {boolean} [releaseOnBlur] Whether to let go of the controls when the page loses the focus. The default is true.
  * @property {WebSocketClass} [WebSocket] The default is the global one, or else the "ws" package if it is installed.
  */
 
@@ -23,6 +24,11 @@ import { World } from "./world.js";
  * @property {number} players
  * @property {number} max_players
  * @property {any} [info] Whatever the world's plugins publish.
+ */
+
+/**
+ * It is `partial` if it lacks the worlds of a node that did not answer.
+ * @typedef {WorldListing[] & {readonly partial: boolean}} WorldList
  */
 
 /** One player's way into a server. */
@@ -56,21 +62,33 @@ export class Client {
   }
 
   /**
-   * Lists the public worlds.
-   * @returns {Promise<WorldListing[]>}
+   * Lists all the public worlds, or those of one kind.
+   * @param {{kind?: string}} [options]
+   * @returns {Promise<WorldList>}
    */
-  async list() {
-    return (await this.#request("GET", "v1/worlds")).worlds ?? [];
+  async list({ kind } = {}) {
+    const query = new URLSearchParams(kind === undefined ? {} : { kind });
+    const pages = [];
+    for (;;) {
+      const page = await this.#request("GET", `v1/worlds?${query}`.replace(/\?$/, ""));
+      pages.push(page);
+      if (!page.next) break;
+      if (page.next === query.get("after")) throw disconnected("the same page of worlds came twice; a proxy may be dropping the query");
+      query.set("after", page.next);
+    }
+    const worlds = pages.flatMap((page) => page.worlds ?? []);
+    return /** @type {WorldList} */ (Object.defineProperty(worlds, "partial", { value: pages.some((page) => page.partial) }));
   }
 
   /**
    * Finds a world of a kind that has room, or starts one.
    * @param {string} kind
-   * @param {{params?: unknown}} [options] `params` are the world's parameters.
+   * @param {{params?: unknown, data?: unknown}} [options] `params` are the world's parameters. `data` is what the player
+   *   will give to `join`, so that plugins can judge the match as they will the join.
    * @returns {Promise<{kind: string, name: string}>}
    */
-  match(kind, { params } = {}) {
-    return this.#request("POST", `v1/match/${encodeURIComponent(kind)}`, params === undefined ? undefined : { params });
+  match(kind, { params, data } = {}) {
+    return this.#request("POST", `v1/match/${encodeURIComponent(kind)}`, { params, data });
   }
 
   /**
@@ -88,6 +106,7 @@ export class Client {
         dialer: new Dialer(this.#server, this.#options),
         joinFrame: async () => stringifyJSON({ t: "join", token: await tokenText(token), data }),
         reconnect: this.#options.reconnect ?? true,
+        releaseOnBlur: this.#options.releaseOnBlur ?? true,
       });
       const stop = world.onState((state, error) => {
         stop();

@@ -33,6 +33,11 @@ export class Commands {
   #link;
   #lastID = 0;
 
+  /** Whether a command has been sent and has no result yet. */
+  get inFlight() {
+    return [...this.#pending.values()].some((command) => command.sent);
+  }
+
   /**
    * @param {string} name
    * @param {unknown} input
@@ -59,11 +64,17 @@ export class Commands {
 
   /** @param {Link} link */
   attach(link) {
-    this.#link = link;
-    for (const command of this.#pending.values()) {
-      command.sent = true;
-      link.send(command.frame);
-    }
+    this.#sendWaiting(link, () => true);
+  }
+
+  /**
+   * Keeps new commands back, while those in flight get their results.
+   * @returns {() => void} Sends them on the same link after all.
+   */
+  hold() {
+    const link = this.#link;
+    this.#link = undefined;
+    return () => link && this.#sendWaiting(link, (command) => !command.sent);
   }
 
   /** Fails the commands that it would be unsafe to send again. */
@@ -77,6 +88,18 @@ export class Commands {
   /** @param {string} why */
   abandonAll(why) {
     for (const id of this.#pending.keys()) this.#abandon(id, why);
+  }
+
+  /**
+   * @param {Link} link
+   * @param {(command: Pending) => boolean} due
+   */
+  #sendWaiting(link, due) {
+    this.#link = link;
+    for (const command of [...this.#pending.values()].filter(due)) {
+      command.sent = true;
+      link.send(command.frame);
+    }
   }
 
   /**

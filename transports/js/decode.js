@@ -23,6 +23,7 @@ import { shortFloat32 } from "./numbers.js";
  *   | {t: "welcome", user: string, tick_rate: number}
  *   | {t: "result", id: number, value?: unknown, error?: {code: string, message: string}}
  *   | {t: "event", name: string, data: unknown}
+ *   | {t: "pong"}
  *   | {t: "transfer", kind: string, name: string}
  *   | {t: "error", code: string, message: string, fatal?: boolean, retry?: boolean}} Frame
  */

@@ -1,7 +1,12 @@
 import { disconnected, GameError } from "./errors.js";
-import { runHTTP } from "./http.js";
+import { openHTTP, runHTTP } from "./http.js";
+import { backoff, patience, pause, REQUEST_TIMEOUT_MS, under } from "./waits.js";
+import { importWS, openSocket } from "./websocket.js";
 
-/** @import { ClientOptions, WebSocketClass } from "./client.js" */
+/** @import { ClientOptions } from "./client.js" */
+/** @import { OpenSocket } from "./websocket.js" */
+
+/** @typedef {{kind: string, name: string}} Address */
 
 /**
  * The sending side of an open connection.
@@ -19,7 +24,6 @@ import { runHTTP } from "./http.js";
  * @property {(message: string | Uint8Array | object) => void} received
  */
 
-const OPEN_TIMEOUT_MS = 5000;
 /** Where WebSockets have worked, a failure more likely means a server restarting than a network that blocks them. */
 const FAILURES_BEFORE_FALLBACK = 3;
 
@@ -28,8 +32,9 @@ export class Dialer {
   #server;
   #options;
   /** @type {Link["transport"] | undefined} */
-  #firstThatWorked;
+  #lastThatWorked;
   #socketFailures = 0;
+  #unansweredJoins = 0;
 
   /**
    * @param {URL} server
@@ -40,88 +45,96 @@ export class Dialer {
     this.#options = options;
   }
 
+  /** Whether a connection on HTTP should move to a WebSocket when one opens. */
+  get prefersSocket() {
+    return this.#options.transport !== "http";
+  }
+
   /**
    * Runs one connection until it fails or `signal` is aborted, which the caller must do in either case.
-   * @param {{kind: string, name: string}} address
+   * @param {Address} address
    * @param {string} join The first frame.
    * @param {Peer} peer
    * @param {AbortSignal} signal
    */
-  async run({ kind, name }, join, peer, signal) {
-    const world = new URL(`v1/worlds/${encodeURIComponent(kind)}/${encodeURIComponent(name)}`, this.#server);
-    const { transport = "auto", encoding = "binary" } = this.#options;
-    /** @type {Peer} */
-    const watched = {
-      received: peer.received,
-      opened: (link) => {
-        this.#firstThatWorked ??= link.transport;
-        this.#socketFailures = 0;
-        peer.opened(link);
-      },
-    };
-    if (transport !== "http" && this.#firstThatWorked !== "http") {
-      const Socket = this.#options.WebSocket ?? globalThis.WebSocket ?? (await importWS());
-      signal.throwIfAborted();
-      if (!Socket && transport === "websocket") {
-        throw new GameError("no_websocket", 'this runtime has no WebSocket: install the "ws" package or pass the WebSocket option');
-      }
-      if (Socket) await runWebSocket(Socket, world, encoding === "binary", join, watched, signal);
-      const patient = this.#firstThatWorked === "websocket" && ++this.#socketFailures < FAILURES_BEFORE_FALLBACK;
-      if (transport === "websocket" || patient) throw disconnected(`cannot open a WebSocket to ${world.origin}`);
+  async run(address, join, peer, signal) {
+    if (this.prefersSocket && this.#lastThatWorked !== "http") {
+      const socket = await this.openSocket(address, signal);
+      if (socket) return socket(join, peer);
+      const patient = this.#lastThatWorked === "websocket" && ++this.#socketFailures < FAILURES_BEFORE_FALLBACK;
+      if (this.#options.transport === "websocket" || patient) throw disconnected(`cannot open a WebSocket to ${this.#server.origin}`);
     }
-    await runHTTP(world, join, watched, signal);
+    // A proxy may leave the join unanswered, so WebSockets are still tried meanwhile.
+    const [posting, probing] = [under(signal), under(signal)];
+    const opened = await Promise.race([this.#openHTTP(address, join, posting.signal), this.#awaitSocket(address, probing.signal)]);
+    posting.abort();
+    if (typeof opened === "function") return opened(join, peer);
+    probing.abort();
+    this.#worked("http");
+    await runHTTP(opened, peer, signal);
   }
-}
 
-/** @returns {Promise<WebSocketClass | undefined>} */
-async function importWS() {
-  const name = "ws"; // not a literal, so that bundlers leave it alone
-  return import(/* webpackIgnore: true */ /* @vite-ignore */ name).then(
-    (ws) => ws.default,
-    () => undefined,
-  );
-}
-
-/**
- * Runs one connection. It resolves if the socket cannot be opened, and rejects when an open one ends.
- * @param {WebSocketClass} Socket
- * @param {URL} world
- * @param {boolean} binary
- * @param {string} join
- * @param {Peer} peer
- * @param {AbortSignal} signal
- * @returns {Promise<void>}
- */
-function runWebSocket(Socket, world, binary, join, peer, signal) {
-  return new Promise((notOpened, ended) => {
-    /** @type {any} */
-    let socket;
-    try {
-      socket = new Socket(`${world}/ws`.replace(/^http/, "ws"), [binary ? "gameserver.v1.bin" : "gameserver.v1.json"]);
-    } catch {
-      return notOpened(); // a page's security policy may forbid it
+  /**
+   * Tries once to open a WebSocket, which lasts until `signal` is aborted.
+   * @param {Address} address
+   * @param {AbortSignal} signal
+   * @returns {Promise<OpenSocket | undefined>}
+   */
+  async openSocket(address, signal) {
+    const Socket = this.#options.WebSocket ?? globalThis.WebSocket ?? (await importWS());
+    if (!Socket && this.#options.transport === "websocket") {
+      throw new GameError("no_websocket", 'this runtime has no WebSocket: install the "ws" package or pass the WebSocket option');
     }
-    let open = false;
-    const end = () => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", end);
-      socket.onopen = socket.onmessage = socket.onclose = null;
-      socket.onerror = () => {}; // the ws package throws an error that nobody hears
-      socket.close();
-      if (open || signal.aborted) ended(disconnected("the WebSocket closed"));
-      else notOpened();
-    };
-    const timer = setTimeout(end, OPEN_TIMEOUT_MS);
-    signal.addEventListener("abort", end);
-    socket.binaryType = "arraybuffer";
-    socket.onclose = socket.onerror = end;
-    socket.onmessage = (/** @type {{data: string | ArrayBuffer}} */ { data }) =>
-      peer.received(typeof data === "string" ? data : new Uint8Array(data));
-    socket.onopen = () => {
-      open = true;
-      clearTimeout(timer);
-      socket.send(join);
-      peer.opened({ transport: "websocket", binary, send: (frame) => socket.send(frame), flush: async () => {} });
-    };
-  });
+    const socket = Socket && (await openSocket(Socket, this.#url(address), this.#options.encoding !== "json", signal));
+    if (!socket) return undefined;
+    // Some networks let the handshake through and nothing else, so only a frame shows that it works.
+    return (join, { opened, received }) =>
+      socket(join, {
+        opened,
+        received: (message) => {
+          this.#worked("websocket");
+          received(message);
+        },
+      });
+  }
+
+  /**
+   * @param {Address} address
+   * @param {AbortSignal} signal
+   * @returns {Promise<OpenSocket>} It never settles if none opens.
+   */
+  async #awaitSocket(address, signal) {
+    while (this.prefersSocket && (await pause(backoff(Infinity), signal))) {
+      const socket = await this.openSocket(address, signal);
+      if (socket) return socket;
+    }
+    return new Promise(() => {});
+  }
+
+  /**
+   * @param {Address} address
+   * @param {string} join
+   * @param {AbortSignal} signal
+   */
+  async #openHTTP(address, join, signal) {
+    // The first join has no second try, so it gets all the time that there is.
+    const timeout = this.#lastThatWorked ? patience(this.#unansweredJoins) : REQUEST_TIMEOUT_MS;
+    try {
+      return await openHTTP(this.#url(address), join, signal, timeout);
+    } catch (error) {
+      if (/** @type {any} */ (error).cause?.name === "TimeoutError") this.#unansweredJoins++;
+      throw error;
+    }
+  }
+
+  /** @param {Link["transport"]} transport */
+  #worked(transport) {
+    this.#lastThatWorked = transport;
+    this.#socketFailures = this.#unansweredJoins = 0;
+  }
+
+  /** @param {Address} address */
+  #url({ kind, name }) {
+    return new URL(`v1/worlds/${encodeURIComponent(kind)}/${encodeURIComponent(name)}`, this.#server);
+  }
 }

@@ -1,91 +1,91 @@
-import { disconnected, GameError } from "./errors.js";
-import { parseJSON } from "./json.js";
+import { GameError } from "./errors.js";
+import { request } from "./request.js";
+import { backoff, patience, pause } from "./waits.js";
 
 /** @import { Peer } from "./dial.js" */
 
-/** Above the 25 s for which the server holds a poll. */
-const REQUEST_TIMEOUT_MS = 35_000;
-/** A repeated poll loses nothing, so a lost response need not cost the connection. */
-const POLL_ATTEMPTS = 3;
+/**
+ * An open connection. All its requests go to one URL, so that another origin needs one preflight.
+ * @typedef {object} Connection
+ * @property {string} url
+ * @property {{Authorization: string}} credentials
+ * @property {boolean} [ended] The server knows that it is over.
+ */
+
+/** Frames are numbered both ways, so a lost response need not cost the connection. */
+const ATTEMPTS = 4;
 /** At three bytes a character, still under the server's limit on a body. */
 const BATCH_CHARACTERS = 64 * 1024;
+const JSON_BODY = { "Content-Type": "application/json" };
+const LEAVE = JSON.stringify({ t: "leave" });
 
 /**
- * Makes a request and returns its JSON answer. Any failure is a GameError.
- * @param {URL | string} url
- * @param {RequestInit} init
- * @returns {Promise<any>}
- */
-export async function request(url, init) {
-  const limit = new AbortController();
-  const abort = () => limit.abort();
-  const timer = setTimeout(abort, REQUEST_TIMEOUT_MS);
-  init.signal?.addEventListener("abort", abort);
-  try {
-    init.signal?.throwIfAborted();
-    const response = await fetch(url, { ...init, cache: "no-store", signal: limit.signal });
-    if (!response.ok) throw await refusal(response);
-    return response.status === 204 ? undefined : parseJSON(await response.text());
-  } catch (error) {
-    // Only the origin is named, since the path may hold a connection's id.
-    throw error instanceof GameError ? error : disconnected(`no usable answer from ${new URL(url).origin}`, error);
-  } finally {
-    clearTimeout(timer);
-    init.signal?.removeEventListener("abort", abort);
-  }
-}
-
-/** @param {Response} response */
-async function refusal(response) {
-  const body = await response.json().catch(() => undefined);
-  if (typeof body?.code !== "string") return disconnected(`the server or a proxy answered with status ${response.status}`);
-  const retry = body.retry === true || response.status === 503 || body.code === "gone" || body.code === "cursor_lost";
-  return new GameError(body.code, body.message, { retry });
-}
-
-/**
- * @param {string} url
- * @param {string} body
- * @param {AbortSignal} signal
- */
-function post(url, body, signal) {
-  return request(url, { method: "POST", headers: { "Content-Type": "application/json" }, body, signal });
-}
-
-/**
- * Runs one connection by long poll. It rejects when the connection ends.
+ * Sends the join, and rejects if it is refused.
  * @param {URL} world
  * @param {string} join
+ * @param {AbortSignal} signal
+ * @param {number} timeout
+ * @returns {Promise<Connection>}
+ */
+export async function openHTTP(world, join, signal, timeout) {
+  const { id, secret } = await request(`${world}/connections`, { method: "POST", headers: JSON_BODY, body: join, signal }, timeout);
+  return { url: `${world}/connections/${encodeURIComponent(id)}`, credentials: { Authorization: `Bearer ${secret}` } };
+}
+
+/**
+ * Runs a connection by long poll, and hangs up when `signal` is aborted. It rejects when the connection ends.
+ * @param {Connection} connection
  * @param {Peer} peer
  * @param {AbortSignal} signal
  * @returns {Promise<void>}
  */
-export async function runHTTP(world, join, peer, signal) {
-  const { connection } = await post(`${world}/connections`, join, signal);
-  signal.throwIfAborted();
-  const url = `${world}/connections/${encodeURIComponent(connection)}`;
-  await new Promise((_, end) => {
-    const outbox = new Outbox(url, signal, end);
+export function runHTTP(connection, peer, signal) {
+  if (signal.aborted) hangUp(connection);
+  else signal.addEventListener("abort", () => hangUp(connection));
+  return new Promise((_, end) => {
+    const outbox = new Outbox(connection, signal, end);
     peer.opened({ transport: "http", binary: false, send: (frame) => outbox.send(String(frame)), flush: () => outbox.flushed });
-    poll(url, peer, signal).catch(end);
+    poll(connection, peer, signal).catch(end);
   });
 }
 
 /**
- * @param {string} url
+ * Does what closing a socket would, even from a page that is going away. Failing that, the connection expires.
+ * @param {Connection} connection
+ */
+function hangUp({ url, credentials, ended }) {
+  if (!ended) request(url, { method: "DELETE", headers: credentials, keepalive: true }, patience(1)).catch(() => {});
+}
+
+/**
+ * Repeats a request while the server does not answer it.
+ * @param {Connection} connection
+ * @param {AbortSignal} signal
+ * @param {(failures: number) => Promise<any>} send
+ */
+async function persist(connection, signal, send) {
+  for (let failures = 0; ; ) {
+    try {
+      return await send(failures);
+    } catch (error) {
+      const code = error instanceof GameError && error.code;
+      connection.ended ||= code === "gone";
+      if (code !== "disconnected" || ++failures === ATTEMPTS || !(await pause(backoff(failures - 1), signal))) throw error;
+    }
+  }
+}
+
+/**
+ * @param {Connection} connection
  * @param {Peer} peer
  * @param {AbortSignal} signal
  */
-async function poll(url, peer, signal) {
-  for (let after = 0, failures = 0; ; ) {
-    try {
-      const { cursor, frames } = await request(`${url}?after=${after}`, { signal });
-      for (const frame of frames ?? []) if (!signal.aborted) peer.received(frame);
-      [after, failures] = [cursor, 0];
-    } catch (error) {
-      const lost = error instanceof GameError && error.code === "disconnected";
-      if (!lost || signal.aborted || ++failures === POLL_ATTEMPTS) throw error;
-    }
+async function poll(connection, peer, signal) {
+  for (let after = 0; ; ) {
+    const headers = { ...connection.credentials, "Last-Event-ID": String(after) };
+    const { cursor, frames } = await persist(connection, signal, () => request(connection.url, { headers, signal }));
+    for (const frame of frames ?? []) if (!signal.aborted) peer.received(frame);
+    after = cursor;
   }
 }
 
@@ -94,18 +94,19 @@ class Outbox {
   flushed = Promise.resolve();
   /** @type {string[]} */
   #queue = [];
+  #posted = 0;
   #busy = false;
-  #url;
+  #connection;
   #signal;
   #end;
 
   /**
-   * @param {string} url
+   * @param {Connection} connection
    * @param {AbortSignal} signal
    * @param {(error: unknown) => void} end
    */
-  constructor(url, signal, end) {
-    this.#url = url;
+  constructor(connection, signal, end) {
+    this.#connection = connection;
     this.#signal = signal;
     this.#end = end;
   }
@@ -119,12 +120,23 @@ class Outbox {
   async #drain() {
     this.#busy = true;
     try {
-      while (this.#queue.length > 0) await post(this.#url, `[${this.#nextBatch().join(",")}]`, this.#signal);
+      while (this.#queue.length > 0) await this.#post(this.#nextBatch());
       this.#busy = false;
     } catch (error) {
       // After "gone" the poll still has the last frames, which say whether to come back.
-      if (!(error instanceof GameError && error.code === "gone")) this.#end(error);
+      if (!this.#connection.ended) this.#end(error);
     }
+  }
+
+  /** @param {string[]} frames */
+  async #post(frames) {
+    const [connection, signal] = [this.#connection, this.#signal];
+    const headers = { ...connection.credentials, ...JSON_BODY, "Frame-Number": String(this.#posted + 1) };
+    // A leave may be a page's last act. Browsers keep only small requests alive.
+    const init = { method: "POST", headers, body: `[${frames.join(",")}]`, signal, keepalive: frames[0] === LEAVE };
+    await persist(connection, signal, (failures) => request(connection.url, init, patience(failures)));
+    this.#posted += frames.length;
+    connection.ended ||= frames.includes(LEAVE);
   }
 
   #nextBatch() {

@@ -2,8 +2,10 @@ export { Client } from "./client.js";
 export { GameError } from "./errors.js";
 export { Interpolator } from "./interpolate.js";
 export { parseJSON, stringifyJSON } from "./json.js";
+export { watchKeys } from "./keys.js";
 
 /** @typedef {import("./client.js").ClientOptions} ClientOptions */
+/** @typedef {import("./client.js").WorldList} WorldList */
 /** @typedef {import("./client.js").WorldListing} WorldListing */
 /** @typedef {import("./commands.js").CommandOptions} CommandOptions */
 /** @typedef {import("./input.js").Input} Input */

@@ -37,6 +37,18 @@ export class InputSender {
     if (this.#pause === undefined || pressed(this.#current) !== pressed(this.#sent)) this.#flush();
   }
 
+  /** Lets go of every control, and keeps the aim. */
+  release() {
+    const { pointer, heading } = this.#current ?? {};
+    if (this.#current) this.set({ pointer: pointer && { ...pointer, active: false }, heading });
+  }
+
+  /** Sends the input in force, though it has not changed. */
+  repeat() {
+    this.#sent = undefined;
+    this.#flush();
+  }
+
   /** @param {Link} link */
   attach(link) {
     [this.#link, this.#seq, this.#sent] = [link, 0, undefined];

@@ -1,14 +1,17 @@
 import { Commands } from "./commands.js";
 import { Decoder } from "./decode.js";
 import { disconnected, GameError } from "./errors.js";
+import { Handover } from "./handover.js";
 import { Heartbeat } from "./heartbeat.js";
 import { InputSender } from "./input.js";
 import { Listeners } from "./listeners.js";
 import { Mirror } from "./mirror.js";
+import { watchPage } from "./page.js";
+import { backoff, pause } from "./waits.js";
 
 /** @import { CommandOptions } from "./commands.js" */
 /** @import { Frame, StateFrame } from "./decode.js" */
-/** @import { Dialer, Link, Peer } from "./dial.js" */
+/** @import { Address, Dialer, Link, Peer } from "./dial.js" */
 /** @import { Input } from "./input.js" */
 /** @import { Table } from "./mirror.js" */
 
@@ -16,10 +19,11 @@ import { Mirror } from "./mirror.js";
 
 /**
  * @typedef {object} WorldSetup
- * @property {{kind: string, name: string}} address
+ * @property {Address} address
  * @property {Dialer} dialer
  * @property {() => Promise<string>} joinFrame
  * @property {boolean} reconnect
+ * @property {boolean} releaseOnBlur
  */
 
 /**
@@ -32,11 +36,13 @@ import { Mirror } from "./mirror.js";
  * @property {number} [joinedAt]
  * @property {boolean} [resyncing]
  * @property {boolean} [transferred]
+ * @property {Handover} [handover] While the player moves from or to this connection.
  */
 
 const JOIN_TIMEOUT_MS = 30_000;
-const FIRST_BACKOFF_MS = 50;
-const MAX_BACKOFF_MS = 500;
+/** The waits between tries to move from HTTP to a WebSocket. */
+const FIRST_UPGRADE_MS = 500;
+const MAX_UPGRADE_MS = 60_000;
 /** A connection that ends sooner counts as a failure, so a server that takes and drops a player is not hammered. */
 const STABLE_MS = 1000;
 
@@ -56,6 +62,10 @@ export class World {
   #attempt;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #retryTimer;
+  #page;
+  /** The browser has put the page away, and may bring it back. */
+  #away = false;
+  #resyncing = false;
   #failures = 0;
   #user = "";
   #tickRate = 0;
@@ -67,6 +77,8 @@ export class World {
   #events = new Listeners();
   /** @type {Listeners<[]>} */
   #updated = new Listeners();
+  /** @type {Listeners<[boolean]>} */
+  #resyncChanged = new Listeners();
   /** @type {Listeners<[{kind: string, name: string}]>} */
   #transferred = new Listeners();
   /** @type {Listeners<[GameError]>} */
@@ -81,6 +93,15 @@ export class World {
   constructor(setup) {
     this.#setup = setup;
     this.#address = setup.address;
+    this.#page = watchPage({
+      blurred: () => setup.releaseOnBlur && this.#input.release(),
+      left: () => this.#putAway(),
+      returned: () => {
+        this.#away = false;
+        this.#wake();
+      },
+      woke: () => this.#wake(),
+    });
     this.#connect();
   }
 
@@ -119,6 +140,16 @@ export class World {
   /** Changes whenever the world's history restarts. */
   get epoch() {
     return this.#mirror.epoch;
+  }
+
+  /** The revision of the world that the tables show. It grows within an epoch. */
+  get revision() {
+    return this.#mirror.revision;
+  }
+
+  /** Whether the tables are standing still because an update was missed, and the client has asked for all of them again. */
+  get resyncing() {
+    return this.#resyncing;
   }
 
   /** The number of the last input applied, counted from 1 on each connection. */
@@ -178,6 +209,11 @@ export class World {
     return this.#stateChanged.add(callback);
   }
 
+  /** @param {(resyncing: boolean) => void} callback Called when `resyncing` changes. */
+  onResync(callback) {
+    return this.#resyncChanged.add(callback);
+  }
+
   /** @param {(to: {kind: string, name: string}) => void} callback Called as the client starts to follow a transfer. */
   onTransfer(callback) {
     return this.#transferred.add(callback);
@@ -206,17 +242,22 @@ export class World {
     this.#close();
   }
 
-  async #connect() {
+  #connect() {
+    this.#attempt = this.#begin(async (peer, signal) => this.#setup.dialer.run(this.#address, await this.#setup.joinFrame(), peer, signal));
+  }
+
+  /** @param {(peer: Peer, signal: AbortSignal) => Promise<unknown>} run Rejects when the connection ends. */
+  #begin(run) {
     const stop = new AbortController();
     const joinTimer = setTimeout(() => stop.abort(disconnected("the server did not answer the join")), JOIN_TIMEOUT_MS);
     /** @type {Attempt} */
-    const attempt = (this.#attempt = { stop, joinTimer });
+    const attempt = { stop, joinTimer };
     stop.signal.addEventListener("abort", () => this.#ended(attempt));
-    try {
-      await this.#setup.dialer.run(this.#address, await this.#setup.joinFrame(), this.#peer(attempt), stop.signal);
-    } catch (error) {
-      stop.abort(error instanceof GameError ? error : disconnected(`cannot connect: ${error}`, error));
-    }
+    // The caller has its attempt before any of the game's code, such as a token function, runs.
+    Promise.resolve()
+      .then(() => run(this.#peer(attempt), stop.signal))
+      .catch((error) => stop.abort(error instanceof GameError ? error : disconnected(`cannot connect: ${error}`, error)));
+    return attempt;
   }
 
   /**
@@ -230,13 +271,54 @@ export class World {
       received: (message) => {
         attempt.heartbeat?.heard();
         try {
-          const frame = attempt === this.#attempt && decoder.decode(message);
-          if (frame) this.#handle(frame, attempt);
+          const frame = (attempt === this.#attempt || attempt.handover) && decoder.decode(message);
+          if (!frame) return;
+          if (attempt.handover) attempt.handover.receive(frame, attempt);
+          else this.#handle(frame, attempt);
         } catch (cause) {
           attempt.stop.abort(new GameError("bad_frame", `cannot read the server's frame: ${cause}`, { retry: true, cause }));
         }
       },
     };
+  }
+
+  /**
+   * Tries WebSockets for as long as a connection on HTTP is the player's.
+   * @param {Attempt} old
+   */
+  async #upgrade(old) {
+    for (let wait = FIRST_UPGRADE_MS; await pause(wait, old.stop.signal); wait = Math.min(2 * wait, MAX_UPGRADE_MS)) {
+      if (old !== this.#attempt) return;
+      const next = this.#begin(async (peer, signal) => {
+        const socket = await this.#setup.dialer.openSocket(this.#address, signal);
+        if (!socket) throw disconnected("cannot open a WebSocket");
+        const join = await this.#setup.joinFrame();
+        handover.joining();
+        await socket(join, peer);
+      });
+      const handover = new Handover(old, next, {
+        commands: this.#commands,
+        input: this.#input,
+        current: () => this.#attempt,
+        adopt: () => void (this.#attempt = next),
+        handle: (frame, attempt) => this.#handle(frame, attempt),
+      });
+      await handover.over;
+    }
+  }
+
+  /** A page in the back-forward cache keeps its sockets open, with nobody at the controls. */
+  #putAway() {
+    this.#away = true;
+    this.#input.release();
+    this.#attempt?.stop.abort(disconnected("the browser left the page"));
+  }
+
+  #wake() {
+    if (this.#attempt) return this.#attempt.heartbeat?.probe();
+    if (this.#away || this.#state === "closed") return;
+    clearTimeout(this.#retryTimer);
+    this.#connect();
   }
 
   /**
@@ -281,10 +363,14 @@ export class World {
     const action = frame.t === "baseline" ? "apply" : attempt.resyncing ? "ignore" : this.#mirror.judge(frame);
     if (action === "ignore") return;
     attempt.resyncing = action === "resync";
-    if (attempt.resyncing) return attempt.link?.send(JSON.stringify({ t: "resync" }));
+    if (attempt.resyncing) {
+      attempt.link?.send(JSON.stringify({ t: "resync" }));
+      return this.#setResyncing(true);
+    }
     const announce = this.#mirror.apply(frame);
     this.#ack = frame.ack;
     announce();
+    this.#setResyncing(false);
     this.#updated.emit();
     if (attempt.joinedAt === undefined && attempt === this.#attempt && attempt.link) this.#joined(attempt, attempt.link);
   }
@@ -303,28 +389,42 @@ export class World {
     this.#input.attach(link);
     this.#commands.attach(link);
     if (this.#earlyEvents) setTimeout(() => this.#releaseEarlyEvents(), 0);
-    this.#setState("connected");
+    if (link.transport === "http" && this.#setup.dialer.prefersSocket) this.#upgrade(attempt);
+    if (this.#state !== "connected") this.#setState("connected");
   }
 
   #releaseEarlyEvents() {
     const events = this.#earlyEvents ?? [];
     this.#earlyEvents = undefined;
+    this.#page.goLast();
     for (const [name, data] of events) this.#events.emit(name, data);
   }
 
   /** @param {Attempt} attempt */
   #ended(attempt) {
+    clearTimeout(attempt.joinTimer);
+    attempt.heartbeat?.stop();
     if (attempt !== this.#attempt) return;
     const error = attempt.stop.signal.reason;
+    // With one connection allowed for each user, the player's own WebSocket replaces their HTTP one.
+    const ours = attempt.handover && error.code === "replaced";
     this.#detach();
     // A key belongs to one world, so the next would run the command again.
     if (attempt.transferred) this.#commands.abandonAll(error.message);
-    else if (!error.retry || !this.#setup.reconnect || this.#state === "connecting") return this.#close(error);
+    else if (!ours && !this.#mayReconnect(error)) return this.#close(error);
 
     if (performance.now() - (attempt.joinedAt ?? Infinity) >= STABLE_MS) this.#failures = 0;
-    this.#retryTimer = setTimeout(() => this.#connect(), backoff(this.#failures++));
+    // A hidden tab may hold a timer back for a minute, so the first try uses none.
+    const wait = backoff(this.#failures++);
+    if (wait === 0) this.#wake();
+    else this.#retryTimer = setTimeout(() => this.#wake(), wait);
     if (attempt.transferred) this.#transferred.emit({ ...this.#address });
     if (this.#state === "connected") this.#setState("reconnecting", error);
+  }
+
+  /** @param {GameError} error */
+  #mayReconnect(error) {
+    return this.#state === "connecting" ? this.#away : error.retry && this.#setup.reconnect;
   }
 
   #detach() {
@@ -338,6 +438,8 @@ export class World {
   /** @param {GameError} [error] */
   #close(error) {
     clearTimeout(this.#retryTimer);
+    this.#page.stop();
+    this.#setResyncing(false);
     this.#commands.abandonAll(error?.message ?? "the player left");
     if (this.#state !== "closed") this.#setState("closed", error);
   }
@@ -350,13 +452,9 @@ export class World {
     this.#state = state;
     this.#stateChanged.emit(state, error);
   }
-}
 
-/**
- * The wait before connecting again, jittered so that a server's players do not all return together.
- * @param {number} failures
- */
-export function backoff(failures) {
-  if (failures === 0) return 0;
-  return Math.min(FIRST_BACKOFF_MS * 2 ** (failures - 1), MAX_BACKOFF_MS) * (0.5 + Math.random() / 2);
+  /** @param {boolean} resyncing */
+  #setResyncing(resyncing) {
+    if (resyncing !== this.#resyncing) this.#resyncChanged.emit((this.#resyncing = resyncing));
+  }
 }

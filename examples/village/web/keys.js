@@ -40,7 +40,7 @@ export function walkWithKeys(world) {
     down.delete(code);
     steer();
   });
-  addEventListener("blur", () => {
+  for (const type of ["blur", "pagehide"]) addEventListener(type, () => {
     down.clear();
     steer();
   });

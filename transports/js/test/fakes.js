@@ -25,22 +25,33 @@ export function fakeSockets() {
     push(...frames) {
       for (const frame of frames) this.onmessage?.({ data: stringifyJSON(frame) });
     }
-    accept(first = baseline()) {
+    async accept(first = baseline()) {
       this.onopen();
+      await settle();
       this.push(welcome, first);
     }
   }
   return { WebSocket, sockets };
 }
 
+/** Gives the client a window and a document, and returns a function that fires an event at both. */
+export function fakePage(t) {
+  Object.assign(globalThis, { window: new EventTarget(), document: new EventTarget() });
+  t.after(() => delete globalThis.window && delete globalThis.document);
+  return async (type, details) => {
+    for (const target of [window, document]) target.dispatchEvent(Object.assign(new Event(type), details));
+    await settle();
+  };
+}
+
 /** Joins a world over fake sockets, on a fake clock. */
 export async function joined(t, tables, options) {
-  t.mock.timers.enable({ apis: ["setTimeout"] });
+  t.mock.timers.enable({ apis: ["setTimeout", "Date"] });
   const { WebSocket, sockets } = fakeSockets();
   const client = new Client("http://127.0.0.1/game", { token: "t", transport: "websocket", encoding: "json", WebSocket, ...options });
   const joining = client.join("arena", "main", { data: { team: 1 } });
   await settle();
-  sockets[0].accept(baseline(tables));
+  await sockets[0].accept(baseline(tables));
   const world = await joining;
   t.after(() => world.close());
   const wait = async (ms) => {

@@ -9,7 +9,8 @@ import { baseline, welcome } from "./fakes.js";
 /** Starts a server whose handler returns [status, body], or nothing to leave the request open. */
 async function serve(t, handle) {
   const server = createServer(async (request, response) => {
-    const answer = await handle(`${request.method} ${request.url.replace("/v1/worlds/k/n", "W")}`, await text(request), request);
+    const cursor = request.headers["last-event-id"];
+    const answer = await handle(`${request.method} ${request.url.replace("/v1/worlds/k/n", "W")}${cursor ? ` after=${cursor}` : ""}`, await text(request), request);
     if (answer) response.writeHead(answer[0]).end(JSON.stringify(answer[1]));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -18,8 +19,9 @@ async function serve(t, handle) {
 }
 
 const opening = {
-  "POST W/connections": [200, { connection: "c" }],
-  "GET W/connections/c?after=0": [200, { cursor: 2, frames: [welcome, baseline()] }],
+  "POST W/connections": [200, { id: "c", secret: "s" }],
+  "GET W/connections/c after=0": [200, { cursor: 2, frames: [welcome, baseline()] }],
+  "DELETE W/connections/c": [204],
 };
 
 const closed = (world) => new Promise((resolve) => world.onState((state, error) => state === "closed" && resolve(error)));
@@ -39,6 +41,23 @@ test("guest, list and match", async (t) => {
   assert.equal((await client.guest()).user, "g");
   assert.deepEqual([await client.list(), await client.match("k")], [[{ name: "n" }], { kind: "k", name: "n" }]);
   await assert.rejects(client.match("other"), { code: "disconnected", retry: true });
+});
+
+test("list follows pages and says when it is partial, and match sends what is given", async (t) => {
+  const pages = {
+    "": { worlds: [{ name: "a" }], next: "k/a" },
+    "?after=k%2Fa": { worlds: [{ name: "b" }] },
+    "?kind=cave": { worlds: [{ name: "c" }], next: "cave/c", partial: true },
+    "?kind=cave&after=cave%2Fc": { worlds: [{ name: "d" }] },
+  };
+  const url = await serve(t, (route, body) => [200, body ? { body } : (pages[route.replace("GET /v1/worlds", "")] ?? { next: "x" })]);
+  const client = new Client(url, { token: "t" });
+  const [all, caves] = [await client.list(), await client.list({ kind: "cave" })];
+  assert.deepEqual([all, all.partial], [[{ name: "a" }, { name: "b" }], false]);
+  assert.deepEqual([caves, caves.partial], [[{ name: "c" }, { name: "d" }], true]);
+  await assert.rejects(client.list({ kind: "loop" }), /came twice/);
+  assert.equal((await client.match("k")).body, "{}");
+  assert.equal((await client.match("k", { params: { mode: 1 }, data: 2n ** 60n })).body, '{"params":{"mode":1},"data":1152921504606846976}');
 });
 
 test("it falls back to HTTP, and posts frames in order in bounded bodies", async (t) => {

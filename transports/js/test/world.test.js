@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { backoff } from "../world.js";
-import { baseline, diff, joined } from "./fakes.js";
+import { backoff } from "../waits.js";
+import { baseline, diff, fakePage, joined } from "./fakes.js";
 
 function watch(table) {
   const log = [];
@@ -42,7 +42,10 @@ test("a gap asks for one resync, and an old diff is ignored", async (t) => {
   const resyncs = () => socket.sent.filter((frame) => frame.t === "resync").length;
   socket.push(diff(2, set(2)), diff(2, set(0)), { t: "novel" });
   assert.equal(resyncs(), 0);
+  const shown = [];
+  world.onResync((resyncing) => shown.push([resyncing, world.resyncing, world.revision]));
   socket.push(diff(4, set(4)), diff(5, set(5)), baseline({ t: { a: { x: 6 } } }, { revision: 6 }), diff(7, set(7)));
+  assert.deepEqual(shown, [[true, true, 2], [false, false, 6]]);
   assert.equal(resyncs(), 1);
   socket.push(diff(8, { ...set(8), epoch: "other" }));
   assert.equal(resyncs(), 2);
@@ -82,7 +85,7 @@ test("a reconnect resends the input and keyed commands, and fails unkeyed ones",
   await assert.rejects(unkeyed, { code: "outcome_unknown" });
   const later = world.command("p.later");
   await wait(1);
-  sockets[1].accept();
+  await sockets[1].accept();
   assert.deepEqual(sockets[1].sent, [
     { t: "join", token: "t2", data: { team: 1 } },
     { t: "input", seq: 1, frame: { held: ["jump"] } },
@@ -113,6 +116,7 @@ test("only a fatal error without retry ends it", async (t) => {
   const queued = assert.rejects(world.command("p.c"), { code: "not_sent" });
   sockets[2].onopen();
   sockets[2].push({ t: "error", code: "banned", fatal: true });
+  await wait(0);
   await wait(60_000);
   await queued;
   assert.deepEqual(log, ["bad_frame", "reconnecting unavailable", "closed banned"]);
@@ -137,7 +141,7 @@ test("a transfer is followed, and takes no command along", async (t) => {
   socket.push({ t: "transfer", kind: "cave", name: "deep" });
   await assert.rejects(keyed, { code: "outcome_unknown" });
   await wait(1);
-  sockets[1].accept();
+  await sockets[1].accept();
   assert.match(sockets[1].url, /\/cave\/deep\/ws$/);
   assert.deepEqual([log, world.name, world.state, sockets[1].sent.length], [["+a1", "cave", "-a1"], "deep", "connected", 1]);
   sockets[1].onclose();
@@ -170,19 +174,83 @@ test("every press is sent, repeats are not, and aiming is paced", async (t) => {
 test("a silent connection is pinged, and replaced only if nothing answers", async (t) => {
   const { world, sockets, socket, wait } = await joined(t);
   const pings = () => socket.sent.filter((frame) => frame.t === "ping").length;
+  const seconds = async (count) => {
+    for (let i = 0; i < count; i++) await wait(1000);
+  };
   for (const revision of [2, 3, 4]) {
     socket.push(diff(revision));
-    await wait(5000);
+    await seconds(4);
   }
   assert.equal(pings(), 0);
-  await wait(5000);
-  await wait(5000);
+  await seconds(10);
   socket.push({ t: "pong" });
-  for (let i = 0; i < 3; i++) await wait(5000);
+  await seconds(14);
   assert.deepEqual([pings(), world.state], [2, "connected"]);
-  await wait(5000);
-  await wait(1);
+  await seconds(1);
   assert.deepEqual([world.state, socket.closed, sockets.length], ["reconnecting", true, 2]);
+});
+
+test("where timers run once a minute, a dead link is replaced on the second", async (t) => {
+  const { world, sockets, socket, wait } = await joined(t);
+  // The clock is at the end of a tick when its timers run.
+  await wait(60_000);
+  assert.deepEqual([socket.sent.at(-1), world.state], [{ t: "ping" }, "connected"]);
+  await wait(60_000);
+  assert.deepEqual([world.state, sockets.length], ["reconnecting", 2]);
+});
+
+for (const event of ["visibilitychange", "online", "resume"]) {
+  test(`${event} tests the link at once, and cuts a wait to reconnect short`, async (t) => {
+    const fire = fakePage(t);
+    const { world, sockets, socket, wait } = await joined(t);
+    await fire(event);
+    assert.deepEqual(socket.sent.at(-1), { t: "ping" });
+    await wait(2999);
+    await fire(event);
+    assert.equal(world.state, "connected");
+    await wait(1);
+    assert.deepEqual([world.state, sockets.length], ["reconnecting", 2]);
+    sockets[1].onerror();
+    await wait(0);
+    assert.equal(sockets.length, 2);
+    await fire(event);
+    assert.equal(sockets.length, 3);
+  });
+}
+
+test("a blur lets go of the controls and keeps the aim, unless the game says not to", async (t) => {
+  const fire = fakePage(t);
+  const input = { held: ["run"], analog: { run: 1 }, pointer: { x: 1, y: 0, active: true }, heading: 2 };
+  for (const [releaseOnBlur, want] of [[undefined, { held: [], pointer: { x: 1, y: 0, active: false }, heading: 2 }], [false, input]]) {
+    const { world, socket } = await joined(t, {}, { releaseOnBlur });
+    world.setInput(input);
+    await fire("blur");
+    assert.deepEqual(socket.sent.at(-1).frame, want);
+    world.close();
+    t.mock.timers.reset();
+  }
+});
+
+test("a page that is put away disconnects until it is back", async (t) => {
+  const fire = fakePage(t);
+  const { world, sockets, socket, wait } = await joined(t);
+  world.setInput({ held: ["run"] });
+  await fire("pagehide");
+  await fire("online");
+  await wait(60_000);
+  assert.deepEqual([world.state, socket.closed, sockets.length], ["reconnecting", true, 1]);
+  await fire("pageshow", { persisted: true });
+  await sockets[1].accept();
+  assert.deepEqual([world.state, sockets[1].sent.at(-1).frame], ["connected", { held: [] }]);
+});
+
+test("a page's own pagehide listener can still leave", async (t) => {
+  const fire = fakePage(t);
+  const { world, socket, wait } = await joined(t);
+  window.addEventListener("pagehide", () => world.leave());
+  await wait(0);
+  await fire("pagehide");
+  assert.deepEqual(socket.sent.at(-1), { t: "leave" });
 });
 
 test("an error that nobody listens for is logged", async (t) => {

@@ -19,6 +19,10 @@ export type ClientOptions = {
      */
     reconnect?: boolean;
     /**
+     * Whether to let go of the controls when the page loses the focus. The default is true.
+     */
+    releaseOnBlur?: boolean;
+    /**
      * The default is the global one, or else the "ws" package if it is installed.
      */
     WebSocket?: WebSocketClass;
@@ -33,6 +37,9 @@ export type WorldListing = {
      */
     info?: any;
 };
+export type WorldList = WorldListing[] & {
+    readonly partial: boolean;
+};
 /** @typedef {new (url: string, protocols: string[]) => object} WebSocketClass The standard class, or one like it. */
 /** @typedef {string | (() => string | Promise<string>)} Token A function is asked on every request and reconnect. */
 /**
@@ -41,6 +48,7 @@ export type WorldListing = {
  * @property {"auto" | "websocket" | "http"} [transport] The default, "auto", uses HTTP when a WebSocket cannot be opened.
  * @property {"binary" | "json"} [encoding] For WebSockets. The default is "binary".
  * @property {boolean} [reconnect] The default is true.
+ * @property {boolean} [releaseOnBlur] Whether to let go of the controls when the page loses the focus. The default is true.
  * @property {WebSocketClass} [WebSocket] The default is the global one, or else the "ws" package if it is installed.
  */
 /**
@@ -50,6 +58,10 @@ export type WorldListing = {
  * @property {number} players
  * @property {number} max_players
  * @property {any} [info] Whatever the world's plugins publish.
+ */
+/**
+ * It is `partial` if it lacks the worlds of a node that did not answer.
+ * @typedef {WorldListing[] & {readonly partial: boolean}} WorldList
  */
 /** One player's way into a server. */
 export declare class Client {
@@ -70,18 +82,23 @@ export declare class Client {
         token: string;
     }>;
     /**
-     * Lists the public worlds.
-     * @returns {Promise<WorldListing[]>}
+     * Lists all the public worlds, or those of one kind.
+     * @param {{kind?: string}} [options]
+     * @returns {Promise<WorldList>}
      */
-    list(): Promise<WorldListing[]>;
+    list({ kind }?: {
+        kind?: string;
+    }): Promise<WorldList>;
     /**
      * Finds a world of a kind that has room, or starts one.
      * @param {string} kind
-     * @param {{params?: unknown}} [options] `params` are the world's parameters.
+     * @param {{params?: unknown, data?: unknown}} [options] `params` are the world's parameters. `data` is what the player
+     *   will give to `join`, so that plugins can judge the match as they will the join.
      * @returns {Promise<{kind: string, name: string}>}
      */
-    match(kind: string, { params }?: {
+    match(kind: string, { params, data }?: {
         params?: unknown;
+        data?: unknown;
     }): Promise<{
         kind: string;
         name: string;

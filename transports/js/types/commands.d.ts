@@ -21,6 +21,8 @@ export type Pending = {
 /** The commands that await a result, across connections. */
 export declare class Commands {
     #private;
+    /** Whether a command has been sent and has no result yet. */
+    get inFlight(): boolean;
     /**
      * @param {string} name
      * @param {unknown} input
@@ -39,6 +41,11 @@ export declare class Commands {
     }): void;
     /** @param {Link} link */
     attach(link: Link): void;
+    /**
+     * Keeps new commands back, while those in flight get their results.
+     * @returns {() => void} Sends them on the same link after all.
+     */
+    hold(): () => void;
     /** Fails the commands that it would be unsafe to send again. */
     detach(): void;
     /** @param {string} why */

@@ -26,6 +26,8 @@ export type Frame = StateFrame | {
     name: string;
     data: unknown;
 } | {
+    t: "pong";
+} | {
     t: "transfer";
     kind: string;
     name: string;

@@ -1,4 +1,9 @@
 import type { ClientOptions } from "./client.js";
+import type { OpenSocket } from "./websocket.js";
+export type Address = {
+    kind: string;
+    name: string;
+};
 export type Link = {
     transport: "websocket" | "http";
     binary: boolean;
@@ -20,15 +25,21 @@ export declare class Dialer {
      * @param {ClientOptions} options
      */
     constructor(server: URL, options: ClientOptions);
+    /** Whether a connection on HTTP should move to a WebSocket when one opens. */
+    get prefersSocket(): boolean;
     /**
      * Runs one connection until it fails or `signal` is aborted, which the caller must do in either case.
-     * @param {{kind: string, name: string}} address
+     * @param {Address} address
      * @param {string} join The first frame.
      * @param {Peer} peer
      * @param {AbortSignal} signal
      */
-    run({ kind, name }: {
-        kind: string;
-        name: string;
-    }, join: string, peer: Peer, signal: AbortSignal): Promise<void>;
+    run(address: Address, join: string, peer: Peer, signal: AbortSignal): Promise<undefined>;
+    /**
+     * Tries once to open a WebSocket, which lasts until `signal` is aborted.
+     * @param {Address} address
+     * @param {AbortSignal} signal
+     * @returns {Promise<OpenSocket | undefined>}
+     */
+    openSocket(address: Address, signal: AbortSignal): Promise<OpenSocket | undefined>;
 }

@@ -1,4 +1,8 @@
-/** Notices a connection that has died without a sign. A page cannot see a WebSocket's own pings. */
+/**
+ * Notices a connection that has died without a sign. A page cannot see a WebSocket's own pings.
+ * It goes by the wall clock, since a hidden tab's timers run late. Silence alone never ends a connection, so a page that
+ * was stalled or asleep reads what has come first.
+ */
 export declare class Heartbeat {
     #private;
     /**
@@ -8,5 +12,7 @@ export declare class Heartbeat {
     constructor(ping: () => void, dead: () => void);
     /** Any frame is a sign of life. */
     heard(): void;
+    /** Tests the connection now, as when the page is shown or the network changes. */
+    probe(): void;
     stop(): void;
 }

@@ -1,17 +1,28 @@
 import type { Peer } from "./dial.js";
+export type Connection = {
+    url: string;
+    credentials: {
+        Authorization: string;
+    };
+    /**
+     * The server knows that it is over.
+     */
+    ended?: boolean;
+};
 /**
- * Makes a request and returns its JSON answer. Any failure is a GameError.
- * @param {URL | string} url
- * @param {RequestInit} init
- * @returns {Promise<any>}
- */
-export declare function request(url: URL | string, init: RequestInit): Promise<any>;
-/**
- * Runs one connection by long poll. It rejects when the connection ends.
+ * Sends the join, and rejects if it is refused.
  * @param {URL} world
  * @param {string} join
+ * @param {AbortSignal} signal
+ * @param {number} timeout
+ * @returns {Promise<Connection>}
+ */
+export declare function openHTTP(world: URL, join: string, signal: AbortSignal, timeout: number): Promise<Connection>;
+/**
+ * Runs a connection by long poll, and hangs up when `signal` is aborted. It rejects when the connection ends.
+ * @param {Connection} connection
  * @param {Peer} peer
  * @param {AbortSignal} signal
  * @returns {Promise<void>}
  */
-export declare function runHTTP(world: URL, join: string, peer: Peer, signal: AbortSignal): Promise<void>;
+export declare function runHTTP(connection: Connection, peer: Peer, signal: AbortSignal): Promise<void>;

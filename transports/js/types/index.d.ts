@@ -2,7 +2,9 @@ export { Client } from "./client.js";
 export { GameError } from "./errors.js";
 export { Interpolator } from "./interpolate.js";
 export { parseJSON, stringifyJSON } from "./json.js";
+export { watchKeys } from "./keys.js";
 export type ClientOptions = import("./client.js").ClientOptions;
+export type WorldList = import("./client.js").WorldList;
 export type WorldListing = import("./client.js").WorldListing;
 export type CommandOptions = import("./commands.js").CommandOptions;
 export type Input = import("./input.js").Input;
@@ -11,6 +13,7 @@ export type State = import("./world.js").State;
 export type World = import("./world.js").World;
 export type Table<Row = any> = import("./mirror.js").Table<Row>;
 /** @typedef {import("./client.js").ClientOptions} ClientOptions */
+/** @typedef {import("./client.js").WorldList} WorldList */
 /** @typedef {import("./client.js").WorldListing} WorldListing */
 /** @typedef {import("./commands.js").CommandOptions} CommandOptions */
 /** @typedef {import("./input.js").Input} Input */

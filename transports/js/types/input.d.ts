@@ -29,6 +29,10 @@ export declare class InputSender {
     #private;
     /** @param {Input} input */
     set(input: Input): void;
+    /** Lets go of every control, and keeps the aim. */
+    release(): void;
+    /** Sends the input in force, though it has not changed. */
+    repeat(): void;
     /** @param {Link} link */
     attach(link: Link): void;
     detach(): void;

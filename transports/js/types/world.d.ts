@@ -1,18 +1,17 @@
 import { GameError } from "./errors.js";
+import { Handover } from "./handover.js";
 import { Heartbeat } from "./heartbeat.js";
 import type { CommandOptions } from "./commands.js";
-import type { Dialer, Link } from "./dial.js";
+import type { Address, Dialer, Link } from "./dial.js";
 import type { Input } from "./input.js";
 import type { Table } from "./mirror.js";
 export type State = "connecting" | "connected" | "reconnecting" | "closed";
 export type WorldSetup = {
-    address: {
-        kind: string;
-        name: string;
-    };
+    address: Address;
     dialer: Dialer;
     joinFrame: () => Promise<string>;
     reconnect: boolean;
+    releaseOnBlur: boolean;
 };
 export type Attempt = {
     /**
@@ -25,6 +24,10 @@ export type Attempt = {
     joinedAt?: number;
     resyncing?: boolean;
     transferred?: boolean;
+    /**
+     * While the player moves from or to this connection.
+     */
+    handover?: Handover;
 };
 /**
  * A player's place in a world, kept through reconnects and transfers. `Client.join` makes one.
@@ -47,6 +50,10 @@ export declare class World {
     get tick(): number;
     /** Changes whenever the world's history restarts. */
     get epoch(): string;
+    /** The revision of the world that the tables show. It grows within an epoch. */
+    get revision(): number;
+    /** Whether the tables are standing still because an update was missed, and the client has asked for all of them again. */
+    get resyncing(): boolean;
     /** The number of the last input applied, counted from 1 on each connection. */
     get ack(): number;
     /**
@@ -80,6 +87,8 @@ export declare class World {
     onUpdate(callback: () => void): () => void;
     /** @param {(state: State, error?: GameError) => void} callback The error says why a connection ended. */
     onState(callback: (state: State, error?: GameError) => void): () => void;
+    /** @param {(resyncing: boolean) => void} callback Called when `resyncing` changes. */
+    onResync(callback: (resyncing: boolean) => void): () => void;
     /** @param {(to: {kind: string, name: string}) => void} callback Called as the client starts to follow a transfer. */
     onTransfer(callback: (to: {
         kind: string;
@@ -92,8 +101,3 @@ export declare class World {
     /** Drops the connection for good. The player stays a member for the reconnect grace. */
     close(): void;
 }
-/**
- * The wait before connecting again, jittered so that a server's players do not all return together.
- * @param {number} failures
- */
-export declare function backoff(failures: number): number;

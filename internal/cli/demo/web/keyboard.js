@@ -44,6 +44,7 @@ export class Keyboard {
       if (this.#down.delete(event.code)) onChange();
     });
     addEventListener("blur", () => this.#releaseAll());
+    addEventListener("pagehide", () => this.#releaseAll());
     addEventListener("contextmenu", () => this.#releaseAll());
     addEventListener("focusin", (event) => event.target instanceof HTMLInputElement && this.#releaseAll());
   }
