@@ -3,6 +3,7 @@ package jsplugin_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -17,13 +18,17 @@ import (
 )
 
 func start(t *testing.T, config string) (*child.Process, error) {
+	return startNode(t, config, t.Output(), "hill.js")
+}
+
+func startNode(t *testing.T, config string, log io.Writer, args ...string) (*child.Process, error) {
 	node := testkit.Need(t, "Node.js 20 or later", "node")
 	if exec.Command(node, "-e", `require.resolve("@grpc/grpc-js"); require.resolve("@grpc/proto-loader")`).Run() != nil {
 		testkit.Missing(t, "the npm packages (npm ci)")
 	}
 	return child.Start(t.Context(), child.Options{
-		Kind: "hill", Name: "hill", TickRate: 20, Config: []byte(config), Command: []string{node, "hill.js"},
-		StepDeadline: testkit.Patience, FreezeTimeout: testkit.Patience, Logger: slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Kind: "hill", Name: "hill", TickRate: 20, Config: []byte(config), Command: append([]string{node}, args...),
+		StepDeadline: testkit.Patience, FreezeTimeout: testkit.Patience, Logger: slog.New(slog.NewTextHandler(log, nil)),
 	})
 }
 
@@ -85,5 +90,27 @@ func TestConfigMistake(t *testing.T) {
 	_, err := start(t, `{"points_per_tick":"many"}`)
 	if _, ok := errors.AsType[*step.ConfigError](err); !ok || !strings.HasPrefix(err.Error(), "config.points_per_tick: ") {
 		t.Fatalf("got %v", err)
+	}
+}
+
+func TestAJobThatThrowsFailsAndIsLogged(t *testing.T) {
+	var log strings.Builder
+	p, err := startNode(t, "{}", &log, "--input-type=module", "-e", `
+		import { serve } from "./serve.js";
+		console.log("starting");
+		serve({ declaration: { name: "hill", tables: [] }, configure() {}, runJob: async (table, row) => row.order.total });`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if value, err := p.RunJob(t.Context(), "hill.charge", []byte(`{"order":{"total":5}}`)); string(value) != "5" {
+		t.Errorf("got %s, %v", value, err)
+	}
+	_, err = p.RunJob(t.Context(), "hill.charge", []byte("{}"))
+	p.Close()
+	if refusal, ok := errors.AsType[*step.Error](err); !ok || refusal.Code != step.CodePluginFailed {
+		t.Errorf("got %v", err)
+	}
+	if got := log.String(); strings.Count(got, "TypeError") != 1 || !strings.Contains(got, "stdout=starting") {
+		t.Errorf("the log is %s", got)
 	}
 }

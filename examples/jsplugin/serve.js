@@ -17,6 +17,7 @@ import { packRow, packWrites, unpackRow, unpackWrites } from "./packed.js";
  * @property {Declaration} declaration
  * @property {(config: Row) => {path: string[], message: string} | undefined} configure Returns the config's mistake, if any.
  * @property {(world: World, item: Item) => Result | undefined} handle Returns a result for a command.
+ * @property {(table: string, row: Row) => unknown} [runJob] Gives a job's value, or a promise of it.
  */
 
 /** One table of one world. It notes each write for the step's answer. */
@@ -131,6 +132,19 @@ function service(plugin) {
     Setup({ request }, respond) {
       const configError = plugin.configure(parseJSON(request.config.toString() || "null") ?? {});
       respond(null, { declaration: json(plugin.declaration), configError });
+    },
+    /**
+     * @param {{request: {table: string, row: Buffer}}} call
+     * @param {grpc.sendUnaryData<any>} respond
+     */
+    async RunJob({ request }, respond) {
+      try {
+        if (!plugin.runJob) throw new Error("the plugin has no runJob");
+        respond(null, { value: json((await plugin.runJob(request.table, parseJSON(request.row.toString()))) ?? null) });
+      } catch (error) {
+        // The server logs this, and ends the job with plugin_failed.
+        respond({ code: grpc.status.UNKNOWN, details: error instanceof Error ? error.stack : String(error) });
+      }
     },
     /** @param {grpc.ServerDuplexStream<any, any>} stream */
     Run(stream) {

@@ -22,8 +22,13 @@ const (
 	migrationTimeout = time.Minute
 )
 
-// errFatalCall is the end of a call that killed a child which ran nothing else.
-var errFatalCall = errors.New("it crashed the plugin")
+var (
+	// errFatalCall is the end of a call that killed a child which ran nothing else.
+	errFatalCall = errors.New("it crashed the plugin")
+	// errThrown is the end of a call that the child answered with a gRPC error,
+	// which is what most gRPC libraries make of an exception.
+	errThrown = errors.New("it failed in the plugin")
+)
 
 // Migrate implements [step.Plugin].
 func (p *Process) Migrate(ctx context.Context, table string, from int, rows []json.RawMessage) ([]json.RawMessage, error) {
@@ -58,7 +63,7 @@ func (p *Process) RunJob(ctx context.Context, table string, row json.RawMessage)
 		return nil, step.Errorf(step.CodePluginFailed, "the result of job %s is not JSON of at most %d MiB", table, step.MaxDataBytes>>20)
 	}
 	switch {
-	case errors.Is(err, errFatalCall), status.Code(err) == codes.Unimplemented:
+	case errors.Is(err, errFatalCall), errors.Is(err, errThrown):
 		p.options.Logger.Error("job crashed", "job", table, "error", err)
 		return nil, step.Errorf(step.CodePluginFailed, "job %s crashed", table)
 	case status.Code(err) == codes.DeadlineExceeded:
@@ -84,8 +89,8 @@ func (p *Process) call(ctx context.Context, size int, do callFunc) error {
 	}
 	s.countCall(1, size)
 	defer s.countCall(-1, -size)
-	if err := do(ctx, s.rpc); !isCutOff(err) {
-		return err
+	if err := do(ctx, s.rpc); !s.diedOf(ctx, err) {
+		return markThrown(ctx, err)
 	}
 	select {
 	case <-s.settled:
@@ -138,8 +143,36 @@ func (p *Process) callAlone(ctx context.Context, do callFunc) error {
 	if c.declared != p.declared {
 		return errChanged
 	}
-	if err = do(ctx, c.rpc); isCutOff(err) && ctx.Err() == nil {
+	if err = do(ctx, c.rpc); c.diedOf(ctx, err) {
 		return fmt.Errorf("%w: %w", errFatalCall, c.explain(err))
 	}
-	return err
+	return markThrown(ctx, err)
+}
+
+// diedOf reports whether a call failed because the program ended. A living one
+// can give the same status, by passing on that of a service which it called.
+func (c *connection) diedOf(ctx context.Context, err error) bool {
+	if !isCutOff(err) || ctx.Err() != nil {
+		return false
+	}
+	select {
+	case <-c.program.exited:
+		return true
+	case <-ctx.Done():
+		return false
+	case <-time.After(3 * exitGrace): // by when the supervisor has killed one that hung up
+		return false
+	}
+}
+
+// markThrown tells the child's own failure from the end of the caller's patience.
+func markThrown(ctx context.Context, err error) error {
+	switch {
+	case err == nil || status.Code(err) == codes.DeadlineExceeded:
+		return err
+	case ctx.Err() != nil:
+		return ctx.Err()
+	default:
+		return fmt.Errorf("%w: %w", errThrown, err)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -57,6 +58,23 @@ func TestJobErrorsAreResults(t *testing.T) {
 	defer cancel()
 	if got := runJob(ctx, p, "outlast"); got != step.CodeRejected {
 		t.Errorf("out of time, got %s", got)
+	}
+}
+
+func TestAJobThatGivesAStatusFailsOnceAndIsLogged(t *testing.T) {
+	for _, code := range []string{`"UNKNOWN"`, `"INTERNAL"`, `"UNIMPLEMENTED"`, `"UNAVAILABLE"`} {
+		t.Run(code, func(t *testing.T) {
+			t.Parallel()
+			var log logBuffer
+			p := start(t, Options{Env: role(`declare {"name":"lab"}`), Logger: slog.New(slog.NewTextHandler(&log, nil))})
+			_, err := p.RunJob(t.Context(), "lab.job", []byte(code))
+			if refusal, ok := errors.AsType[*step.Error](err); !ok || refusal.Code != step.CodePluginFailed || p.Status().Restarts > 0 {
+				t.Errorf("got %v, %+v", err, p.Status())
+			}
+			if strings.Count(log.String(), "no such card") != 1 {
+				t.Errorf("the log is %s", log.String())
+			}
+		})
 	}
 }
 

@@ -6,7 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -45,6 +49,7 @@ func connect(ctx context.Context, o *Options) (*connection, error) {
 		HandshakeConfig:  handshake(),
 		Plugins:          plugin.PluginSet{serviceName: service{}},
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent()},
 		SkipHostEnv:      true,
 		Logger:           silence(),
 		GRPCDialOptions: []grpc.DialOption{
@@ -63,6 +68,18 @@ func connect(ctx context.Context, o *Options) (*connection, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+// socketParent is where a child's private folder goes: the temporary folder, if a
+// socket can be bound there and named in a handshake, and otherwise /tmp.
+func socketParent() string {
+	// A socket's path has at most 103 bytes on macOS, and go-plugin adds up to 38.
+	const maxBytes = 103 - 38
+	dir, err := filepath.Abs(os.TempDir()) // the child has another working directory
+	if runtime.GOOS != "windows" && (err != nil || len(dir) > maxBytes || strings.ContainsAny(dir, "|\n")) {
+		return "/tmp"
+	}
+	return dir
 }
 
 func (c *connection) setUp(ctx context.Context, o *Options) error {

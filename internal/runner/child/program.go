@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -46,19 +47,19 @@ var _ runner.Runner = (*program)(nil)
 
 // Start returns once the program has printed a valid handshake.
 func (p *program) Start(context.Context) error {
-	firstLine := make(chan string, 1)
-	if err := p.spawn(firstLine); err != nil {
+	handshake := make(chan string, 1)
+	if err := p.spawn(handshake); err != nil {
 		return err
 	}
 	var line string
 	select {
-	case line = <-firstLine:
+	case line = <-handshake:
 	case <-p.exited:
 		p.stop()
-		if len(firstLine) == 0 {
+		if len(handshake) == 0 {
 			return fmt.Errorf("the program printed no plugin handshake and %w", p.exitError())
 		}
-		line = <-firstLine
+		line = <-handshake
 	case <-p.starting.Done():
 		return fmt.Errorf("the program printed no plugin handshake: %w", context.Cause(p.starting))
 	}
@@ -67,7 +68,7 @@ func (p *program) Start(context.Context) error {
 	return err
 }
 
-func (p *program) spawn(firstLine chan<- string) error {
+func (p *program) spawn(handshake chan<- string) error {
 	var theirs [3]*os.File
 	for i := range theirs {
 		ours, their, err := os.Pipe()
@@ -89,19 +90,26 @@ func (p *program) spawn(firstLine chan<- string) error {
 		_ = p.cmd.Wait() // exitError reads the outcome
 		close(p.exited)
 	}()
-	p.reading.Go(func() { p.readStdout(firstLine) })
+	p.reading.Go(func() { p.readStdout(handshake) })
 	p.reading.Go(p.readStderr)
 	return nil
 }
 
-func (p *program) readStdout(firstLine chan<- string) {
+// handshakeStart need not start a line, as earlier output may have left one open.
+var handshakeStart = regexp.MustCompile(`1\|\d+\|(unix|tcp)\|`)
+
+// readStdout logs all but the handshake.
+func (p *program) readStdout(handshake chan<- string) {
 	eachLine(p.pipes[1], func(line string) {
-		if firstLine == nil {
-			logLine(p.logger, "stdout", line)
-			return
+		if handshake != nil {
+			if at := handshakeStart.FindStringIndex(line); at != nil {
+				handshake <- line[at[0]:]
+				line, handshake = line[:at[0]], nil
+			}
 		}
-		firstLine <- line
-		firstLine = nil
+		if line != "" {
+			logLine(p.logger, "stdout", line)
+		}
 	})
 }
 
@@ -116,14 +124,14 @@ func (p *program) readStderr() {
 // checkHandshake returns the fields of go-plugin's handshake that this protocol uses.
 func checkHandshake(line string) (string, error) {
 	fields := strings.Split(strings.TrimSpace(line), "|")
-	if len(fields) < 5 || fields[0] != "1" || fields[4] != "grpc" {
-		return "", fmt.Errorf("the program is not a plugin: its first line of output must be the handshake, not %.100q", line)
+	if len(fields) < 5 || fields[4] != "grpc" {
+		return "", fmt.Errorf("the program is not a plugin: its handshake must end with |grpc, and is %.100q", line)
 	}
 	if fields[1] != strconv.Itoa(protocolVersion) {
 		return "", fmt.Errorf("the program speaks version %.20s of the plugin protocol, and this server version %d", fields[1], protocolVersion)
 	}
 	address, _ := netip.ParseAddrPort(fields[3])
-	if fields[2] != "unix" && (fields[2] != "tcp" || !address.Addr().IsLoopback()) {
+	if fields[2] != "unix" && !address.Addr().IsLoopback() {
 		return "", fmt.Errorf("the program must listen on a Unix socket or a loopback address, not %.20s %.100q", fields[2], fields[3])
 	}
 	return strings.Join(fields[:5], "|"), nil

@@ -1,6 +1,7 @@
 package child
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -9,17 +10,21 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/gameserver/gameserver/internal/runner/pluginpb"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/testkit"
 )
 
-// playRole never returns, unless the role is empty.
+// playRole never returns, unless the child is to serve the usual plugins.
 func playRole(role string) {
 	switch role, argument, _ := strings.Cut(role, " "); role {
 	case "":
@@ -27,6 +32,9 @@ func playRole(role string) {
 	case "print":
 		fmt.Println(argument)
 		_, _ = io.Copy(io.Discard, os.Stdin)
+	case "chatter":
+		fmt.Print("hi\n", "loading... ")
+		return
 	case "complain":
 		fmt.Fprintln(os.Stderr, argument)
 	case "declare":
@@ -62,6 +70,12 @@ type impostor struct {
 
 func (i *impostor) Setup(context.Context, *pluginpb.SetupRequest) (*pluginpb.SetupResponse, error) {
 	return &pluginpb.SetupResponse{Declaration: []byte(i.declaration)}, nil
+}
+
+// RunJob fails with the status code that is its row.
+func (*impostor) RunJob(_ context.Context, request *pluginpb.JobRequest) (*pluginpb.JobResponse, error) {
+	var code codes.Code
+	return nil, cmp.Or(code.UnmarshalJSON(request.Row), status.Error(code, "no such card"))
 }
 
 func (*impostor) Run(stream pluginpb.Plugin_RunServer) error {
@@ -101,7 +115,7 @@ func TestStartNamesTheCause(t *testing.T) {
 		want    string
 	}{
 		"missing file":      {Options{Command: []string{"./no-such-plugin"}}, `finding the program: exec: "./no-such-plugin"`},
-		"no plugin":         {Options{Env: role("print hello")}, `not a plugin: its first line of output must be the handshake, not "hello"`},
+		"no plugin":         {Options{Env: role("print 1|1|unix|x|netrpc")}, "not a plugin: its handshake must end with |grpc"},
 		"exits":             {Options{Env: role("complain no licence")}, "no plugin handshake and exited (exit status 3): no licence"},
 		"protocol version":  {Options{Env: role("print 1|7|unix|x|grpc")}, "speaks version 7 of the plugin protocol, and this server version 1"},
 		"no address":        {Options{Env: role("print 1|1|tcp|nonsense|grpc")}, "must listen on a Unix socket or a loopback address"},
@@ -125,6 +139,34 @@ func TestStartGivesUpWithItsContext(t *testing.T) {
 	defer cancel()
 	if _, err := Start(ctx, withDefaults(t, Options{Env: role("print ")})); !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatalf("got %v", err)
+	}
+}
+
+func TestOutputBeforeTheHandshakeIsLogged(t *testing.T) {
+	var log logBuffer
+	p := start(t, Options{Env: role("chatter"), Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	newWorld(t, p).expect("lab.add", "{}", `{"n":1}`)
+	for _, want := range []string{"stdout=hi\n", `stdout="loading... "`} {
+		testkit.Eventually(t, "the log has "+want, func() bool { return strings.Contains(log.String(), want) })
+	}
+}
+
+func TestAChildStartsUnderAnyTemporaryFolder(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a child uses no Unix socket on Windows")
+	}
+	home, err := os.MkdirTemp("/tmp", "") //nolint:usetesting // that name alone would be too long
+	must(t, err)
+	defer os.RemoveAll(home)
+	work := t.TempDir()
+	t.Chdir(home)
+	ofLength := func(n int) string { return home + "/" + strings.Repeat("x", n-len(home)-1) }
+	for _, dir := range []string{ofLength(65), ofLength(85), ofLength(200), "relative", home + "/a|b"} {
+		must(t, os.Mkdir(dir, 0o700))
+		t.Setenv("TMPDIR", dir)
+		p := start(t, Options{Dir: work})
+		newWorld(t, p).expect("lab.getenv", `"TMPDIR"`, fmt.Sprintf("%q", dir))
+		p.Close()
 	}
 }
 
