@@ -262,11 +262,12 @@ func (d desk) moderates() {
 	d.press("dialog", "Import")
 	shows("#profile", "<script>hit=1</script>")
 
-	// A browser would resolve this name, and send the request to another route.
+	// In a path, a browser would resolve this name.
 	d.visit("/bans")
 	d.press("main", "Ban a user")
 	d.tab.Type("dialog [name=user]", "..\r")
-	d.tab.WaitText("dialog", `cannot put the name ".." in a path`)
+	d.tab.WaitText("main a.user", "..")
+	d.ok("DELETE /v1/bans/-?user=..", "")
 }
 
 func (d desk) controlsAWorld() {

@@ -113,6 +113,7 @@ func register[In, Out any](a *api, op huma.Operation, handle func(context.Contex
 		return out, nil
 	}
 	op.Middlewares = append(op.Middlewares, a.refuseByLength)
+	a.allowUserInQuery(&op)
 	_, raw := reflect.TypeFor[In]().FieldByName("RawBody")
 	if raw {
 		op.RequestBody = &huma.RequestBody{}

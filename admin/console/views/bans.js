@@ -33,7 +33,7 @@ export function ban(user) {
     fields: [!user && field("User id", who), field("Reason", reason, "The player sees it."), field("Length", duration)],
     verb: "Ban", danger: true,
     async run() {
-      await send("PUT", url`v1/bans/${user ?? who.value}`, JSON.stringify({ reason: reason.value, duration: duration.value }));
+      await send("PUT", url`v1/bans/-?user=${user ?? who.value}`, JSON.stringify({ reason: reason.value, duration: duration.value }));
       toast("Banned ", foreign(user ?? who.value), ".");
     },
   });
@@ -43,6 +43,6 @@ export function ban(user) {
 export function lift(user) {
   ask({
     title: ["Lift the ban on ", foreign(user), "?"], verb: "Lift",
-    run: async () => send("DELETE", url`v1/bans/${user}`).then(() => toast("Lifted the ban on ", foreign(user), ".")),
+    run: async () => send("DELETE", url`v1/bans/-?user=${user}`).then(() => toast("Lifted the ban on ", foreign(user), ".")),
   });
 }

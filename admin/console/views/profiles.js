@@ -29,19 +29,19 @@ export function profiles(page) {
  */
 function profile(page, group, user) {
   const element = h("div", { id: "profile" });
-  const path = () => url`v1/profiles/${group}/${user}`;
+  const path = (action = "") => url`v1/profiles/${group}/-` + action + url`?user=${user}`;
   // Reading a profile makes its world save, so it is read on arrival and after a write, and not on a timer.
   let due = true;
   addEventListener("wrote", () => (due = true), { signal: page.signal });
   const refresh = page.poll(2000, async () => {
     if (!due) return;
     /** @type {[Profile | undefined, Ban | undefined]} */
-    const [stored, banned] = await Promise.all([find(path()), find(url`v1/bans/${user}`)]);
+    const [stored, banned] = await Promise.all([find(path()), find(url`v1/bans/-?user=${user}`)]);
     due = false;
     patch(element, card([foreign(user), " ", banned && badge("banned")], [
       button("Refresh", () => ((due = true), refresh())),
-      stored && actionButton("Export", () => download(`${path()}/export`, `${group}-${user}.profile.json`)),
-      writeButton("Import", () => askImport(["Import a profile for ", foreign(user)], [], path)),
+      stored && actionButton("Export", () => download(path("/export"), `${group}-${user}.profile.json`)),
+      writeButton("Import", () => askImport(["Import a profile for ", foreign(user)], [], (overwrite) => `${path("/import")}&overwrite=${overwrite}`)),
       banned ? writeButton("Lift ban", () => lift(user)) : writeButton("Ban", () => ban(user), "danger"),
       stored && writeButton("Delete", () => remove(user, path()), "danger"),
     ], banned && h("p", { class: "notice warn" }, `Banned by ${banned.by}`, banned.expires && [", ending ", relative(banned.expires)], ". ", foreign(banned.reason)),

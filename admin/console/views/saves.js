@@ -20,7 +20,7 @@ export function saves(page) {
  * Asks for an exported slot or profile, and uploads it.
  * @param {Child} title
  * @param {Child} fields
- * @param {() => string} path that of the slot or profile
+ * @param {(overwrite: boolean) => string} path the import route's, with its query
  */
 export function askImport(title, fields, path) {
   const file = h("input", { type: "file", accept: ".json,application/json", required: true });
@@ -29,7 +29,7 @@ export function askImport(title, fields, path) {
     title, verb: "Import",
     fields: [fields, field("Exported file", file), check("Overwrite what is there", overwrite)],
     async run() {
-      await send("POST", `${path()}/import?overwrite=${overwrite.checked}`, file.files?.[0]).catch((error) => {
+      await send("POST", path(overwrite.checked), file.files?.[0]).catch((error) => {
         throw new Error(error.message.replace("add ?overwrite=true", "tick Overwrite"));
       });
       toast("Imported.");

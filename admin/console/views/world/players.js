@@ -50,7 +50,7 @@ function kick(subject, user) {
     title: ["Kick ", foreign(user), "?"], text: `They leave ${subject.id}, and can join again.`,
     fields: field("Reason", reason, "The player sees it."), verb: "Kick", danger: true,
     async run() {
-      await send("DELETE", subject.path + url`/players/${user}?reason=${reason.value}`);
+      await send("DELETE", subject.path + url`/players/-?user=${user}&reason=${reason.value}`);
       toast("Kicked ", foreign(user), ".");
     },
   });

@@ -44,7 +44,7 @@ export function slots(page, subject) {
   });
   function upload() {
     const name = nameInput("slot");
-    askImport(`Import a save into ${subject.id}`, field("Slot", name, "Load it afterwards to play it."), () => pathOf(name.value));
+    askImport(`Import a save into ${subject.id}`, field("Slot", name, "Load it afterwards to play it."), (overwrite) => `${pathOf(name.value)}/import?overwrite=${overwrite}`);
   }
 
   const list = pagedList(page, () => get(`${subject.path}/saves`), (/** @type {{saves: Slot[], next?: string}} */ answer) =>
