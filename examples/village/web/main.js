@@ -12,12 +12,12 @@ async function join() {
   const token = localStorage.getItem(slot);
   if (token) {
     try {
-      return await new Client(location.origin, { token }).join("village", "main");
+      return await new Client(".", { token }).join("village", "main");
     } catch (error) {
       if (!(error instanceof GameError && error.code === "unauthorized")) throw error;
     }
   }
-  const client = new Client(location.origin);
+  const client = new Client(".");
   localStorage.setItem(slot, (await client.guest()).token);
   return client.join("village", "main");
 }
