@@ -44,7 +44,8 @@ type AdminConfig = config.AdminConfig
 type AdminToken = config.AdminToken
 
 // AuthConfig is Config.Auth. JWTSecret signs players' tokens. Guests lets anyone
-// ask for one, and by default is on only if JWTSecret is empty.
+// ask for one, and by default is on only if JWTSecret is empty. Issuer and
+// Audience, if set, are required of the tokens that other services sign.
 type AuthConfig = config.AuthConfig
 
 // StoreConfig is Config.Store. Saves go to the folder Dir or to the URL Redis,

@@ -62,7 +62,7 @@ func newAPI(ctx context.Context, options adminapi.Options) (*api, error) {
 
 func (a *api) Mount(h *host.Host) (http.Handler, error) {
 	root := chi.NewRouter()
-	root.Use(secureHeaders)
+	root.Use(a.options.FindClient, secureHeaders)
 	root.NotFound(a.authenticate(http.HandlerFunc(refuseUnknownRoute)).ServeHTTP)
 	root.MethodNotAllowed(a.authenticate(refuseMethod(root)).ServeHTTP)
 	a.host, a.router = h, root.With(a.authenticate, sockets.Holding, a.forwardToOwner, a.guardWrites)

@@ -114,7 +114,7 @@ func TestLinksResolve(t *testing.T) {
 
 // A block under another name, such as "bash" or "yml", would escape the checks.
 func TestBlocksAreInKnownLanguages(t *testing.T) {
-	known := []string{"go", "js", "yaml", "sh", "console", "frames", "json", "diff", "mermaid", "text"}
+	known := []string{"go", "js", "yaml", "sh", "console", "frames", "json", "diff", "mermaid", "nginx", "text"}
 	for page, text := range files(t, ".md") {
 		for _, match := range fence.FindAllStringSubmatch(text, -1) {
 			if !slices.Contains(known, match[1]) {

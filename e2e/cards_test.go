@@ -273,7 +273,7 @@ func TestCardsInTwoTabs(t *testing.T) {
 		new MutationObserver(() => prompts.add(document.getElementById("prompt")?.textContent)).observe(document, {childList: true, subtree: true})`)
 	ann.WaitText("#queue", "Nobody")
 	ann.Type("#name", markup+"\r")
-	bob := browser.Open(t, g.URL)
+	bob := browser.Open(t, behindBareNginx(t, g.Server, "/game/"))
 	bob.WaitText("#queue", markup+" is ready")
 	bob.Screenshot("cards-lobby")
 	bob.Type("#name", "Bob\r")

@@ -15,7 +15,7 @@ import (
 // machine without a GPU most of the frames.
 const demoProbe = `
 	window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 250);
-	addEventListener("load", async () => window.session = (await import("/main.js")).session);
+	addEventListener("load", async () => window.session = (await import(new URL("main.js", location))).session);
 	window.world = () => session.game.world;
 	window.body = (key = world().user) => session.game.bodies.get(key);
 	window.ticks = (n) => new Promise((done) => world().onUpdate(() => --n || done()));`

@@ -237,9 +237,9 @@ func playStarter(t *testing.T, template string, player *client.World, buy func(u
 }
 
 func playStarterPage(t *testing.T, template string, s *servertest.Server) {
-	tab := browsertest.Start(t).Open(t, s.URL, `addEventListener("load", async () => {
-		await import("/main.js");
-		window.world = (await import("/session.js")).world;
+	tab := browsertest.Start(t).Open(t, behindBareNginx(t, s, "/game/"), `addEventListener("load", async () => {
+		await import("/game/main.js");
+		window.world = (await import("/game/session.js")).world;
 	})`)
 	tab.Wait("world")
 	tab.WaitText("#status", "connected")

@@ -268,7 +268,7 @@ func TestVillagePage(t *testing.T) {
 	v := startVillage(t)
 	const fewFrames = `window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 250)`
 	const staleToken = `localStorage["village:"] ??= "from-another-server"`
-	tab := browser.Open(t, v.URL, fewFrames, staleToken)
+	tab := browser.Open(t, behindBareNginx(t, v.Server, "/game/"), fewFrames, staleToken)
 	tab.WaitText("#user", "guest-")
 	user := tab.Text("#user")
 	bob := v.join("<i>bob</i>")

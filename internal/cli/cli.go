@@ -104,7 +104,7 @@ func tokenCommand() *cobra.Command {
 		if cfg.Auth.JWTSecret == "" {
 			return fmt.Errorf("%s has no auth.jwt_secret to sign a token with", *path)
 		}
-		token, err := auth.New([]byte(cfg.Auth.JWTSecret)).Issue(*user, *ttl)
+		token, err := auth.New([]byte(cfg.Auth.JWTSecret)).Requiring(cfg.Auth.Issuer, cfg.Auth.Audience).Issue(*user, *ttl)
 		if err == nil {
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), token)
 		}

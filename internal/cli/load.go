@@ -119,7 +119,7 @@ func (f *loadFlags) fillFromConfig() error {
 		f.Kind = kinds[0]
 	}
 	if secret := cfg.Auth.JWTSecret; secret != "" && !f.guests {
-		tokens := auth.New([]byte(secret))
+		tokens := auth.New([]byte(secret)).Requiring(cfg.Auth.Issuer, cfg.Auth.Audience)
 		f.Token = func(bot int) (string, error) { return tokens.Issue(fmt.Sprint(f.userPrefix, bot), botTokenLife) }
 		if _, err := f.Token(f.Bots); err != nil {
 			return fmt.Errorf("--user-prefix: %w", err)

@@ -53,6 +53,7 @@ var (
 	eventRule   = textRule{regexp.MustCompile(`^\S+$`), "an event name, such as player.joined"}
 	sha256Rule  = textRule{regexp.MustCompile(`^[0-9a-f]{64}$`), "64 hex digits"}
 	envNameRule = textRule{regexp.MustCompile(`^[^=\x00]+$`), "a variable's name, with no ="}
+	networkRule = textRule{networkText{}, "an IP address or a network, such as 10.0.0.0/8"}
 	originRule  = textRule{regexp.MustCompile(`^([^/\s]+://)?[^/\s,?#@]+/?$`), "one origin with no path, such as https://*.example.com"}
 )
 
@@ -65,10 +66,15 @@ func (v checker) config(c Config) {
 	for i, origin := range c.Origins {
 		v.text(keyPath{"origins"}.Index(i), origin, originRule)
 	}
+	for i, proxy := range c.TrustedProxies {
+		v.text(keyPath{"trusted_proxies"}.Index(i), proxy, networkRule)
+	}
 	v.admin(c)
 	if c.Auth.JWTSecret != "" {
 		v.secret(keyPath{"auth", "jwt_secret"}, c.Auth.JWTSecret)
 	}
+	v.unpadded(keyPath{"auth", "issuer"}, c.Auth.Issuer)
+	v.unpadded(keyPath{"auth", "audience"}, c.Auth.Audience)
 	v.store(keyPath{"store"}, c.Store)
 	v.cluster(c)
 	v.choice(keyPath{"log", "format"}, c.Log.Format, "text", "json")
@@ -114,11 +120,7 @@ func (v checker) admin(c Config) {
 		at := at.Key("tokens").Index(i)
 		v.uniqueName(at, token.Name, labelRule, names)
 		v.choice(at.Key("role"), token.Role, "read", "write")
-		switch {
-		case !v.secret(at.Key("token"), token.Token):
-		case strings.TrimSpace(token.Token) != token.Token:
-			v.Addf(at.Key("token"), "starts or ends with a space or line break, which no HTTP header can carry")
-		case tokens[token.Token]:
+		if v.secret(at.Key("token"), token.Token) && tokens[token.Token] {
 			v.Addf(at.Key("token"), "is the same as an earlier token")
 		}
 		tokens[token.Token] = true
@@ -141,6 +143,9 @@ func (v checker) store(at keyPath, s StoreConfig) {
 	}
 	if s.Dir != "" {
 		v.Addf(at, "set dir or redis, not both")
+	}
+	if !v.unpadded(at.Key("redis"), s.Redis) {
+		return
 	}
 	u, err := url.Parse(s.Redis)
 	if err != nil || u.Opaque != "" || u.Fragment != "" || !strings.HasPrefix(u.Scheme, "redis") && u.Scheme != "unix" {
@@ -258,7 +263,7 @@ func (v checker) inbound(at keyPath, h InboundWebhook, kinds []string) {
 }
 
 func (v checker) outbound(at keyPath, h OutboundWebhook) {
-	if u, err := url.Parse(h.URL); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if u, err := url.Parse(h.URL); v.unpadded(at.Key("url"), h.URL) && (err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https") {
 		v.Addf(at.Key("url"), "must be an http:// or https:// URL")
 	}
 	v.secrets(at.Key("secrets"), h.Secrets)
@@ -345,8 +350,19 @@ func (v checker) secrets(at keyPath, secrets []string) {
 }
 
 func (v checker) secret(at keyPath, secret string) (ok bool) {
-	if ok = strings.TrimSpace(secret) != ""; !ok {
+	if strings.TrimSpace(secret) == "" {
 		v.Addf(at, "is empty")
+		return false
+	}
+	return v.unpadded(at, secret)
+}
+
+// unpadded refuses what a file or an editor adds around a value that another
+// party must match. Whether that party trims it too cannot be known.
+func (v checker) unpadded(at keyPath, text string) (ok bool) {
+	padding := func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
+	if ok = strings.TrimFunc(text, padding) == text; !ok {
+		v.Addf(at, "starts or ends with a space or line break, or a byte-order mark: remove that, here and wherever else the value is used")
 	}
 	return ok
 }

@@ -26,6 +26,9 @@ type Config struct {
 	// Origins lists the web origins, besides the server's own, whose pages may
 	// connect. A * matches any text.
 	Origins []string `yaml:"origins,omitempty" json:"origins,omitzero"`
+	// TrustedProxies lists the addresses and networks, such as 10.0.0.0/8, that may
+	// give a client's address in X-Forwarded-For.
+	TrustedProxies []string `yaml:"trusted_proxies,omitempty" json:"trusted_proxies,omitzero"`
 	// Web is a folder of static files, such as the game's page, for the player
 	// listener to serve.
 	Web   string      `yaml:"web,omitempty" json:"web,omitzero"`
@@ -82,6 +85,10 @@ type AuthConfig struct {
 	// JWTSecret signs player tokens (HS256). Without it the server makes one
 	// up, and listens on loopback only.
 	JWTSecret string `yaml:"jwt_secret,omitempty" json:"jwt_secret,omitzero"`
+	// Issuer and Audience, if set, are the iss and aud that a token must have if
+	// another service signed it with JWTSecret.
+	Issuer   string `yaml:"issuer,omitempty" json:"issuer,omitzero"`
+	Audience string `yaml:"audience,omitempty" json:"audience,omitzero"`
 }
 
 // StoreConfig says where saves go: a folder or Redis, not both.

@@ -310,3 +310,37 @@ func FuzzConfig(f *testing.F) {
 		}
 	})
 }
+
+func TestEverySecretFollowsOneRuleOnWhiteSpace(t *testing.T) {
+	for secret, yaml := range map[string]string{
+		"jwt-secret":           `auth: {jwt_secret: "${S}"}`,
+		"my-login":             `auth: {issuer: "${S}"}`,
+		"my-game":              `auth: {audience: "${S}"}`,
+		"admin-token":          `admin: {tokens: [{name: a, token: "${S}"}]}`,
+		"redis://:pw@cache/0":  `store: {redis: "${S}"}`,
+		"whsec_aW4=":           `webhooks: {inbound: [{name: a, secrets: ["${S}"], kind: a, world: w, command: a.b}]}`,
+		"whsec_b3V0":           `webhooks: {outbound: [{name: a, secrets: ["${S}"], url: "http://stats/", events: [a.b]}]}`,
+		"http://stats/a-token": `webhooks: {outbound: [{name: a, secrets: [whsec_b3V0], url: "${S}", events: [a.b]}]}`,
+	} {
+		for _, value := range []string{secret, secret + "\n", secret + "\r\n", secret + " ", "\t" + secret, "\ufeff" + secret} {
+			_, err := parse("game.yaml", []byte("kinds: {a: {}}\n"+yaml), func(string) (string, bool) { return value, true })
+			refused := err != nil && strings.Contains(err.Error(), "starts or ends with a space") && !strings.Contains(err.Error(), secret)
+			if value == secret && err != nil || value != secret && !refused {
+				t.Errorf("%q: got %v", value, err)
+			}
+		}
+	}
+}
+
+func TestTrustedProxies(t *testing.T) {
+	c := WithDefaults(Config{Kinds: map[string]KindConfig{"a": {}}, TrustedProxies: []string{"10.0.0.0/8", "127.0.0.1", "::1", "::ffff:192.0.2.0/120"}})
+	if got, err := fmt.Sprint(c.ProxyNetworks()), c.Check(); got != "[10.0.0.0/8 127.0.0.1/32 ::1/128 192.0.2.0/24]" || err != nil {
+		t.Errorf("got %s, %v", got, err)
+	}
+	for _, bad := range []string{"localhost", "10.0.0.0/33", "10.0.0.1:80", "*"} {
+		c.TrustedProxies = []string{bad}
+		if err := c.Check(); err == nil || !strings.Contains(err.Error(), "must be an IP address or a network") {
+			t.Errorf("%s: got %v", bad, err)
+		}
+	}
+}

@@ -1,9 +1,6 @@
 package config
 
 import (
-	"cmp"
-	"crypto/tls"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -55,19 +52,4 @@ func (c Effective) isUnderWeb(path string) bool {
 	absolute, _ := filepath.Abs(path)
 	relative, err := filepath.Rel(web, absolute)
 	return path != "" && err == nil && filepath.IsLocal(relative)
-}
-
-// LoadTLS gives nil if TLS is off.
-func LoadTLS(c TLSConfig) (*tls.Config, error) {
-	if c.Cert == "" {
-		return nil, nil
-	}
-	const maxPEMBytes = 1 << 20
-	cert, certErr := userfile.Read(c.Cert, maxPEMBytes)
-	key, keyErr := userfile.Read(c.Key, maxPEMBytes)
-	pair, err := tls.X509KeyPair(cert, key)
-	if err := cmp.Or(certErr, keyErr, err); err != nil {
-		return nil, fmt.Errorf("load the TLS certificate %s: %w", c.Cert, err)
-	}
-	return &tls.Config{Certificates: []tls.Certificate{pair}}, nil
 }

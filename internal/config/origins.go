@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gameserver/gameserver/internal/ownpage"
 )
 
 // OriginChecker returns a test of whether a request's Origin is the server's
@@ -16,7 +18,7 @@ func (c Effective) OriginChecker() func(r *http.Request) bool {
 	}
 	return func(r *http.Request) bool {
 		origin := r.Header.Get("Origin")
-		if _, host, ok := strings.Cut(origin, "://"); origin == "" || ok && strings.EqualFold(host, r.Host) {
+		if origin == "" || ownpage.Sent(r) {
 			return true
 		}
 		return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(origin) })

@@ -26,8 +26,8 @@ func Check(ctx context.Context, c config.Effective, plugins []framework.Plugin, 
 		_, err = webhookEndpoints(c, kinds)
 	}
 	_, webErr := c.WebFiles()
-	_, tlsErr := config.LoadTLS(c.TLS)
-	_, adminTLSErr := config.LoadTLS(c.Admin.TLS)
+	_, tlsErr := loadCertificate(c.TLS, c.NewLogger(stderr))
+	_, adminTLSErr := loadCertificate(c.Admin.TLS, c.NewLogger(stderr))
 	if c.Store.Redis != "" {
 		err = errors.Join(err, store.CheckRedisURL(c.Store.Redis))
 	}

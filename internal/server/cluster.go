@@ -8,7 +8,6 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/gameserver/gameserver/internal/cluster"
-	"github.com/gameserver/gameserver/internal/config"
 	"github.com/gameserver/gameserver/internal/server/playerapi"
 	"github.com/gameserver/gameserver/internal/sockets"
 	"github.com/gameserver/gameserver/internal/storage/store"
@@ -22,10 +21,11 @@ func (s *Server) joinCluster(ctx context.Context) (*cluster.Node, error) {
 	if redis, ok := s.store.(*store.Redis); ok && s.config.Cluster != nil {
 		options.Coordinator = cluster.Redis(redis, s.config.Cluster.Lease)
 	}
-	if own, err := config.LoadTLS(s.config.TLS); err != nil {
+	if own, err := loadCertificate(s.config.TLS, s.log); err != nil {
 		return nil, err
 	} else if own != nil {
-		options.Certificate = own.Certificates[0].Certificate[0]
+		s.publishedCertificate = own.Current()
+		options.Certificate = s.publishedCertificate.Certificate[0]
 	}
 	return cluster.Join(ctx, options)
 }

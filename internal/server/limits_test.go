@@ -36,13 +36,17 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func newRig(t *testing.T, limits config.LimitsConfig) rig {
+func newRig(t *testing.T, limits config.LimitsConfig, changes ...func(*config.Config)) rig {
 	t.Helper()
 	limits.JoinTimeout = time.Hour // so that only the limit under test closes anything
-	s, err := New(config.Config{
+	c := config.Config{
 		Listen: "127.0.0.1:0", Store: config.StoreConfig{Dir: t.TempDir()}, Logger: slog.New(slog.DiscardHandler), Limits: limits,
 		Kinds: map[string]config.KindConfig{"arena": {Plugins: []config.PluginConfig{{Name: "relay"}}}},
-	})
+	}
+	for _, change := range changes {
+		change(&c)
+	}
+	s, err := New(c)
 	must(t, err)
 	must(t, s.Listen())
 	ctx, stop := context.WithCancel(context.Background())
@@ -87,9 +91,11 @@ func (r rig) get(path, headers string, status int) peer {
 	return p
 }
 
+const upgradeHeaders = "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n"
+
 func (r rig) upgrade() peer {
 	r.t.Helper()
-	return r.get(worldPath+"/ws", "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n", 101)
+	return r.get(worldPath+"/ws", upgradeHeaders, 101)
 }
 
 func (r rig) joined(user string) peer {

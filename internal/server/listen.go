@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -27,9 +28,9 @@ func (s *Server) Listen() error {
 	if len(s.listeners) > 0 {
 		return nil
 	}
-	err := s.listen("players", s.config.Listen, s.config.TLS, s.capacity.playerSockets, s.router)
+	err := s.listen("players", s.config.Listen, s.config.TLS, s.publishedCertificate, s.capacity.playerSockets, s.router)
 	if err == nil && s.admin != nil {
-		err = s.listen("admin", s.config.Admin.Listen, s.config.Admin.TLS, s.capacity.adminSockets, s.admin)
+		err = s.listen("admin", s.config.Admin.Listen, s.config.Admin.TLS, nil, s.capacity.adminSockets, s.admin)
 	}
 	if err != nil {
 		s.closeListeners(s.ctx)
@@ -41,8 +42,8 @@ func (s *Server) Listen() error {
 	return nil
 }
 
-func (s *Server) listen(role, address string, keys config.TLSConfig, maxSockets int, handler http.Handler) error {
-	tlsConfig, err := config.LoadTLS(keys)
+func (s *Server) listen(role, address string, keys config.TLSConfig, published *tls.Certificate, maxSockets int, handler http.Handler) error {
+	tlsConfig, err := s.tlsConfig(keys, published)
 	if err != nil {
 		return fmt.Errorf("listen for %s: %w", role, err)
 	}

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/gameserver/gameserver/internal/ownpage"
 	"github.com/gameserver/gameserver/internal/server/playerapi"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/transports"
@@ -45,6 +46,7 @@ func (t transportServer) AllowsOrigin(r *http.Request) bool { return t.allowsOri
 const clientPath = "/v1/client/"
 
 func (s *Server) mountPlayerRoutes() error {
+	s.router.Use(s.findClient)
 	playerapi.API{
 		Host: s.host, Tokens: s.tokens, Guests: *s.config.Auth.Guests, Verify: s.verify, Ready: s.ready,
 		AllowsOrigin: s.config.OriginChecker(), RequestsPerSecond: s.config.Limits.HTTPRequestsPerSecond,
@@ -92,6 +94,7 @@ func staticFiles(files fs.FS) http.HandlerFunc {
 			return
 		}
 		w.Header().Set("Cache-Control", "no-cache")
+		ownpage.Mark(w, r)
 		server.ServeHTTP(w, r)
 	}
 }

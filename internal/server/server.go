@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -57,6 +58,8 @@ type Server struct {
 	capacity  capacity
 	gate      *admission.Gate
 	listeners []*listener
+	// publishedCertificate is the one that other nodes know this one by, if it has TLS.
+	publishedCertificate *tls.Certificate
 	// playerSockets is nil unless the server itself listens.
 	playerSockets atomic.Pointer[sockets.Listener]
 
@@ -177,7 +180,7 @@ func (s *Server) loadTokens(ctx context.Context) (*auth.Tokens, error) {
 			return nil, fmt.Errorf("keep the generated secret: %w", err)
 		}
 	}
-	return auth.New([]byte(secret)), nil
+	return auth.New([]byte(secret)).Requiring(s.config.Auth.Issuer, s.config.Auth.Audience), nil
 }
 
 func (s *Server) verify(token string) (string, error) {

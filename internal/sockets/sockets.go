@@ -4,6 +4,7 @@
 package sockets
 
 import (
+	"cmp"
 	"container/list"
 	"context"
 	"crypto/tls"
@@ -90,6 +91,7 @@ type Conn struct {
 	// The listener's lock guards these.
 	place        *list.Element // in no list while the socket is held or closed
 	holds        int
+	remoteAddr   string // of its latest request, if that was noted
 	upgradedFrom string
 	closed       bool
 }
@@ -137,7 +139,7 @@ func (l *Listener) ConnState(conn net.Conn, state http.ConnState) {
 	case state == http.StateActive:
 		l.unheld.MoveToBack(c.place)
 	case state == http.StateHijacked:
-		c.upgradedFrom = c.RemoteAddr().String()
+		c.upgradedFrom = cmp.Or(c.remoteAddr, c.RemoteAddr().String())
 		l.upgraded[c.upgradedFrom] = c
 	}
 }
@@ -162,6 +164,16 @@ func Holding(next http.Handler) http.Handler {
 		defer Hold(r)()
 		next.ServeHTTP(w, r)
 	})
+}
+
+// NoteRemoteAddr lets [Listener.HoldUpgraded] find the socket of a request whose
+// RemoteAddr has been replaced.
+func NoteRemoteAddr(r *http.Request) {
+	if c, ok := r.Context().Value(connKey{}).(*Conn); ok {
+		c.listener.mu.Lock()
+		defer c.listener.mu.Unlock()
+		c.remoteAddr = r.RemoteAddr
+	}
 }
 
 // HoldUpgraded is [Hold] for the socket from remoteAddr, if a handler has taken

@@ -29,6 +29,8 @@ type Options struct {
 	Cluster  *cluster.Node
 	// Drain stops the host, and returns when it has stopped.
 	Drain func()
+	// FindClient is middleware that makes RemoteAddr the address of the client, and not of a proxy.
+	FindClient func(http.Handler) http.Handler
 }
 
 // Token is a bearer token. Its Name stands for it in the audit log.

@@ -5,9 +5,10 @@ package auth
 import (
 	"bytes"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,9 +19,11 @@ import (
 
 const (
 	guestTTL = 30 * 24 * time.Hour
-	// clockSkew lets a token work at once when its issuer's clock is ahead.
-	clockSkew = time.Minute
+	// ownIssuer is the iss of the server's own tokens, where an issuer is required.
+	ownIssuer = "gameserver"
 )
+
+var guestID = regexp.MustCompile(`^guest-[a-z2-7]{26}$`)
 
 var errNoSecret = errors.New("the token secret is empty")
 
@@ -28,6 +31,8 @@ var errNoSecret = errors.New("the token secret is empty")
 type Tokens struct {
 	secret []byte
 	parser *jwt.Parser
+	// issuer and audience are required unless they are empty.
+	issuer, audience string
 }
 
 // New returns Tokens that sign with secret. With an empty one, every call fails.
@@ -36,6 +41,12 @@ func New(secret []byte) *Tokens {
 		secret: bytes.Clone(secret),
 		parser: jwt.NewParser(jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()})),
 	}
+}
+
+// Requiring returns Tokens that refuse another issuer's tokens, and those for
+// another audience. Either may be empty, to allow any. Their own tokens pass.
+func (t *Tokens) Requiring(issuer, audience string) *Tokens {
+	return &Tokens{secret: t.secret, parser: t.parser, issuer: issuer, audience: audience}
 }
 
 // Issue returns a token for user that lasts for ttl, or for ever if ttl is 0.
@@ -48,6 +59,12 @@ func (t *Tokens) Issue(user string, ttl time.Duration) (string, error) {
 	}
 	now := time.Now()
 	c := jwt.RegisteredClaims{Subject: user, IssuedAt: jwt.NewNumericDate(now)}
+	if t.issuer != "" {
+		c.Issuer = ownIssuer
+	}
+	if t.audience != "" {
+		c.Audience = jwt.ClaimStrings{t.audience}
+	}
 	if ttl != 0 {
 		c.ExpiresAt = jwt.NewNumericDate(now.Add(ttl))
 	}
@@ -68,26 +85,32 @@ func (t *Tokens) Verify(token string) (user string, err error) {
 		return "", errors.New("token is missing")
 	}
 	var c claims
-	_, err = t.parser.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) { return t.secret, nil })
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasSuffix(mismatch.Field, "sub") {
-		return "", errors.New("token has a bad sub: the user id must be a string")
-	} else if err != nil {
+	parsed, err := t.parser.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) { return t.secret, nil })
+	if err != nil {
 		return "", err // the library's errors begin "token is ..." and name the cause
+	}
+	if _, critical := parsed.Header["crit"]; critical { // RFC 7515, section 4.1.11
+		return "", errors.New("token has a crit header, and this server supports no extension")
 	}
 	if err := step.CheckUser(c.Subject); err != nil {
 		return "", fmt.Errorf("token has a bad sub: %w", err)
 	}
+	if err := t.checkParties(c); err != nil {
+		return "", err
+	}
 	return c.Subject, nil
 }
 
-// claims allows clockSkew on nbf alone; the parser's leeway would stretch exp too.
-type claims struct{ jwt.RegisteredClaims }
-
-func (c claims) GetNotBefore() (*jwt.NumericDate, error) {
-	if c.NotBefore == nil {
-		return nil, nil
+func (t *Tokens) checkParties(c claims) error {
+	// A guest cannot log in again, so their token outlasts the setting of either requirement.
+	guest := guestID.MatchString(c.Subject) && (c.Issuer == "" || c.Issuer == ownIssuer)
+	if t.issuer != "" && c.Issuer != t.issuer && c.Issuer != ownIssuer && !guest {
+		return fmt.Errorf("token has the iss %.100q, which is not the server's auth.issuer", c.Issuer)
 	}
-	return jwt.NewNumericDate(c.NotBefore.Add(-clockSkew)), nil
+	if t.audience != "" && !slices.Contains(c.Audience, t.audience) && (!guest || len(c.Audience) > 0) {
+		return errors.New("token is not for this game: its aud lacks the server's auth.audience")
+	}
+	return nil
 }
 
 // Guest makes up an unguessable user and a token for it that lasts 30 days.

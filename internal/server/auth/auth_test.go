@@ -62,6 +62,12 @@ func TestTokensMadeElsewhere(t *testing.T) {
 		"expired":             {hs256, key, jwt.MapClaims{"sub": "u", "exp": in(-time.Second)}, "expired"},
 		"no sub":              {hs256, key, jwt.MapClaims{}, "sub"},
 		"numeric sub":         {hs256, key, jwt.MapClaims{"sub": 7}, "the user id must be a string"},
+		"Sub beside sub":      {hs256, key, jwt.MapClaims{"sub": "u", "Sub": "x", "suB": "x", "ſub": "x"}, ""},
+		"only a Sub":          {hs256, key, jwt.MapClaims{"Sub": "u"}, "bad sub"},
+		"an Exp":              {hs256, key, jwt.MapClaims{"sub": "u", "Exp": 1, "NBF": "soon"}, ""},
+		"expired in 1970":     {hs256, key, jwt.MapClaims{"sub": "u", "exp": 0}, "expired"},
+		"exp as a date":       {hs256, key, jwt.MapClaims{"sub": "u", "exp": "2030-01-01"}, "bad exp"},
+		"any parties":         {hs256, key, jwt.MapClaims{"sub": "u", "iss": "a", "aud": "b"}, ""},
 		"another secret":      {hs256, []byte("other"), jwt.MapClaims{"sub": "u"}, "signature is invalid"},
 		"HS512":               {jwt.SigningMethodHS512, key, jwt.MapClaims{"sub": "u"}, "HS512"},
 		"none":                {jwt.SigningMethodNone, jwt.UnsafeAllowNoneSignatureType, jwt.MapClaims{"sub": "u"}, "none"},
@@ -90,5 +96,45 @@ func TestAnEmptySecretVerifiesNothing(t *testing.T) {
 	}
 	if _, _, err := New(nil).Guest(); err == nil {
 		t.Error("issued")
+	}
+}
+
+func TestACriticalHeaderIsRefused(t *testing.T) {
+	unsigned := jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.MapClaims{"sub": "u"})
+	unsigned.Header["crit"], unsigned.Header["once"] = []string{"once"}, true
+	token, _ := unsigned.SignedString([]byte(secret))
+	if _, err := New([]byte(secret)).Verify(token); err == nil || !strings.Contains(err.Error(), "crit") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestIssuerAndAudience(t *testing.T) {
+	plain := New([]byte(secret))
+	strict := plain.Requiring("login", "game")
+	signed := func(claims jwt.MapClaims) string {
+		token, _ := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(secret))
+		return token
+	}
+	guestOf := func(tokens *Tokens) string {
+		_, token, _ := tokens.Guest()
+		return token
+	}
+	own, _ := strict.Issue("u", 0)
+	for name, c := range map[string]struct{ token, refusal string }{
+		"both right":           {signed(jwt.MapClaims{"sub": "u", "iss": "login", "aud": "game"}), ""},
+		"one of two audiences": {signed(jwt.MapClaims{"sub": "u", "iss": "login", "aud": []string{"forum", "game"}}), ""},
+		"the server's own":     {own, ""},
+		"a guest":              {guestOf(strict), ""},
+		"an earlier guest":     {guestOf(plain), ""},
+		"another game's guest": {guestOf(plain.Requiring("login", "chess")), "auth.audience"},
+		"another audience":     {signed(jwt.MapClaims{"sub": "u", "iss": "login", "aud": "forum"}), "auth.audience"},
+		"no audience":          {signed(jwt.MapClaims{"sub": "u", "iss": "login", "Aud": "game"}), "auth.audience"},
+		"named like a guest":   {signed(jwt.MapClaims{"sub": "guest-7"}), "auth.issuer"},
+		"another issuer":       {signed(jwt.MapClaims{"sub": "u", "iss": "forum", "aud": "game"}), "auth.issuer"},
+		"no issuer":            {signed(jwt.MapClaims{"sub": "u", "aud": "game"}), "auth.issuer"},
+	} {
+		if _, err := strict.Verify(c.token); (err == nil) != (c.refusal == "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }

@@ -19,7 +19,7 @@ import (
 type Browser struct{ ctx context.Context }
 
 // Start runs Chromium until the test ends. Without one on PATH it skips the test.
-func Start(t testing.TB) *Browser {
+func Start(t testing.TB, flags ...chromedp.ExecAllocatorOption) *Browser {
 	t.Helper()
 	path := testkit.Need(t, "Chromium", "chromium", "chromium-browser", "google-chrome")
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
@@ -27,7 +27,7 @@ func Start(t testing.TB) *Browser {
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		// Chromium does not start as root with its sandbox.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
+	allocator, release := chromedp.NewExecAllocator(context.Background(), append(options, flags...)...)
 	t.Cleanup(release)
 	ctx, stop := chromedp.NewContext(allocator)
 	t.Cleanup(stop)
