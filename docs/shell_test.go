@@ -48,6 +48,13 @@ var readers = map[string]func(s *shell, sh, yaml []string){
 		s.start("kinds: {demo: {plugins: [{name: objectsim}]}}")
 		s.run(sh[0], `"value":{"id":1}`, `"vx"`)
 	},
+	"docs/operations.md": func(s *shell, sh, yaml []string) {
+		s.t.Setenv("JWT_SECRET", servertest.JWTSecret)
+		check, serve, _ := strings.Cut(sh[0], "\n")
+		s.write("game.yaml", yaml[0])
+		s.run(check, `"audience": "my-game"`)
+		s.serve(yaml[0], serve)
+	},
 	"docs/processes.md": func(s *shell, sh, _ []string) {
 		s.start("kinds: {arena: {plugins: [{name: bank, process: true}]}}")
 		s.run(strings.SplitAfter(sh[0], "\n")[1])
