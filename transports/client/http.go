@@ -167,7 +167,7 @@ func (c *pollConn) postBatches() {
 // numbered, so it takes each once.
 func (c *pollConn) post(body []byte, first uint64) (err error) {
 	header := http.Header{"Frame-Number": {strconv.FormatUint(first, 10)}}
-	for failures := 0; failures < postAttempts; failures++ {
+	for failures := range postAttempts {
 		if !sleep(c.ctx, backoff(failures)) {
 			return context.Cause(c.ctx)
 		}
