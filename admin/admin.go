@@ -75,6 +75,8 @@ func (a *api) Mount(h *host.Host) (http.Handler, error) {
 	a.saveRoutes()
 	a.recordingRoutes()
 	a.profileRoutes()
+	a.mailRoutes()
+	a.transferRoutes()
 	a.banRoutes()
 	a.pluginRoutes()
 	a.webhookRoutes()

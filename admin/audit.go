@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	auditKept    = 10_000
-	maxAuditPath = 1024
+	auditKept       = 10_000
+	maxAuditPath    = 1024
+	maxAuditDetails = 4096
 )
 
 type auditEntry struct {
@@ -33,6 +34,7 @@ type auditEntry struct {
 	Path    string    `json:"path" doc:"With its query, and without escapes"`
 	Status  int       `json:"status"`
 	Outcome string    `json:"outcome" doc:"ok, or the refusal's code"`
+	Details string    `json:"details,omitempty" doc:"What the path does not say, such as a ban's terms"`
 }
 
 type auditPage struct {
@@ -51,7 +53,7 @@ func (a *api) describeWrite(r *http.Request, status int) auditEntry {
 	}
 	entry := auditEntry{
 		Token: who.name, Address: r.RemoteAddr, Method: r.Method, Status: status, Outcome: cmp.Or(who.refusal, "ok"),
-		Path: shorten(a.secrets.Text(path), maxAuditPath),
+		Path: shorten(a.secrets.Text(path), maxAuditPath), Details: shorten(a.secrets.Text(who.details), maxAuditDetails),
 	}
 	if item := a.spec.OpenAPI().Paths[chi.RouteContext(r.Context()).RoutePattern()]; item != nil {
 		for _, op := range []*huma.Operation{item.Put, item.Post, item.Patch, item.Delete} {

@@ -92,8 +92,12 @@ func (a *api) exportProfile(ctx context.Context, in *profileInput) (json.RawMess
 	if err != nil {
 		return nil, err
 	}
-	a.saveHolder(ctx, id)
-	return a.options.Archive.ExportProfile(ctx, id)
+	current := a.saveHolder(ctx, id)
+	file, err := a.options.Archive.ExportProfile(ctx, id)
+	if err == nil && !current {
+		file = archive.MarkStale(file)
+	}
+	return file, err
 }
 
 func (a *api) deleteProfile(ctx context.Context, in *profileInput) (none, error) {
@@ -101,7 +105,10 @@ func (a *api) deleteProfile(ctx context.Context, in *profileInput) (none, error)
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, a.host.DeleteProfile(ctx, id)
+	if err := a.host.DeleteProfile(ctx, id); err != nil {
+		return none{}, err
+	}
+	return none{}, a.deleteRefusedMail(ctx, id)
 }
 
 type importProfileInput struct {

@@ -145,7 +145,12 @@ func (a *api) writeSlot(ctx context.Context, id archive.WorldID, slot string, pr
 		if err != nil {
 			return err
 		}
+		kind, err := a.host.KindOf(id)
+		if err != nil {
+			return err
+		}
 		commit.At = time.Now()
+		commit.Expires = kind.Expiry(commit.At, !running)
 		return stored.Commit(ctx, commit)
 	})
 }
@@ -154,18 +159,29 @@ func (a *api) exportSlot(ctx context.Context, id archive.WorldID, in *slotInput)
 	if err := checkSlot(archive.CheckReadableSlot, in.Slot); err != nil {
 		return nil, err
 	}
-	if w, err := a.host.Running(id); err == nil {
-		ctx, cancel := context.WithTimeout(ctx, stuckWorldTimeout)
-		defer cancel()
-		if info, err := w.Info(ctx); err == nil && info.Save.Slot == in.Slot && info.Save.Unsaved {
-			_ = w.Save(ctx, "") // if the world cannot save, its last save is worth all the more
-		}
-	}
+	current := a.saveIfActive(ctx, id, in.Slot) // if the world cannot save, its last save is worth all the more
 	file, err := a.options.Archive.ExportSlot(ctx, id, in.Slot)
 	if errors.Is(err, archive.ErrNotFound) {
 		return nil, errNoSlot(id, in.Slot)
+	} else if err == nil && !current {
+		file = archive.MarkStale(file)
 	}
 	return file, err
+}
+
+// saveIfActive saves a world that is running on a slot, and reports whether the slot is now up to date.
+func (a *api) saveIfActive(ctx context.Context, id archive.WorldID, slot string) bool {
+	w, err := a.host.Running(id)
+	if err != nil {
+		return true
+	}
+	brief, cancel := context.WithTimeout(ctx, stuckWorldTimeout)
+	defer cancel()
+	info, err := w.Info(brief)
+	if err == nil && info.Save.Slot == slot && info.Save.Unsaved {
+		err = w.Save(ctx, "")
+	}
+	return err == nil
 }
 
 type importSlotInput struct {

@@ -5,8 +5,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/gameserver/gameserver"
 	"github.com/gameserver/gameserver/internal/storage/store"
+	"github.com/gameserver/gameserver/internal/testkit/redistest"
 )
 
 const saves = mainWorld + "/saves"
@@ -127,4 +130,28 @@ func TestProfiles(t *testing.T) {
 	r.refused("POST "+profile+"/import", file, 409, "conflict")
 	r.join("ann", "main")
 	r.ok("GET "+mainWorld+"/state", "").has(`"ann":{"coins":10}`)
+}
+
+func TestAnExportThatLacksTheLastChangeIsMarkedStale(t *testing.T) {
+	redis := redistest.Start(t)
+	r := newRig(t, func(c *gameserver.Config) {
+		c.Store = gameserver.StoreConfig{Redis: redis.URL(), DurableTimeout: time.Second}
+	})
+	exports := []string{saves + "/default/export", "/v1/profiles/arena/ann/export"}
+	change := func() {
+		r.add("1")
+		r.ok("POST "+mainWorld+"/commands/bank.add?user=ann", `{"coins":1}`)
+	}
+	r.join("ann", "main")
+	change()
+	for _, path := range exports {
+		r.ok("GET "+path, "").has(`{"format":`, `"coins":1`)
+	}
+	redis.Do("CONFIG", "SET", "maxmemory", "1")
+	change()
+	file := r.ok("GET "+exports[0], "").has(`{"stale":true,`, `"coins":1`).body
+	r.ok("GET "+exports[1], "").has(`{"stale":true,`, `"coins":1`)
+	redis.Do("CONFIG", "SET", "maxmemory", "0")
+	r.shows(exports[0], `{"format":`)
+	r.ok("POST "+saves+"/old/import", file)
 }

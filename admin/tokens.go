@@ -74,6 +74,8 @@ type caller struct {
 	name    string
 	write   bool
 	refusal string
+	// details is what the audit log should say of a write besides its path.
+	details string
 }
 
 type callerKey struct{}

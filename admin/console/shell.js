@@ -9,6 +9,7 @@ import { badge, button, empty } from "./lib/widgets.js";
 import { audit } from "./views/audit.js";
 import { bans } from "./views/bans.js";
 import { events } from "./views/events.js";
+import { mail } from "./views/mail.js";
 import { nodes } from "./views/nodes.js";
 import { plugins } from "./views/plugins.js";
 import { profiles } from "./views/profiles.js";
@@ -25,6 +26,7 @@ const sections = [
   { id: "worlds", title: "Worlds", view: (page) => (page.params.length > 0 ? world(page) : worlds(page)) },
   { id: "events", title: "Events", view: events },
   { id: "profiles", title: "Profiles", view: profiles },
+  { id: "mail", title: "Mail", view: mail },
   { id: "bans", title: "Bans", view: bans },
   { id: "saves", title: "Saves", view: saves },
   { id: "plugins", title: "Plugins", view: plugins },

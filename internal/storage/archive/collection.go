@@ -3,6 +3,7 @@ package archive
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -46,6 +47,41 @@ func (c *Collection) Put(ctx context.Context, key string, value any) error {
 // Delete removes keys, present or not, atomically.
 func (c *Collection) Delete(ctx context.Context, keys ...string) error {
 	return c.write(ctx, deletions(keys))
+}
+
+// Take deletes a key, and atomically applies the postings that exchange makes of
+// its value. Of calls at once, on any nodes, at most one succeeds. The others
+// give ErrFenced, or ErrNotFound once the key has gone.
+func (c *Collection) Take(ctx context.Context, key string, exchange func(json.RawMessage) ([]Posting, error)) error {
+	a, guard := c.archive, store.Guard{Fence: c.place.space + "/" + key, Token: rand.Text()}
+	find := func() ([]Message, error) {
+		found, err := a.readMessages(ctx, c.place, store.Range{From: key, To: key + "\x00"})
+		if err == nil && len(found) == 0 {
+			err = ErrNotFound
+		}
+		return found, err
+	}
+	if _, err := find(); err != nil { // any text may be asked for, but only a key can name a fence
+		return err
+	}
+	if err := a.store.Claim(ctx, store.Claim{Guard: guard, Holder: guard.Token, Steal: true}); err != nil {
+		return c.place.failed(err)
+	}
+	defer a.release(ctx, guard) //nolint:errcheck // the next claim steals it
+	found, err := find()
+	if err != nil {
+		return err
+	}
+	postings, err := exchange(found[0].Body)
+	if err != nil {
+		return err
+	}
+	writes, err := encodePostings(postings)
+	if err != nil {
+		return err
+	}
+	writes = append(writes, store.Write{Space: c.place.space, Values: deletions([]string{key})})
+	return c.place.failed(a.store.Commit(ctx, &store.Batch{Guards: []store.Guard{guard}, Seq: 1, Writes: writes}))
 }
 
 func (c *Collection) write(ctx context.Context, changes records) error {

@@ -102,6 +102,11 @@ func (a *Archive) ExportProfile(ctx context.Context, id ProfileID) ([]byte, erro
 	return a.exportBytes(ctx, ExportOptions{Profiles: []ProfileID{id}})
 }
 
+// MarkStale notes in an exported file that a running world had newer data, which it could not save.
+func MarkStale(file []byte) []byte {
+	return bytes.Replace(file, []byte("{"), []byte("{\n  \"stale\": true,"), 1)
+}
+
 func (a *Archive) exportBytes(ctx context.Context, o ExportOptions) ([]byte, error) {
 	var file bytes.Buffer
 	if _, err := a.Export(ctx, &file, o); err != nil {

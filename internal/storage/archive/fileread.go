@@ -124,7 +124,7 @@ func (f *fileReader) readDocument() error {
 	if err := f.expect('{'); err != nil {
 		return err
 	}
-	unread := map[any]func() error{"format": f.readFormat, "items": f.readItems}
+	unread := map[any]func() error{"format": f.readFormat, "items": f.readItems, "stale": f.readStale}
 	for f.json.More() {
 		key, err := f.token()
 		if err != nil {
@@ -142,7 +142,7 @@ func (f *fileReader) readDocument() error {
 	if err := f.expect('}'); err != nil {
 		return err
 	}
-	if len(unread) > 0 {
+	if delete(unread, "stale"); len(unread) > 0 {
 		return errors.New(`it needs both "format" and "items"`)
 	}
 	if _, err := f.token(); !errors.Is(err, io.EOF) {
@@ -162,6 +162,11 @@ func (f *fileReader) readFormat() error {
 		return fmt.Errorf("there is no format %d", version)
 	}
 	return nil
+}
+
+// readStale passes over the note of [MarkStale], which is for people.
+func (f *fileReader) readStale() error {
+	return f.readValue(`"stale"`, reflect.ValueOf(new(bool)).Elem())
 }
 
 func (f *fileReader) readItems() error {

@@ -2,6 +2,9 @@ package post
 
 import (
 	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
 	"time"
 )
 
@@ -25,6 +28,20 @@ const TicketLifetime = time.Hour
 
 // TicketsOf is the start of the ids of a user's entries in [Travellers].
 func TicketsOf(user string) string { return path(user, "") }
+
+// Traveller is the user of an entry in [Travellers].
+func Traveller(id string) string {
+	escaped, _, _ := strings.Cut(id, "/")
+	user, _ := url.PathUnescape(escaped) // path escaped it
+	return user
+}
+
+// IssuedAt is the time that a ticket's id begins with.
+func (t *Ticket) IssuedAt() time.Time {
+	var nanoseconds int64
+	_, _ = fmt.Sscanf(t.ID, "%x-", &nanoseconds) // newID wrote it
+	return time.Unix(0, nanoseconds).UTC()
+}
 
 // Name is the entry's own, where ID is the transfer's.
 func (t *Ticket) Name() string {
