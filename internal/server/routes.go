@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"io/fs"
 	"net/http"
 	"path"
@@ -9,6 +10,7 @@ import (
 	"github.com/gameserver/gameserver/internal/ownpage"
 	"github.com/gameserver/gameserver/internal/server/playerapi"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/storage/store"
 	"github.com/gameserver/gameserver/transports"
 	httptransport "github.com/gameserver/gameserver/transports/http"
 	"github.com/gameserver/gameserver/transports/js"
@@ -68,10 +70,18 @@ func (s *Server) mountPlayerRoutes() error {
 	return err
 }
 
-// ready asks the store too, which may be failing while no world has anything to save.
+// ready asks the store too, which may be failing while no world has anything to
+// save. In a cluster it is the lease that says when an outage has lasted too long.
+// Anyone may read the answer, so it holds no address.
 func (s *Server) ready() error {
-	if err := s.store.Status().Err; err != nil {
-		return step.Errorf(step.CodeUnavailable, "the store is failing: %v", err)
+	err := s.store.Status().Err
+	for _, cause := range []error{store.ErrUnfit, store.ErrFull} {
+		if errors.Is(err, cause) {
+			return step.Errorf(step.CodeUnavailable, "the store is failing: %v", cause)
+		}
+	}
+	if err != nil && s.config.Cluster == nil {
+		return step.Errorf(step.CodeUnavailable, "the store is failing; the server's log says why")
 	}
 	return s.host.Ready()
 }

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -63,11 +64,19 @@ func (w *World) Commit(ctx context.Context, c *Commit) error {
 	p := w.newPlan()
 	if err := p.add(ctx, c); err != nil {
 		if isDamaged(err) {
-			return refuse(err)
+			// What a store has forgotten looks like damage, and only the fence can tell.
+			return cmp.Or(w.checkFence(ctx), refuse(err))
 		}
 		return err
 	}
 	w.pending = p
+	return w.send(ctx)
+}
+
+// checkFence makes a commit that changes nothing.
+func (w *World) checkFence(ctx context.Context) error {
+	w.pending = w.newPlan()
+	w.pending.slot = w.slot
 	return w.send(ctx)
 }
 

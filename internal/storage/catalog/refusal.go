@@ -62,7 +62,7 @@ func (s swap) remedy() string {
 		return fmt.Sprintf("declare it as %s, within the save plugin's scope", s.gone.option())
 	case s.added.Keep != s.gone.Keep:
 		return fmt.Sprintf("keep %s declared as %s, and copy its rows in a hook to a %s table of another name", s.gone.Name, s.gone.option(), s.added.option())
-	case s.added.Role != "" || strings.HasSuffix(s.added.Name, ".snapshot"): // these take no StoredAs
+	case strings.HasSuffix(s.added.Name, ".snapshot"): // which takes no StoredAs
 		return "keep the name " + s.gone.Name
 	}
 	return fmt.Sprintf("declare %s with framework.StoredAs(%q)", s.added.Name, s.gone.StoredAs)

@@ -1,9 +1,11 @@
 package calls
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -71,9 +73,10 @@ func decodePage(number int, value json.RawMessage) (*page, error) {
 		return nil, err
 	}
 	if len(stored.Keys) == 0 || len(stored.Keys)%len(digest{}) != 0 || len(stored.Entries) == 0 || stored.Entries[0] != '[' {
-		return nil, fmt.Errorf("it is not a page of keys")
+		return nil, errors.New("it is not a page of keys")
 	}
-	return &page{number, stored.Keys, stored.Entries[1 : len(stored.Entries)-1], stored.Opened, stored.Expires}, nil
+	entries := bytes.TrimSpace(stored.Entries[1 : len(stored.Entries)-1])
+	return &page{number, stored.Keys, entries, stored.Opened, stored.Expires}, nil
 }
 
 // A book is one caller's keys.
