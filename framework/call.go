@@ -31,6 +31,14 @@ func (c Command[In, Out]) Require(w *World) {
 	declared.Needs = append(declared.Needs, w.guest().Qualify(string(c)))
 }
 
+// RequireMail declares, in Setup, that some kind of this profile group must save
+// profiles and let plugins call the command. A config in which [Command.Mail]
+// would wait for ever is then refused at start.
+func (c Command[In, Out]) RequireMail(w *World) {
+	declared := w.guest().Declare()
+	declared.Mails = append(declared.Mails, w.guest().Qualify(string(c)))
+}
+
 // Send calls the command and discards the result. A failure is logged.
 func (c Command[In, Out]) Send(w *World, in In) { c.SendFor(w, "", in) }
 
@@ -42,10 +50,12 @@ func (c Command[In, Out]) SendFor(w *World, user string, in In) {
 // Mail is [Command.SendFor] for a user who may be offline or in another world.
 // The message is stored with this step's state, and runs exactly once, in the
 // world of the profile group that next holds the user's profile and has the command.
-// It panics if user is empty or too long to be a user id.
+// If user is empty or too long to be a user id, the command that is running fails
+// with "bad_input", and any other hook panics.
 func (c Command[In, Out]) Mail(w *World, user string, in In) {
 	if err := step.CheckUser(user); err != nil {
-		panic(fmt.Sprintf("mail for %s: %v", c, err))
+		w.guest().Refuse(fmt.Errorf("mail for %s: %w", c, err))
+		return
 	}
 	call := c.call(w.guest(), user, in)
 	w.request(step.HostMail, step.MailRequest{User: user, Command: call.Command, Input: call.Input})

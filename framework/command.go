@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -23,6 +24,25 @@ type Call struct {
 	Sender string
 	// Key is the call's idempotency key, if any. For a webhook it is the delivery's id.
 	Key string
+	// headers is a pointer so that calls can be compared.
+	headers *map[string]string
+}
+
+// Header returns a header of a webhook's request, named in any letter case, or
+// "" unless the endpoint's config passes it on. No scheme signs these headers.
+func (c Call) Header(name string) string {
+	if c.headers == nil {
+		return ""
+	}
+	return (*c.headers)[strings.ToLower(name)]
+}
+
+func callOf(item *step.Item) Call {
+	c := Call{User: item.User, By: Caller(item.Caller), Sender: item.Sender, Key: item.Key}
+	if len(item.Headers) > 0 {
+		c.headers = new(item.Headers)
+	}
+	return c
 }
 
 // CommandOption is a [Caller] or [Durable].
@@ -85,7 +105,7 @@ func Handle[In, Out any](w *World, name Command[In, Out], handler func(c Call, i
 		if err := read("input", item.Data, &in); err != nil {
 			return step.Result{Err: refusal(err)}
 		}
-		out, err := handler(Call{User: item.User, By: Caller(item.Caller), Sender: item.Sender, Key: item.Key}, in)
+		out, err := handler(callOf(item), in)
 		if forward, ok := errors.AsType[*forwarding](err); ok {
 			return step.Result{Forward: &forward.call}
 		} else if err != nil {

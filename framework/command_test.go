@@ -111,7 +111,9 @@ func TestAFailedCommandIsAsIfNeverSent(t *testing.T) {
 
 func TestOnlyDeclaredCallersMayCall(t *testing.T) {
 	w := worldtest.New(t, plugin("p", func(w *framework.World) {
-		who := func(c framework.Call, _ none) (string, error) { return fmt.Sprint(c), nil }
+		who := func(c framework.Call, _ none) (string, error) {
+			return fmt.Sprintf("{%s %d %s %s}", c.User, c.By, c.Sender, c.Key), nil
+		}
 		framework.Handle(w, "player", who)
 		framework.Handle(w, "admin", who, framework.ByAdmin)
 		framework.Handle(w, "webhook", who, framework.ByWebhook)

@@ -60,6 +60,15 @@ func (e Event[T]) message(w *World, data T, users []string) {
 	out.Messages = append(out.Messages, step.Message{Name: name, Data: e.encode(w, data, true), Users: users})
 }
 
+// WillPublish declares, in Setup, an event for [Event.Publish]. Once a plugin
+// declares any, a config whose webhook waits for another of its events gets a warning.
+func (e Event[T]) WillPublish(w *World) {
+	name, declared := w.guest().Qualify(string(e)), w.guest().Declare()
+	if !slices.Contains(declared.Publishes, name) {
+		declared.Publishes = append(declared.Publishes, name)
+	}
+}
+
 // Publish sends the event to the outbound webhooks that list it, once this
 // step's state is stored.
 func (e Event[T]) Publish(w *World, data T) {

@@ -48,7 +48,7 @@ func TestEverySetupMistakeNamesPluginAndCause(t *testing.T) {
 		"save policy, and so does other":     func(w W) { w.SetSavePolicy(framework.SavePolicy{}) },
 		"not in Setup (use OnStart)":         func(w W) { framework.NewTable[count](w, "rows").Set("a", count{}) },
 		"panic: boom":                        func(W) { panic("boom") },
-		"that takes a saved table": table(framework.StoredAs("old")),
+		"that takes a saved table":           table(framework.StoredAs("old")),
 		"calls motion.push, which no plugin": func(w W) { framework.Command[none, none]("motion.push").Require(w) },
 		"has no exported field": func(w W) {
 			framework.HandleAction(w, "go", func(framework.Call, struct{ n int }) error { return nil })
@@ -142,12 +142,11 @@ func TestAMisusedWorldFailsOnlyThatCommand(t *testing.T) {
 	w.Join("first")
 	for name, misuse := range map[string]func(){
 		"NaN":                func() { rows.SetOwned("ann", "ann", row{math.NaN()}) },
-		"an empty key":       func() { rows.SetOwned("", "ann", row{}) },
 		"no owner":           func() { rows.Set("a", row{}) },
 		"an absent owner":    func() { rows.SetOwned("bob", "bob", row{}) },
-		"a key for anyone": func() { rows.SetOwned("sword", "ann", row{}) },
-		"a new owner": func() { rows.SetOwned("ann/first", "first", row{}) },
-		"disowned": func() { rows.Disown("ann/first") },
+		"a key for anyone":   func() { rows.SetOwned("sword", "ann", row{}) },
+		"a new owner":        func() { rows.SetOwned("ann/first", "first", row{}) },
+		"disowned":           func() { rows.Disown("ann/first") },
 		"a late declaration": func() { world.OnStart(func() {}) },
 		"another's event":    func() { framework.Event[none]("bank.robbed").Broadcast(world, none{}) },
 		"data with no JSON":  func() { framework.Event[float64]("e").Broadcast(world, math.Inf(1)) },

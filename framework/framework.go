@@ -51,6 +51,11 @@ func Errorf(code, format string, args ...any) error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
+// TryAgain returns an [*Error] with the code "try_again", for a command that
+// cannot run yet. It spends no idempotency key, so a repeat runs the handler
+// again: a webhook's sender is answered 503, and mail comes again after a pause.
+func TryAgain(format string, args ...any) error { return Errorf(step.CodeTryAgain, format, args...) }
+
 func refusal(err error) *step.Error {
 	if err == nil {
 		return nil

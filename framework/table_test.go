@@ -191,9 +191,9 @@ func TestMigrationsRunInOrderOrLeaveTheSaveAlone(t *testing.T) {
 		run(func(rows *framework.Table[count]) { rows.SetOwned("ann", "ann", count{3}) })
 		for want, migration := range map[string]framework.Migration{
 			"plugin p: table p.rows: the migration from version 1: no": framework.Migrate(1, func(count) (v2, error) { return v2{}, errors.New("no") }),
-			"panic: boom":                    framework.Migrate(1, func(count) (v2, error) { panic("boom") }),
-			"none of the fields that were":   framework.Migrate(1, func(old v2) (v2, error) { return old, nil }),
-			"no migration from version 1":    addFee,
+			"panic: boom":                      framework.Migrate(1, func(count) (v2, error) { panic("boom") }),
+			"none of the fields that were":     framework.Migrate(1, func(old v2) (v2, error) { return old, nil }),
+			"no migration from version 1":      addFee,
 			`row "ann": field Cents: expected`: framework.Migrate(1, func(count) (any, error) { return map[string]string{"Cents": "x"}, nil }),
 		} {
 			wantError(t, w.Restart(version(keep, migration)), want)

@@ -2,6 +2,7 @@ package worldtest
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/internal/step"
@@ -25,15 +26,27 @@ func (w *World) as() (*World, calls.Command) {
 type webhook struct {
 	world          *World
 	name, delivery string
+	headers        map[string]string
 }
 
 func (h webhook) as() (*World, calls.Command) {
-	return h.world, calls.Command{Caller: step.ByWebhook, Sender: h.name, Key: h.delivery}
+	return h.world, calls.Command{Caller: step.ByWebhook, Sender: h.name, Key: h.delivery, Headers: h.headers}
 }
 
 // Webhook is one delivery to an inbound webhook, as a caller. As on a server, a
 // repeated delivery has no effect and gets the first result.
-func (w *World) Webhook(name, delivery string) Party { return webhook{w, name, delivery} }
+func (w *World) Webhook(name, delivery string) Party {
+	return w.WebhookWithHeaders(name, delivery, nil)
+}
+
+// WebhookWithHeaders is [World.Webhook] with values for [framework.Call.Header].
+func (w *World) WebhookWithHeaders(name, delivery string, headers map[string]string) Party {
+	lowered := map[string]string{}
+	for header, value := range headers {
+		lowered[strings.ToLower(header)] = value
+	}
+	return webhook{w, name, delivery, lowered}
+}
 
 // Call runs a command, such as "bank.spend", and returns its result. An error
 // is a [*framework.Error].

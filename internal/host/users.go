@@ -53,7 +53,7 @@ func (h *Host) KickEverywhere(ctx context.Context, user string, reason *step.Err
 // Delivers implements [world.Host].
 func (h *Host) Delivers(group, command string) bool {
 	return slices.ContainsFunc(h.options.Kinds, func(k *world.Kind) bool {
-		return k.ProfileGroup == group && k.Plan().Profiles && k.Plan().Commands[command] != nil
+		return k.ProfileGroup == group && k.Plan().TakesMail(command)
 	})
 }
 

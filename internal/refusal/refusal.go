@@ -87,7 +87,7 @@ func HTTPStatus(code string) int {
 		return http.StatusTooManyRequests
 	case step.CodePluginFailed, step.CodeCannotLoad:
 		return http.StatusInternalServerError
-	case step.CodeUnavailable, step.CodeTooManyWorlds, step.CodeOutcomeUnknown, step.CodeOverloaded:
+	case step.CodeUnavailable, step.CodeTooManyWorlds, step.CodeOutcomeUnknown, step.CodeOverloaded, step.CodeTryAgain:
 		return http.StatusServiceUnavailable
 	default:
 		return http.StatusUnprocessableEntity

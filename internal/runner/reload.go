@@ -53,6 +53,11 @@ func (f *Fleet) replace(ctx context.Context, m *member) error {
 	}
 	plan, err := engine.Link(f.runnersOf(m.kind, m, next))
 	if err == nil {
+		for _, unrouted := range f.checkMail(m.kind, plan) {
+			err = errors.Join(err, unrouted)
+		}
+	}
+	if err == nil {
 		err = f.replan(ctx, m, plan)
 	}
 	if err != nil {

@@ -69,9 +69,22 @@ func hostLimits(c config.Effective) host.Limits {
 	}
 }
 
-// startPlugins starts every configured plugin and gives each kind its plan.
-// The error lists every mistake, each at its place in the config.
+// startPlugins is [startKinds] for all of a config's kinds, which may rely on one another.
 func startPlugins(ctx context.Context, c config.Effective, kinds []*world.Kind, compiledIn []framework.Plugin, log *slog.Logger) (*runner.Fleet, error) {
+	started, err := startKinds(ctx, c, kinds, compiledIn, log)
+	if err != nil {
+		return nil, err
+	}
+	if err := pluginErrors(c, started.CheckMail()); err != nil {
+		started.Close()
+		return nil, err
+	}
+	return started, nil
+}
+
+// startKinds starts every plugin of some kinds and gives each kind its plan.
+// The error lists every mistake, each at its place in the config.
+func startKinds(ctx context.Context, c config.Effective, kinds []*world.Kind, compiledIn []framework.Plugin, log *slog.Logger) (*runner.Fleet, error) {
 	var specs []runner.Spec
 	var errs []error
 	for _, k := range kinds {
@@ -87,6 +100,11 @@ func startPlugins(ctx context.Context, c config.Effective, kinds []*world.Kind, 
 		return nil, errors.Join(errs...)
 	}
 	started, failures := runner.Start(ctx, kinds, specs, log)
+	return started, pluginErrors(c, failures)
+}
+
+func pluginErrors(c config.Effective, failures []*runner.Error) error {
+	var errs []error
 	for _, failure := range failures {
 		if mistake, ok := errors.AsType[*step.ConfigError](failure); ok {
 			errs = append(errs, c.PluginError(failure.Kind, failure.Plugin, mistake.Path, mistake.Message))
@@ -94,7 +112,7 @@ func startPlugins(ctx context.Context, c config.Effective, kinds []*world.Kind, 
 			errs = append(errs, c.PluginError(failure.Kind, failure.Plugin, nil, failure.Cause.Error()))
 		}
 	}
-	return started, errors.Join(errs...)
+	return errors.Join(errs...)
 }
 
 func pluginSpec(c config.Effective, kind string, p config.PluginConfig, compiledIn []framework.Plugin) (spec runner.Spec, err error) {
@@ -124,7 +142,7 @@ func pluginSpec(c config.Effective, kind string, p config.PluginConfig, compiled
 func StartKind(ctx context.Context, c config.Effective, name string, plugins []framework.Plugin, log *slog.Logger) (*world.Kind, *runner.Fleet, error) {
 	c.Kinds = map[string]config.KindConfig{name: c.Kinds[name]}
 	kinds := hostKinds(c)
-	fleet, err := startPlugins(ctx, c, kinds, plugins, log)
+	fleet, err := startKinds(ctx, c, kinds, plugins, log)
 	return kinds[0], fleet, err
 }
 

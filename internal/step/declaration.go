@@ -26,6 +26,10 @@ type Declaration struct {
 	// Needs lists commands that the kind must have.
 	Needs      []string `json:"needs,omitempty"`
 	Subscribes []string `json:"subscribes,omitempty"`
+	// Mails lists commands that some kind of the profile group must take as mail.
+	Mails []string `json:"mails,omitempty"`
+	// Publishes, unless empty, lists the plugin's events for outbound webhooks.
+	Publishes []string `json:"publishes,omitempty"`
 	// Ticks, Inputs and Admits ask for the items of those names.
 	Ticks  bool        `json:"ticks,omitempty"`
 	Inputs bool        `json:"inputs,omitempty"`
@@ -190,6 +194,9 @@ func (d *Declaration) Validate() error {
 			err = errors.New("nobody may call it")
 		}
 		check("command", c.Name, err)
+	}
+	for _, event := range d.Publishes {
+		check("event", event, nil)
 	}
 	for _, r := range d.Reads {
 		if err := r.Schema.Validate(); err != nil {

@@ -53,6 +53,7 @@ const (
 	CodeTooManyKeys        = "too_many_keys"
 	CodeTooManyWorlds      = "too_many_worlds"
 	CodeTooSlow            = "too_slow"
+	CodeTryAgain           = "try_again"
 	CodeUnauthorized       = "unauthorized"
 	CodeUnavailable        = "unavailable"
 	CodeUnknownCommand     = "unknown_command"

@@ -63,7 +63,7 @@ const (
 	Reconnect  ItemKind = "reconnect"  // Member
 	Leave      ItemKind = "leave"      // Member
 	Controls   ItemKind = "input"      // User, Input
-	Invoke     ItemKind = "command"    // Name, Data, Caller, Sender, User, Key; needs a Result
+	Invoke     ItemKind = "command"    // Name, Data, Caller, Sender, User, Key, Headers; needs a Result
 	Notify     ItemKind = "event"      // Name, Data
 	Reply      ItemKind = "reply"      // Name of the request, Note, and Data or Err
 	Timer      ItemKind = "timer"      // Name of the table, Key; stale unless the row is still due
@@ -89,6 +89,8 @@ type Item struct {
 	Err      *Error          `json:"error,omitempty"`
 	Member   *Member         `json:"member,omitempty"`
 	Input    *Input          `json:"input,omitempty"`
+	// Headers are those that a webhook passes on, by lower-case name.
+	Headers map[string]string `json:"headers,omitempty"`
 	// Origin is the host's own record of where the result goes.
 	Origin *Origin `json:"origin,omitempty"`
 }
@@ -121,6 +123,8 @@ type Receipt struct {
 	Command string `json:"command"`
 	// Input is the [Fingerprint] of the first use, or 0 if any input is a repeat.
 	Input uint64 `json:"input,omitempty,string"`
+	// Lifetime is how long the key is remembered, or 0 for the caller's default.
+	Lifetime time.Duration `json:"lifetime,omitempty"`
 }
 
 // StoredCall is a plugin's call as it is stored: a letter, or the rest of a

@@ -22,6 +22,8 @@ type Result struct {
 	Value json.RawMessage
 	// Refused is the error that the plugin itself gave, now or at the key's first use.
 	Refused *step.Error
+	// Repeat means that nothing ran, and this is the result of the key's first use.
+	Repeat bool
 }
 
 // Call runs a command. An error means that it did not run, or that the call it
@@ -39,9 +41,25 @@ func (w *World) Call(ctx context.Context, command Command) (Result, error) {
 				if err == nil && !o.Ran {
 					err = o.Err
 				}
-				reply(Result{o.Value, o.Err}, err)
+				reply(Result{o.Value, o.Err, o.Call.Repeat()}, err)
 			})
 		}})
+	})
+}
+
+// ForgetKey lets a command's key be used again, as [calls.Desk.Forget] does, and
+// waits until that is stored.
+func (w *World) ForgetKey(ctx context.Context, command Command, force bool) error {
+	return tell(ctx, w, func(l *loop, done func(error)) {
+		if l.Phase() != Running {
+			done(refusal.ErrStopped)
+		} else if !l.tenured() {
+			done(refusal.OutOfTouch())
+		} else if err := l.desk.Forget(command, force, l.keyTime()); err != nil {
+			done(err)
+		} else {
+			l.whenSafe(calls.Outcome{Durable: true}, done)
+		}
 	})
 }
 

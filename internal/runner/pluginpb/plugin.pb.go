@@ -48,7 +48,7 @@ const (
 	Item_LEAVE Item_Kind = 7
 	// user, input.
 	Item_INPUT Item_Kind = 8
-	// name, data, caller, sender, user, key. Needs a Result.
+	// name, data, caller, sender, user, key, headers. Needs a Result.
 	Item_COMMAND Item_Kind = 9
 	// name, data.
 	Item_EVENT Item_Kind = 10
@@ -954,7 +954,9 @@ type Item struct {
 	Member *Member `protobuf:"bytes,11,opt,name=member" json:"member,omitempty"`
 	Input  *Input  `protobuf:"bytes,12,opt,name=input" json:"input,omitempty"`
 	// A player is sent this command's result, so it must hold nothing private.
-	ToPlayer      bool `protobuf:"varint,13,opt,name=to_player,json=toPlayer" json:"to_player,omitempty"`
+	ToPlayer bool `protobuf:"varint,13,opt,name=to_player,json=toPlayer" json:"to_player,omitempty"`
+	// The request headers that a webhook passes on, by lower-case name.
+	Headers       map[string]string `protobuf:"bytes,14,rep,name=headers" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1078,6 +1080,13 @@ func (x *Item) GetToPlayer() bool {
 		return x.ToPlayer
 	}
 	return false
+}
+
+func (x *Item) GetHeaders() map[string]string {
+	if x != nil {
+		return x.Headers
+	}
+	return nil
 }
 
 // Error is a refusal.
@@ -1811,7 +1820,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\aPointer\x12\f\n" +
 	"\x01x\x18\x01 \x01(\x01R\x01x\x12\f\n" +
 	"\x01y\x18\x02 \x01(\x01R\x01y\x12\x16\n" +
-	"\x06active\x18\x03 \x01(\bR\x06active\"\xde\x04\n" +
+	"\x06active\x18\x03 \x01(\bR\x06active\"\xdd\x05\n" +
 	"\x04Item\x123\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1f.gameserver.plugin.v1.Item.KindR\x04kind\x12\x14\n" +
 	"\x05quiet\x18\x02 \x01(\bR\x05quiet\x12\x16\n" +
@@ -1826,7 +1835,11 @@ const file_plugin_proto_rawDesc = "" +
 	" \x01(\v2\x1b.gameserver.plugin.v1.ErrorR\x05error\x124\n" +
 	"\x06member\x18\v \x01(\v2\x1c.gameserver.plugin.v1.MemberR\x06member\x121\n" +
 	"\x05input\x18\f \x01(\v2\x1b.gameserver.plugin.v1.InputR\x05input\x12\x1b\n" +
-	"\tto_player\x18\r \x01(\bR\btoPlayer\"\xbf\x01\n" +
+	"\tto_player\x18\r \x01(\bR\btoPlayer\x12A\n" +
+	"\aheaders\x18\x0e \x03(\v2'.gameserver.plugin.v1.Item.HeadersEntryR\aheaders\x1a:\n" +
+	"\fHeadersEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xbf\x01\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\t\n" +
 	"\x05START\x10\x01\x12\v\n" +
@@ -1910,7 +1923,7 @@ func file_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_plugin_proto_goTypes = []any{
 	(Item_Kind)(0),          // 0: gameserver.plugin.v1.Item.Kind
 	(*SetupRequest)(nil),    // 1: gameserver.plugin.v1.SetupRequest
@@ -1935,6 +1948,7 @@ var file_plugin_proto_goTypes = []any{
 	(*MigrateResponse)(nil), // 20: gameserver.plugin.v1.MigrateResponse
 	(*JobRequest)(nil),      // 21: gameserver.plugin.v1.JobRequest
 	(*JobResponse)(nil),     // 22: gameserver.plugin.v1.JobResponse
+	nil,                     // 23: gameserver.plugin.v1.Item.HeadersEntry
 }
 var file_plugin_proto_depIdxs = []int32{
 	3,  // 0: gameserver.plugin.v1.SetupResponse.config_error:type_name -> gameserver.plugin.v1.ConfigError
@@ -1950,27 +1964,28 @@ var file_plugin_proto_depIdxs = []int32{
 	13, // 10: gameserver.plugin.v1.Item.error:type_name -> gameserver.plugin.v1.Error
 	8,  // 11: gameserver.plugin.v1.Item.member:type_name -> gameserver.plugin.v1.Member
 	9,  // 12: gameserver.plugin.v1.Item.input:type_name -> gameserver.plugin.v1.Input
-	15, // 13: gameserver.plugin.v1.Answer.fault:type_name -> gameserver.plugin.v1.Fault
-	16, // 14: gameserver.plugin.v1.Answer.events:type_name -> gameserver.plugin.v1.Event
-	16, // 15: gameserver.plugin.v1.Answer.messages:type_name -> gameserver.plugin.v1.Event
-	17, // 16: gameserver.plugin.v1.Answer.calls:type_name -> gameserver.plugin.v1.Call
-	18, // 17: gameserver.plugin.v1.Answer.results:type_name -> gameserver.plugin.v1.Result
-	13, // 18: gameserver.plugin.v1.Result.error:type_name -> gameserver.plugin.v1.Error
-	17, // 19: gameserver.plugin.v1.Result.forward:type_name -> gameserver.plugin.v1.Call
-	13, // 20: gameserver.plugin.v1.JobResponse.error:type_name -> gameserver.plugin.v1.Error
-	1,  // 21: gameserver.plugin.v1.Plugin.Setup:input_type -> gameserver.plugin.v1.SetupRequest
-	4,  // 22: gameserver.plugin.v1.Plugin.Run:input_type -> gameserver.plugin.v1.Steps
-	19, // 23: gameserver.plugin.v1.Plugin.Migrate:input_type -> gameserver.plugin.v1.MigrateRequest
-	21, // 24: gameserver.plugin.v1.Plugin.RunJob:input_type -> gameserver.plugin.v1.JobRequest
-	2,  // 25: gameserver.plugin.v1.Plugin.Setup:output_type -> gameserver.plugin.v1.SetupResponse
-	5,  // 26: gameserver.plugin.v1.Plugin.Run:output_type -> gameserver.plugin.v1.Answers
-	20, // 27: gameserver.plugin.v1.Plugin.Migrate:output_type -> gameserver.plugin.v1.MigrateResponse
-	22, // 28: gameserver.plugin.v1.Plugin.RunJob:output_type -> gameserver.plugin.v1.JobResponse
-	25, // [25:29] is the sub-list for method output_type
-	21, // [21:25] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	23, // 13: gameserver.plugin.v1.Item.headers:type_name -> gameserver.plugin.v1.Item.HeadersEntry
+	15, // 14: gameserver.plugin.v1.Answer.fault:type_name -> gameserver.plugin.v1.Fault
+	16, // 15: gameserver.plugin.v1.Answer.events:type_name -> gameserver.plugin.v1.Event
+	16, // 16: gameserver.plugin.v1.Answer.messages:type_name -> gameserver.plugin.v1.Event
+	17, // 17: gameserver.plugin.v1.Answer.calls:type_name -> gameserver.plugin.v1.Call
+	18, // 18: gameserver.plugin.v1.Answer.results:type_name -> gameserver.plugin.v1.Result
+	13, // 19: gameserver.plugin.v1.Result.error:type_name -> gameserver.plugin.v1.Error
+	17, // 20: gameserver.plugin.v1.Result.forward:type_name -> gameserver.plugin.v1.Call
+	13, // 21: gameserver.plugin.v1.JobResponse.error:type_name -> gameserver.plugin.v1.Error
+	1,  // 22: gameserver.plugin.v1.Plugin.Setup:input_type -> gameserver.plugin.v1.SetupRequest
+	4,  // 23: gameserver.plugin.v1.Plugin.Run:input_type -> gameserver.plugin.v1.Steps
+	19, // 24: gameserver.plugin.v1.Plugin.Migrate:input_type -> gameserver.plugin.v1.MigrateRequest
+	21, // 25: gameserver.plugin.v1.Plugin.RunJob:input_type -> gameserver.plugin.v1.JobRequest
+	2,  // 26: gameserver.plugin.v1.Plugin.Setup:output_type -> gameserver.plugin.v1.SetupResponse
+	5,  // 27: gameserver.plugin.v1.Plugin.Run:output_type -> gameserver.plugin.v1.Answers
+	20, // 28: gameserver.plugin.v1.Plugin.Migrate:output_type -> gameserver.plugin.v1.MigrateResponse
+	22, // 29: gameserver.plugin.v1.Plugin.RunJob:output_type -> gameserver.plugin.v1.JobResponse
+	26, // [26:30] is the sub-list for method output_type
+	22, // [22:26] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_plugin_proto_init() }
@@ -1984,7 +1999,7 @@ func file_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plugin_proto_rawDesc), len(file_plugin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   22,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

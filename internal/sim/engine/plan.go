@@ -132,6 +132,12 @@ func (plan *Plan) Plugin(name string) *Plugin {
 	return nil
 }
 
+// TakesMail reports whether a letter for a command can run in the plan's worlds.
+func (plan *Plan) TakesMail(command string) bool {
+	c := plan.Commands[command]
+	return plan.Profiles && c != nil && c.Callers&(step.ByPlugin|step.ByPlayer) != 0
+}
+
 func (plan *Plan) add(p *Plugin) error {
 	if p.Name == step.HostName || plan.Plugin(p.Name) != nil {
 		return errors.New("the name is taken")

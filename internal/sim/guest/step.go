@@ -106,10 +106,26 @@ func (w *World) invoke(item *step.Item) (result step.Result) {
 		return step.Result{Err: step.Errorf(step.CodeUnknownCommand, "there is no command %s", item.Name)}
 	}
 	w.atomically(func() bool {
-		result = handler(item)
+		w.invoking, w.refusal = true, nil
+		if result = handler(item); w.refusal != nil {
+			result = step.Result{Err: w.refusal}
+		}
+		w.invoking = false
 		return result.Err == nil
 	})
 	return result
+}
+
+// Refuse is for a value that the framework cannot take, and that may have come
+// from a caller. The running command fails with bad_input once its handler
+// returns. Any other hook has nobody to refuse, and panics.
+func (w *World) Refuse(cause error) {
+	if !w.invoking {
+		panic(cause.Error())
+	}
+	if w.refusal == nil {
+		w.refusal = step.Errorf(step.CodeBadInput, "%v", cause)
+	}
 }
 
 // atomically takes back all that run did to the world, unless it returns true.

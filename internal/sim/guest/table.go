@@ -192,7 +192,8 @@ func (t *Table[T]) Set(key, owner string, row T) {
 	e := t.lookUp(key)
 	if e == nil {
 		if key == "" || len(key) > step.MaxKeyBytes || !utf8.ValidString(key) {
-			panic(fmt.Sprintf("table %s: the key %.40q is not 1 to %d bytes of UTF-8", t.Name, key, step.MaxKeyBytes))
+			t.world.Refuse(fmt.Errorf("table %s: the key %.40q is not 1 to %d bytes of UTF-8", t.Name, key, step.MaxKeyBytes))
+			return
 		}
 		e = t.add(key)
 	}

@@ -82,6 +82,9 @@ type World struct {
 	undoing bool
 	touched []storage
 	out     step.Outbox
+	// invoking is set while a command's handler runs, and refusal once [World.Refuse] has doomed it.
+	invoking bool
+	refusal  *step.Error
 }
 
 func newWorld(p *Plugin, info step.World) *World {

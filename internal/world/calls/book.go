@@ -22,6 +22,8 @@ type entry struct {
 	Durable bool            `json:"d,omitempty"`
 	Value   json.RawMessage `json:"v,omitempty"`
 	Err     *step.Error     `json:"e,omitempty"`
+	// Partial marks an Err that followed a forward, so that a handler has had its effect.
+	Partial bool `json:"p,omitempty"`
 	// Rest takes the place of a result if the handler has run and the call that
 	// it forwarded to has not. A repeat then makes only that call.
 	Rest *step.StoredCall `json:"r,omitempty"`

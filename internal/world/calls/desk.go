@@ -26,6 +26,10 @@ type Command struct {
 	User string
 	// Key, if set, is an idempotency key.
 	Key string
+	// KeyLifetime, if set, is how long the key is remembered.
+	KeyLifetime time.Duration
+	// Headers are those that a webhook passes on, by lower-case name.
+	Headers map[string]string
 	// Durable makes the answer wait for the store even if the command does not.
 	Durable bool
 }
@@ -49,7 +53,11 @@ type Call struct {
 	hops    int
 	share   *share
 	receipt *step.Receipt
+	repeat  bool
 }
+
+// Repeat reports whether the call is given the outcome of an earlier use of its key.
+func (c *Call) Repeat() bool { return c.repeat }
 
 // Letter is the call that delivers a piece of mail. Its receipt is the key of
 // the command that it is the rest of, or else its own id.
@@ -67,7 +75,7 @@ func Letter(id, user string, letter step.StoredCall, rest *step.Receipt) *Call {
 // a token is rotated is still a repeat. A webhook's sender may change a body
 // between tries.
 func (c *Call) keyed() *step.Receipt {
-	r := &step.Receipt{Caller: c.Caller, Key: c.Key, Command: c.Name}
+	r := &step.Receipt{Caller: c.Caller, Key: c.Key, Command: c.Name, Lifetime: c.KeyLifetime}
 	switch c.Caller {
 	case step.ByPlayer:
 		r.Scope, r.Input = c.User, step.Fingerprint("", c.Input)
@@ -141,13 +149,15 @@ func (d *Desk) Open(c *Call, now time.Time) (*step.Item, *Outcome) {
 		c.receipt = c.keyed()
 	}
 	r := c.receipt
-	item := &step.Item{Name: c.Name, Data: c.Input, User: c.User, Caller: c.Caller, Sender: c.Sender, Key: c.Key}
+	item := &step.Item{Name: c.Name, Data: c.Input, User: c.User, Caller: c.Caller, Sender: c.Sender, Key: c.Key, Headers: c.Headers}
 	origin := &step.Origin{Receipt: r, Hops: c.hops}
 	if r != nil {
 		switch first, ticket := d.find(r, now), d.running[keyOf(r)]; {
 		case first != nil && (first.Rest == nil || conflict(r, first.Command, first.Input) != nil):
+			c.repeat = true
 			return nil, new(conclude(c, first.Command, first.Input, Outcome{Value: first.Value, Err: first.Err, Ran: true, Durable: first.Durable}))
 		case ticket != 0:
+			c.repeat = true
 			d.wait(ticket, c)
 			return nil, nil
 		case first != nil:
@@ -198,7 +208,7 @@ func (d *Desk) Answer(a engine.Answer, now time.Time) (outcomes []Outcome) {
 		command, input = r.Command, r.Input
 		delete(d.running, keyOf(r))
 		if isFinal(a) {
-			d.record(r, entry{Value: a.Value, Err: a.Err, Durable: a.Origin.Durable}, now)
+			d.record(r, entry{Value: a.Value, Err: a.Err, Durable: a.Origin.Durable, Partial: a.Err != nil && a.Origin.Hops > 0}, now)
 		}
 	}
 	for _, c := range d.open[a.Origin.Ticket] {
@@ -213,16 +223,34 @@ func (d *Desk) Answer(a engine.Answer, now time.Time) (outcomes []Outcome) {
 
 // isFinal reports whether a key is spent. A handler that fails has changed
 // nothing, unless its failure is one forward too many. So a letter can be
-// delivered again, and an input that no handler understood can be corrected.
+// delivered again, a handler can ask for a repeat, and an input that no handler
+// understood can be corrected.
 func isFinal(a engine.Answer) bool {
 	switch {
 	case !a.Ran || a.Err == nil || a.Origin.Hops >= step.MaxForwards:
 		return a.Ran
-	case a.Origin.Receipt.Caller == step.ByPlugin:
+	case a.Origin.Receipt.Caller == step.ByPlugin || a.Err.Code == step.CodeTryAgain:
 		return false
 	default:
 		return a.Err.Code != step.CodeBadInput || a.Origin.Hops > 0
 	}
+}
+
+// Forget makes a command's key unused. Unless forced, it does so only if the
+// key's use changed nothing.
+func (d *Desk) Forget(command Command, force bool, now time.Time) *step.Error {
+	r := (&Call{Command: command}).keyed()
+	switch first := d.find(r, now); {
+	case d.running[keyOf(r)] != 0:
+		return step.Errorf(step.CodeUnavailable, "the command of %.256q is still running", r.Key)
+	case first == nil:
+		return step.Errorf(step.CodeNotFound, "this world does not remember %.256q", r.Key)
+	case !force && (first.Err == nil || first.Partial):
+		return step.Errorf(step.CodeKeyConflict, "the command of %.256q took effect, and a repeat would take effect again; force it if that is what you want", r.Key)
+	}
+	l, b := d.bookOf(r, now)
+	l.add(b, r.Key, &entry{}, now) // The later entry counts, and this one has expired.
+	return nil
 }
 
 // Adopt gives a ticket to a command that a save had waiting, so that a repeat waits for it.

@@ -25,6 +25,8 @@ func (l *Ledger) migrate(rows []step.StoredRow, inProfile bool, now time.Time) e
 		if err := json.Unmarshal(row.Value, &singles[i]); err != nil {
 			return fmt.Errorf("idempotency key %q: %w", row.Key, err)
 		}
+		// Format 1 gave every caller the same lifetime.
+		singles[i].Expires = singles[i].Expires.Add(lifetimeOf(&singles[i].Receipt) - KeyLifetime)
 		l.note(row.Key, nil)
 	}
 	slices.SortFunc(singles, func(a, b single) int { return a.Expires.Compare(b.Expires) })

@@ -1,14 +1,27 @@
 package calls
 
 import (
+	"cmp"
+	"math"
 	"strings"
 	"time"
 
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-// KeyLifetime is how long a key is remembered.
-const KeyLifetime = 7 * 24 * time.Hour
+// How long a key is remembered unless its command says otherwise. A webhook's
+// outlasts the 30 days for which Stripe can resend an event.
+const (
+	KeyLifetime        = 7 * 24 * time.Hour
+	WebhookKeyLifetime = 35 * 24 * time.Hour
+)
+
+func lifetimeOf(r *step.Receipt) time.Duration {
+	if r.Caller == step.ByWebhook {
+		return cmp.Or(r.Lifetime, WebhookKeyLifetime)
+	}
+	return cmp.Or(r.Lifetime, KeyLifetime)
+}
 
 // serviceKeyFactor is how many times a player's keys the admin or a webhook may have.
 const serviceKeyFactor = 10
@@ -45,20 +58,22 @@ func (rs *receipts) find(r *step.Receipt, now time.Time) *entry {
 }
 
 // refuseNew refuses a key for which its caller has no room. A letter is never refused.
+// Keys that last longer get more room, so that callers may use them at the same rate.
 func (rs *receipts) refuseNew(r *step.Receipt, now time.Time) *step.Error {
-	limit := rs.limit
+	days := lifetimeOf(r).Hours() / 24
+	limit := rs.limit * int(math.Ceil(days/7))
 	if r.Caller != step.ByPlayer {
 		limit *= serviceKeyFactor
 	}
 	if _, b := rs.bookOf(r, now); r.Caller == step.ByPlugin || b.weight() < limit {
 		return nil
 	}
-	return step.Errorf(step.CodeTooManyKeys, "a caller may use %d idempotency keys in seven days", limit)
+	return step.Errorf(step.CodeTooManyKeys, "a caller may use %d idempotency keys in %.3g days", limit, days)
 }
 
 func (rs *receipts) record(r *step.Receipt, e entry, now time.Time) {
 	l, b := rs.bookOf(r, now)
-	e.Command, e.Input, e.Expires = r.Command, r.Input, now.Add(KeyLifetime).Unix()
+	e.Command, e.Input, e.Expires = r.Command, r.Input, now.Add(lifetimeOf(r)).Unix()
 	l.add(b, r.Key, &e, now)
 	if r.Caller == step.ByPlugin {
 		rs.makeRoom(l, b)

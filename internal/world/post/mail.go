@@ -201,7 +201,7 @@ func fateOf(letter *Letter, err *step.Error, ran bool) Fate {
 		return SetAside // its receipt would give the same result again
 	case err.Code == step.CodeBadInput || err.Code == step.CodeForbidden && !ran:
 		return Postponed // only a new version of the plugin can help
-	case !ran || err.Code == step.CodeOverloaded || err.Code == step.CodePluginFailed || err.Code == step.CodeUnavailable:
+	case !ran || err.Code == step.CodeOverloaded || err.Code == step.CodePluginFailed || err.Code == step.CodeUnavailable || err.Code == step.CodeTryAgain:
 		return Retried
 	default:
 		return SetAside
