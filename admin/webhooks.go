@@ -5,6 +5,8 @@ import (
 	"net/http"
 
 	"github.com/gameserver/gameserver/internal/server/webhook"
+	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/world"
 )
 
 func (a *api) webhookRoutes() {
@@ -15,6 +17,8 @@ func (a *api) webhookRoutes() {
 	route(a, operation{method: http.MethodGet, path: outbound + "/failed", id: "list-failed-webhooks", summary: "List the messages that were given up"}, a.listFailed)
 	route(a, operation{method: http.MethodPost, path: outbound + "/failed/{id}/resend", id: "resend-webhook", summary: "Resend a failed message"}, a.resend)
 	route(a, operation{method: http.MethodPost, path: outbound + "/resend", id: "resend-webhooks", summary: "Resend every failed message"}, a.resendAll)
+	route(a, operation{method: http.MethodPost, path: outbound + "/enable", id: "enable-webhook", summary: "Resume sending to an endpoint that answered 410"}, a.enableWebhook)
+	worldRoute(a, operation{method: http.MethodDelete, path: "/webhooks/{endpoint}", id: "clear-webhook-id", summary: "Forget an inbound delivery's id, so that a repeat runs"}, a.clearDelivery)
 }
 
 func (a *api) listWebhooks(ctx context.Context, _ *none) (webhook.Endpoints, error) {
@@ -66,4 +70,23 @@ type endpointInput struct {
 func (a *api) resendAll(ctx context.Context, in *endpointInput) (resent, error) {
 	n, err := a.options.Webhooks.ResendAll(ctx, in.Endpoint)
 	return resent{n}, err
+}
+
+func (a *api) enableWebhook(ctx context.Context, in *endpointInput) (none, error) {
+	return none{}, a.options.Webhooks.Enable(ctx, in.Endpoint)
+}
+
+// clearInput has the id in the query, as a proxy may decode a slash in a path.
+type clearInput struct {
+	Endpoint string `path:"endpoint"`
+	ID       string `query:"id" required:"true" maxLength:"256"`
+	Force    bool   `query:"force" doc:"Clear it even though it took effect"`
+}
+
+func (a *api) clearDelivery(ctx context.Context, id archive.WorldID, in *clearInput) (none, error) {
+	command, err := a.options.Webhooks.Command(id.Kind, in.Endpoint, in.ID)
+	if err != nil {
+		return none{}, err
+	}
+	return none{}, a.host.Use(ctx, id, world.Start{By: world.ByWebhook}, func(w *world.World) error { return w.ForgetKey(ctx, command, in.Force) })
 }

@@ -320,10 +320,14 @@ func TestWebhookSend(t *testing.T) {
 		says string
 	}{
 		{[]string{"--config", s.ConfigFile, "ledger", "--body", note, "--id", "x"}, 0, `{"id":"x","value":{"count":1,`},
-		{[]string{"--config", s.ConfigFile, "ledger", "--body", note, "--id", "x"}, 0, `"count":1,`},
+		{[]string{"--config", s.ConfigFile, "ledger", "--body", note, "--id", "x"}, 0, "This is a repeat"},
 		{[]string{"--config", s.ConfigFile, "ledger", "--body", note}, 0, `"count":2,`},
 		{[]string{"--config", s.ConfigFile, "ci", "--file", file}, 0, `"count":1}`},
 		{append(byURL, "--scheme", "GitHub", "--body", "{}"), 0, `"count":2}`},
+		{append(byURL, "--scheme", "github", "--body", "{}", "--id", "y"), 0, `"count":3}`},
+		{append(byURL, "--scheme", "github", "--body", "{}", "--id", "y"), 0, `"count":3}`},
+		{append(byURL, "--scheme", "github", "--body", "{}", "--header", "X-GitHub-Event: ping"), 0, "ignored"},
+		{append(byURL, "--body", "{}", "--header", "ping"), 1, "Name: value"},
 		{append(byURL, "--body", "{}"), 1, "X-Hub-Signature-256"},
 		{[]string{"--config", s.ConfigFile, "ci"}, 1, "not JSON"},
 		{[]string{"--config", s.ConfigFile, "shpo"}, 1, "shop"},
@@ -337,7 +341,7 @@ func TestWebhookSend(t *testing.T) {
 
 func TestOperatorListsAndResendsWebhooks(t *testing.T) {
 	const endpoint = "/v1/webhooks/outbound/stats"
-	stats := newSubscriber(t, http.StatusBadGateway)
+	stats := newSubscriber(t, http.StatusInternalServerError)
 	s := startShop(t, shopConfig+stats.config("shop.sold", "[]"))
 	var listed struct {
 		Deliveries []struct{ ID, Result, World string }
@@ -364,7 +368,7 @@ func TestOperatorListsAndResendsWebhooks(t *testing.T) {
 
 	for path, want := range map[string]string{
 		"/v1/webhooks":        `"pending":0,"failed":0,"totals":{"delivered":3,"failed":3,"retrying":0}`,
-		"/metrics":            `gameserver_webhooks_total{direction="out",endpoint="stats",result="delivered"} 3`,
+		"/metrics":            `gameserver_webhooks_total{direction="out",result="delivered",webhook="stats"} 3`,
 		endpoint + "/pending": `{"deliveries":[]}`,
 		endpoint + "s/failed": `no outbound webhook`,
 	} {
@@ -391,5 +395,83 @@ func TestAFailedChildIsAnnouncedByWebhook(t *testing.T) {
 	must(t, err)
 	if got := stats.await(t, "plugin.failed", 200).Data; got.Kind != "cave" || got.World != "" || got.Payload["plugin"] != "bank" {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAChildReadsHeadersAndAsksForARepeat(t *testing.T) {
+	s := startShop(t, `kinds: {town: {plugins: [{name: bank}, {name: shop, process: true}]}}
+webhooks: {inbound: [{name: ci, scheme: github, secrets: [`+shopSecret+`], kind: town, world: a, command: shop.event, headers: [X-Shop-Closed]}]}`)
+	for _, c := range [][2]string{{"X-Shop-Closed: yes", "503"}, {"X-Other: no", `"value":"push"`}, {"X-Shop-Closed: yes", "This is a repeat"}} {
+		got := servertest.Run(t, programs.Build(t, "e2e/testshop"), "webhook", "send", "--url", s.URL+"/v1/webhooks/ci", "--scheme", "github",
+			"--secret", shopSecret, "--id", "1", "--body", "{}", "--header", "X-GitHub-Event: push", "--header", c[0])
+		if !strings.Contains(got.Stdout+got.Stderr, c[1]) {
+			t.Errorf("with %s: %+v", c[0], got)
+		}
+	}
+}
+
+func TestOperatorClearsAnID(t *testing.T) {
+	s := startShop(t, shopConfig)
+	clearID := func(path string, status int) {
+		t.Helper()
+		response, err := s.TryAdmin("DELETE", "/v1/worlds/"+path, nil)
+		if err != nil || response.Status != status {
+			t.Fatalf("%s: got %+v, %v; want %d", path, response, err, status)
+		}
+	}
+	const order = "town/till/webhooks/shop?id=a%2F1"
+	deliver(t, s, "shop", "long", `{"to":"`+strings.Repeat("u", 300)+`","coins":5}`, 422)
+	deliver(t, s, "shop", "a/1", `{"to":"ann","coins":0}`, 422)
+	clearID("cave/till/webhooks/shop?id=a%2F1", 404)
+	clearID(order+"0", 404)
+	clearID(order, 204)
+	s.Restart()
+	buy(t, s, "a/1", 1)
+	clearID(order, 409)
+	buy(t, s, "a/1", 10)
+	clearID(order+"&force=true", 204)
+	buy(t, s, "a/1", 100)
+	expectCoins(t, s, s.Join("town", "a", "ann"), 101)
+}
+
+func TestOperatorEnablesAnEndpointThatWasGone(t *testing.T) {
+	stats := newSubscriber(t, http.StatusGone)
+	s := startShop(t, shopConfig+stats.config("shop.sold", "[]"))
+	buy(t, s, "1", 1)
+	testkit.Eventually(t, "it is disabled", func() bool {
+		response, err := s.TryAdmin("GET", "/metrics", nil)
+		return err == nil && strings.Contains(response.Body, `gameserver_webhook_disabled{webhook="stats"} 1`)
+	})
+	buy(t, s, "2", 2)
+	stats.status.Store(http.StatusOK)
+	s.Admin("POST", "/v1/webhooks/outbound/stats/enable", nil, nil)
+	if got := stats.await(t, "shop.sold", 200); got.Data.Payload["coins"] != 2.0 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestCheckFindsLostMailAndMisspeltEvents(t *testing.T) {
+	program := programs.Build(t, "e2e/testshop")
+	const (
+		town     = "kinds:\n  town: {profile: all, plugins: [{name: bank}]}\n"
+		routed   = town + "  till: {profile: all, plugins: [{name: shop}]}\n"
+		misspelt = "webhooks: {outbound: [{name: a, url: 'http://127.0.0.1:0', secrets: [" + shopSecret + "], events: [shop.*, bank.any, shop.slod]}]}"
+	)
+	for config, want := range map[string]struct {
+		code int
+		says string
+	}{
+		town + "  till: {plugins: [{name: shop}]}": {1, "kind town has the command, but also `profile: all`"},
+		"kinds: {till: {plugins: [{name: shop}]}}": {1, "no kind has the command"},
+		routed + misspelt:                          {0, "warning: outbound webhook a lists shop.slod"},
+	} {
+		s := servertest.New(t, servertest.Options{Program: program, Config: config})
+		got := servertest.Run(t, program, "check", "--config", s.ConfigFile)
+		if got.Code != want.code || !strings.Contains(got.Stderr, want.says) || strings.Count(got.Stderr, "outbound webhook") > 1 {
+			t.Errorf("%s\ngave %+v", config, got)
+		}
+		if want.code != 0 && !strings.Contains(fmt.Sprint(s.TryStart()), want.says) {
+			t.Errorf("%s\nstarts", config)
+		}
 	}
 }

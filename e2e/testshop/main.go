@@ -13,6 +13,14 @@ const (
 )
 
 func setUpShop(w *framework.World) error {
+	receive.RequireMail(w)
+	sold.WillPublish(w)
+	framework.Handle(w, "event", func(c framework.Call, _ struct{}) (string, error) {
+		if c.Header("X-Shop-Closed") != "" {
+			return "", framework.TryAgain("the shop is closed")
+		}
+		return c.Header("X-GitHub-Event"), nil
+	}, framework.ByWebhook)
 	framework.Handle(w, "buy", func(_ framework.Call, in bank.Order) (struct{}, error) {
 		receive.Mail(w, in.To, in)
 		sold.Publish(w, in)

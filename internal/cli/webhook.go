@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"strings"
 	"time"
@@ -27,7 +28,10 @@ const (
 
 type sendFlags struct {
 	config, url, scheme, secret, id, body, file string
+	headers                                     []string
 	timeout                                     time.Duration
+	// idFromBody is whether the config's endpoint has id_from.
+	idFromBody bool
 }
 
 func webhookCommand() *cobra.Command {
@@ -45,7 +49,8 @@ func webhookCommand() *cobra.Command {
 	flags.StringVar(&f.url, "url", "", "the endpoint's whole `URL`, also in place of the config's address")
 	flags.StringVar(&f.scheme, "scheme", "standard", "standard, agent, github or stripe")
 	flags.StringVar(&f.secret, "secret", "", "the signing secret; by default $"+webhookSecretVariable)
-	flags.StringVar(&f.id, "id", "", "the standard scheme's webhook-id, to repeat a delivery; by default a new one")
+	flags.StringVar(&f.id, "id", "", "the webhook-id or X-GitHub-Delivery, to repeat a delivery; by default a new one")
+	flags.StringArrayVar(&f.headers, "header", nil, "one more header, as `'Name: value'`; may be repeated")
 	flags.StringVar(&f.body, "body", "", "the body, as `JSON`; by default standard input")
 	flags.StringVar(&f.file, "file", "", "read the body from this `file`; - is standard input")
 	flags.DurationVar(&f.timeout, "timeout", 30*time.Second, "how long to wait for the answer")
@@ -74,14 +79,22 @@ func (f *sendFlags) send(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if f.id != "" && scheme != webhook.Standard {
-		return fmt.Errorf("--id is for the standard scheme; with %s the body identifies a delivery", scheme)
+	if f.id != "" && (f.idFromBody || scheme != webhook.Standard && scheme != webhook.GitHub) {
+		return errors.New("--id would have no effect: this endpoint takes a delivery's id from its body")
+	}
+	header := http.Header{}
+	for _, line := range f.headers {
+		name, value, found := strings.Cut(line, ":")
+		if !found || name == "" || strings.Contains(name, " ") {
+			return fmt.Errorf("--header %q must be written 'Name: value'", line)
+		}
+		header.Add(name, strings.TrimSpace(value))
 	}
 	body, err := f.readBody(cmd)
 	if err != nil {
 		return fmt.Errorf("read the body: %w", err)
 	}
-	return f.post(cmd, webhook.Signer{Scheme: scheme, Keys: [][]byte{key}}, body)
+	return f.post(cmd, webhook.Signer{Scheme: scheme, Keys: [][]byte{key}}, header, body)
 }
 
 func (f *sendFlags) fillFromConfig(name string) error {
@@ -95,7 +108,7 @@ func (f *sendFlags) fillFromConfig(name string) error {
 		if names = append(names, hook.Name); hook.Name != name {
 			continue
 		}
-		f.scheme, f.secret = hook.Scheme, hook.Secrets[0]
+		f.scheme, f.secret, f.idFromBody = hook.Scheme, hook.Secrets[0], len(hook.IDFrom) > 0
 		if f.url == "" {
 			f.url, err = localURL(cfg, webhook.Path+name)
 		}
@@ -135,18 +148,21 @@ func (f *sendFlags) readBody(cmd *cobra.Command) ([]byte, error) {
 	}
 }
 
-func (f *sendFlags) post(cmd *cobra.Command, signer webhook.Signer, body []byte) error {
+func (f *sendFlags) post(cmd *cobra.Command, signer webhook.Signer, header http.Header, body []byte) error {
 	ctx, cancel := context.WithTimeout(cmd.Context(), f.timeout)
 	defer cancel()
 	client := webhook.NewClient()
 	defer client.CloseIdleConnections()
-	response, err := signer.Post(ctx, client, f.url, cmp.Or(f.id, webhook.NewID(time.Now())), body)
+	response, err := signer.Post(ctx, client, f.url, cmp.Or(f.id, webhook.NewID(time.Now())), header, body)
 	if err != nil {
 		return fmt.Errorf("post the delivery: %w", err)
 	}
 	defer response.Body.Close()
 	reply, err := io.ReadAll(io.LimitReader(response.Body, maxShownReply))
 	fmt.Fprintf(cmd.OutOrStdout(), "%s\n%s\n", response.Status, bytes.TrimSpace(reply))
+	if response.Header.Get(webhook.RepeatHeader) == "true" {
+		fmt.Fprintln(cmd.ErrOrStderr(), "This is a repeat: nothing ran, and the answer is that of the first delivery with this id.")
+	}
 	if response.StatusCode/100 != 2 {
 		return fmt.Errorf("the endpoint answered %s", response.Status)
 	} else if err != nil {

@@ -51,6 +51,8 @@ var (
 	dottedRule  = textRule{regexp.MustCompile(`^[^.]+(\.[^.]+)*$`), "a dotted path, such as data.world"}
 	storedRule  = textRule{regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`), "one kind, profile group or table, such as bank.purses"}
 	eventRule   = textRule{regexp.MustCompile(`^\S+$`), "an event name, such as player.joined"}
+	typeRule    = textRule{regexp.MustCompile(`^([^*]+|([^*]+\.)?\*)$`), "an event type, or a prefix such as refund.*"}
+	headerRule  = textRule{regexp.MustCompile(`^[\w-]{1,64}$`), "a header's name, such as X-Shop-Topic"}
 	sha256Rule  = textRule{regexp.MustCompile(`^[0-9a-f]{64}$`), "64 hex digits"}
 	envNameRule = textRule{regexp.MustCompile(`^[^=\x00]+$`), "a variable's name, with no ="}
 	networkRule = textRule{networkText{}, "an IP address or a network, such as 10.0.0.0/8"}
@@ -258,6 +260,21 @@ func (v checker) inbound(at keyPath, h InboundWebhook, kinds []string) {
 		v.Addf(at.Key("world_from"), "set world or world_from, not both")
 	}
 	v.text(at.Key("command"), h.Command, commandRule)
+	for i, pattern := range h.Types {
+		v.text(at.Key("types").Index(i), pattern, typeRule)
+	}
+	if h.TypeFrom != "" && v.text(at.Key("type_from"), h.TypeFrom, dottedRule) && len(h.Types) == 0 {
+		v.Addf(at.Key("type_from"), "has no effect without types")
+	}
+	for i, path := range h.IDFrom {
+		v.text(at.Key("id_from").Index(i), path, dottedRule)
+	}
+	for i, name := range h.Headers {
+		v.text(at.Key("headers").Index(i), name, headerRule)
+	}
+	if h.Remember < time.Hour || h.Remember > 366*24*time.Hour {
+		v.Addf(at.Key("remember"), "must be from 1h to 8784h, which is 366 days")
+	}
 	v.duration(at.Key("tolerance"), h.Tolerance)
 	v.count(at.Key("max_body"), h.MaxBody, maxConfigCount)
 }

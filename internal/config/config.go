@@ -218,6 +218,19 @@ type InboundWebhook struct {
 	WorldFrom string `yaml:"world_from,omitempty" json:"world_from,omitzero"`
 	// Command is written plugin.command.
 	Command string `yaml:"command,omitempty" json:"command,omitzero"`
+	// Types, if any, are the event types that reach the command: names, or
+	// prefixes such as "refund.*". Other deliveries are answered 200 and dropped.
+	Types []string `yaml:"types,omitempty" json:"types,omitzero"`
+	// TypeFrom is the dotted path of the type. By default that is "type", but
+	// for the github scheme the type is the X-GitHub-Event header.
+	TypeFrom string `yaml:"type_from,omitempty" json:"type_from,omitzero"`
+	// IDFrom lists dotted paths whose values together are a delivery's id, in
+	// place of the scheme's own.
+	IDFrom []string `yaml:"id_from,omitempty" json:"id_from,omitzero"`
+	// Remember is how long an id is kept.
+	Remember time.Duration `yaml:"remember,omitempty" json:"remember,omitzero"`
+	// Headers names the request headers that the command can read.
+	Headers []string `yaml:"headers,omitempty" json:"headers,omitzero"`
 	// Tolerance is how far a signed timestamp may be from now.
 	Tolerance time.Duration `yaml:"tolerance,omitempty" json:"tolerance,omitzero"`
 	// MaxBody is in bytes.

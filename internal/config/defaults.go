@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gameserver/gameserver/internal/step"
 )
 
 func setDefault[T comparable](field *T, value T) { *field = cmp.Or(*field, value) }
@@ -93,6 +95,7 @@ func (w *WebhooksConfig) setDefaults() {
 	for i := range w.Inbound {
 		hook := &w.Inbound[i]
 		setChoice(&hook.Scheme, "standard")
+		setDefault(&hook.Remember, step.WebhookKeyLifetime)
 		setDefault(&hook.Tolerance, 5*time.Minute)
 		setDefault(&hook.MaxBody, 1<<20)
 	}

@@ -24,6 +24,9 @@ func Check(ctx context.Context, c config.Effective, plugins []framework.Plugin, 
 	if err == nil {
 		started.Close()
 		_, err = webhookEndpoints(c, kinds)
+		for _, warning := range undeclaredEvents(c, kinds) {
+			fmt.Fprintln(stderr, "warning:", warning)
+		}
 	}
 	_, webErr := c.WebFiles()
 	_, tlsErr := loadCertificate(c.TLS, c.NewLogger(stderr))

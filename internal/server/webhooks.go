@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -39,6 +40,9 @@ func (s *Server) prepareWebhooks(options *host.Options) error {
 	endpoints, err := webhookEndpoints(s.config, options.Kinds)
 	if err != nil {
 		return err
+	}
+	for _, warning := range undeclaredEvents(s.config, options.Kinds) {
+		s.log.Warn(warning)
 	}
 	endpoints.Archive, endpoints.Logger, endpoints.Metrics = s.archive, s.log, s.metrics
 	endpoints.Call, endpoints.CallTimeout = s.callForWebhook, s.config.Store.DurableTimeout+webhookStartTime
@@ -112,6 +116,7 @@ func webhookEndpoints(c config.Effective, kinds []*world.Kind) (options webhook.
 		options.Inbound = append(options.Inbound, webhook.Inbound{
 			Name: h.Name, Signer: webhookSigner(report, at, webhook.Scheme(h.Scheme), h.Secrets),
 			Kind: h.Kind, World: h.World, WorldFrom: h.WorldFrom, Command: h.Command, Tolerance: h.Tolerance, MaxBody: h.MaxBody,
+			Types: h.Types, TypeFrom: h.TypeFrom, IDFrom: h.IDFrom, Headers: h.Headers, Remember: h.Remember,
 		})
 	}
 	for i, h := range c.Webhooks.Outbound {
@@ -139,15 +144,14 @@ func webhookSigner(report *yamlconf.Report, endpoint yamlconf.Path, scheme webho
 	return signer
 }
 
-// checkEventPattern refuses a pattern that can match nothing. Plugins do not
+// checkEventPattern refuses a pattern that can match nothing. Plugins need not
 // declare what they publish, so only the plugin's part of a name is checked.
 func checkEventPattern(c config.Effective, report *yamlconf.Report, at yamlconf.Path, pattern string) {
 	if pattern != "*" && strings.Contains(strings.TrimSuffix(pattern, ".*"), "*") {
 		report.Addf(at, "%q: a * stands alone or after the last dot, as in player.*", pattern)
 		return
 	}
-	known := []string{world.EventPlayerJoined, world.EventPlayerLeft, world.EventWorldStarted, world.EventWorldStopped, world.EventPluginFailed}
-	if slices.ContainsFunc(known, func(event string) bool { return webhook.Matches(pattern, event) }) {
+	if matchesSome(pattern, serverEvents()) {
 		return
 	}
 	for _, kind := range c.Kinds {
@@ -155,5 +159,32 @@ func checkEventPattern(c config.Effective, report *yamlconf.Report, at yamlconf.
 			return
 		}
 	}
-	report.Addf(at, "%q is not an event of the server, nor plugin.event for a plugin of any kind%s", pattern, suggest.Hint(pattern, known))
+	report.Addf(at, "%q is not an event of the server, nor plugin.event for a plugin of any kind%s", pattern, suggest.Hint(pattern, serverEvents()))
+}
+
+func serverEvents() []string {
+	return []string{world.EventPlayerJoined, world.EventPlayerLeft, world.EventWorldStarted, world.EventWorldStopped, world.EventPluginFailed}
+}
+
+func matchesSome(pattern string, events []string) bool {
+	return slices.ContainsFunc(events, func(event string) bool { return webhook.Matches(pattern, event) })
+}
+
+// undeclaredEvents warns of each pattern for a plugin that declares its events, and none that match.
+func undeclaredEvents(c config.Effective, kinds []*world.Kind) (warnings []string) {
+	for _, h := range c.Webhooks.Outbound {
+		for _, pattern := range h.Events {
+			name, _, _ := strings.Cut(pattern, ".")
+			var declared []string
+			for _, k := range kinds {
+				if p := k.Plan().Plugin(name); p != nil {
+					declared = append(declared, p.Publishes...)
+				}
+			}
+			if len(declared) > 0 && !matchesSome(pattern, append(serverEvents(), declared...)) {
+				warnings = append(warnings, fmt.Sprintf("outbound webhook %s lists %s, which plugin %s does not declare%s", h.Name, pattern, name, suggest.Hint(pattern, declared)))
+			}
+		}
+	}
+	return warnings
 }

@@ -114,6 +114,10 @@ type Origin struct {
 	Hops int `json:"hops,omitempty"`
 }
 
+// WebhookKeyLifetime is how long a delivery's id is remembered by default. It
+// outlasts the 30 days for which Stripe can resend an event.
+const WebhookKeyLifetime = 35 * 24 * time.Hour
+
 // Receipt is an idempotency key in its caller's scope. A letter's is its id.
 type Receipt struct {
 	Caller Caller `json:"caller"`

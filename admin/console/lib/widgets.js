@@ -35,7 +35,7 @@ export const jsonBlock = (value) => h("pre", { tabindex: 0 }, clip(stringify(val
 const tones = {
   good: ["ready", "running", "online", "ok", "delivered", "stored", "active", "live"],
   warn: ["paused", "draining", "restarting", "reconnecting", "retrying", "not ready", "connecting"],
-  plain: ["stopped", "queued", "this node"],
+  plain: ["stopped", "queued", "ignored", "this node"],
 };
 
 /**

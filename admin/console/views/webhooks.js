@@ -7,7 +7,7 @@ import { actions, badge, card, foreign, heading, muted, pagedList, table } from 
 
 /** @import { Page } from "../lib/page.js" */
 /** @typedef {{name: string, scheme: string, kind: string, world?: string, world_from?: string, command: string, totals: Record<string, number>}} Inbound */
-/** @typedef {{name: string, events: string[], pending: number, failed: number, totals: Record<string, number>}} Outbound */
+/** @typedef {{name: string, events: string[], pending: number, failed: number, disabled?: string, totals: Record<string, number>}} Outbound */
 /**
  * @typedef {{direction: string, endpoint: string, id?: string, at: string, result: string, status?: number, error?: string,
  *   world?: string, event?: string, attempts?: number, due?: string}} Delivery
@@ -56,12 +56,12 @@ function outboundTable(endpoints) {
   const link = (queue) => (/** @type {Outbound} */ e) =>
     h("a", { href: url`#/webhooks/${e.name}/${queue}` }, `${e[queue]}${e[queue] >= maxCounted ? "+" : ""} ${queue}`);
   return table(endpoints, (e) => e.name, "The config has no webhooks.outbound.", [
-    ["Endpoint", (e) => h("strong", {}, e.name)],
+    ["Endpoint", (e) => [h("strong", {}, e.name), e.disabled && [" ", badge("disabled")]]],
     ["Events", (e) => e.events.join(", "), "wrap"],
     ["Attempts", totals, "wrap"],
     ["Waiting", link("pending")],
     ["Given up", link("failed")],
-    ["", (e) => e.failed > 0 && actions(writeButton("Resend all", () => resendAll(e.name)))],
+    ["", (e) => actions(e.disabled && writeButton("Enable", () => enable(e.name)), e.failed > 0 && writeButton("Resend all", () => resendAll(e.name)))],
   ]);
 }
 
@@ -77,7 +77,8 @@ function deliveryTable(deliveries, resendable) {
     ["World", (d) => d.world],
     ["Result", (d) => [badge(d.result), d.due && muted([" next ", relative(d.due)])]],
     ["Answer", (d) => (d.error ? foreign(clip(d.error, 200)) : d.status), "wrap"],
-    ["", (d) => actions(jsonButton("Details", foreign(d.id ?? d.endpoint), d), resendable && writeButton("Resend", () => resend(d)))],
+    ["", (d) => actions(jsonButton("Details", foreign(d.id ?? d.endpoint), d), resendable && writeButton("Resend", () => resend(d)),
+      d.result === "refused" && writeButton("Clear id", () => clearID(d)))],
   ]);
 }
 
@@ -92,5 +93,20 @@ function resendAll(endpoint) {
   ask({
     title: `Resend every failed message to ${endpoint}?`, text: "Each keeps its id.", verb: "Resend",
     run: () => send("POST", url`v1/webhooks/outbound/${endpoint}/resend`).then(({ resent }) => toast(`Queued ${count(resent, "message")} again.`)),
+  });
+}
+
+/** @param {string} endpoint */
+async function enable(endpoint) {
+  await send("POST", url`v1/webhooks/outbound/${endpoint}/enable`);
+  toast("Enabled.");
+}
+
+/** @param {Delivery} delivery */
+function clearID({ endpoint, id = "", world = "" }) {
+  const [kind, name] = world.split("/");
+  ask({
+    title: "Clear this delivery's id?", text: "When the sender repeats the delivery, its command will run again.", verb: "Clear",
+    run: () => send("DELETE", url`v1/worlds/${kind}/${name}/webhooks/${endpoint}?id=${id}`).then(() => toast("Cleared. Now have the sender repeat it.")),
   });
 }

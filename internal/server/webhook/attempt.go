@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"strconv"
@@ -42,15 +43,16 @@ func NewClient() *http.Client {
 	}
 }
 
-// Post sends a body, signed as of now. Its error has no part of the URL, where
-// many services put a credential.
-func (s Signer) Post(ctx context.Context, client *http.Client, url, id string, body []byte) (*http.Response, error) {
+// Post sends a body, signed as of now, with any extra headers. Its error has no
+// part of the URL, where many services put a credential.
+func (s Signer) Post(ctx context.Context, client *http.Client, url, id string, extra http.Header, body []byte) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
 	if err != nil || request.URL.Host == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
 		return nil, errors.New("the URL must be a valid http:// or https:// one")
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "gameserver")
+	maps.Copy(request.Header, extra)
 	s.Sign(request.Header, id, time.Now(), body)
 	response, err := client.Do(request)
 	if err != nil {
@@ -89,7 +91,7 @@ type attempt struct {
 func (o *Outbound) post(ctx context.Context, client *http.Client, m message) attempt {
 	ctx, cancel := context.WithTimeout(ctx, o.Timeout)
 	defer cancel()
-	response, err := o.Signer.Post(ctx, client, o.URL, m.ID, m.Body)
+	response, err := o.Signer.Post(ctx, client, o.URL, m.ID, nil, m.Body)
 	if err != nil {
 		return attempt{failure: err.Error()}
 	}

@@ -26,6 +26,7 @@ type Result string
 // The results of inbound requests.
 const (
 	Stored      Result = "stored"      // also for a duplicate
+	Ignored     Result = "ignored"     // of a type that the endpoint does not list
 	Refused     Result = "refused"     // by the plugin
 	Invalid     Result = "invalid"     // signed, but unusable
 	Unverified  Result = "unverified"  // badly signed, stale, too large or cut short
@@ -43,7 +44,7 @@ const (
 
 func (d Direction) results() []Result {
 	if d == In {
-		return []Result{Stored, Refused, Invalid, Unverified, Unavailable}
+		return []Result{Stored, Ignored, Refused, Invalid, Unverified, Unavailable}
 	}
 	return []Result{Delivered, Retrying, Failed}
 }
@@ -54,12 +55,13 @@ type Delivery struct {
 	Endpoint  string          `json:"endpoint"`
 	ID        string          `json:"id,omitempty"`
 	At        time.Time       `json:"at"`
-	Result    Result          `json:"result" enum:"stored,refused,invalid,unverified,unavailable,queued,delivered,retrying,failed"`
+	Result    Result          `json:"result" enum:"stored,ignored,refused,invalid,unverified,unavailable,queued,delivered,retrying,failed"`
 	Status    int             `json:"status,omitempty" doc:"The HTTP status, if there was an answer"`
 	Error     string          `json:"error,omitempty"`
 	Seconds   float64         `json:"seconds,omitempty"`
 	World     string          `json:"world,omitempty" doc:"kind/name"`
 	Event     string          `json:"event,omitempty"`
+	Repeat    bool            `json:"repeat,omitempty" doc:"The id was known, so nothing ran"`
 	Attempts  int             `json:"attempts,omitempty"`
 	Due       time.Time       `json:"due,omitzero" required:"false" doc:"When the next attempt is"`
 	Body      json.RawMessage `json:"body,omitempty" doc:"Only for pending and failed messages"`
@@ -89,11 +91,12 @@ type InboundStatus struct {
 }
 
 type OutboundStatus struct {
-	Name    string           `json:"name"`
-	Events  []string         `json:"events"`
-	Pending int              `json:"pending" doc:"Messages that wait, counted up to 1000"`
-	Failed  int              `json:"failed" doc:"Messages that can be resent, counted up to 1000"`
-	Totals  map[Result]int64 `json:"totals" doc:"Attempts so far, by result"`
+	Name     string           `json:"name"`
+	Events   []string         `json:"events"`
+	Pending  int              `json:"pending" doc:"Messages that wait, counted up to 1000"`
+	Failed   int              `json:"failed" doc:"Messages that can be resent, counted up to 1000"`
+	Totals   map[Result]int64 `json:"totals" doc:"Attempts so far, by result"`
+	Disabled time.Time        `json:"disabled,omitzero" required:"false" doc:"When it answered 410, if it has not been enabled since"`
 }
 
 // maxCounted bounds the cost of a count, which has to read what it counts.
@@ -113,10 +116,11 @@ func (s *Service) Endpoints(ctx context.Context) (Endpoints, error) {
 		totals, err := s.totals(ctx, Out, q.Name)
 		pending, pendingErr := q.pending.List(ctx, archive.Page{Limit: maxCounted})
 		failed, failedErr := q.failed.List(ctx, archive.Page{Limit: maxCounted})
-		if err := cmp.Or(err, pendingErr, failedErr); err != nil {
+		disabled, disabledErr := q.disabledSince(ctx)
+		if err := cmp.Or(err, pendingErr, failedErr, disabledErr); err != nil {
 			return all, err
 		}
-		all.Outbound = append(all.Outbound, OutboundStatus{q.Name, q.Events, len(pending), len(failed), totals})
+		all.Outbound = append(all.Outbound, OutboundStatus{q.Name, q.Events, len(pending), len(failed), totals, disabled})
 	}
 	return all, nil
 }

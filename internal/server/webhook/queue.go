@@ -23,7 +23,9 @@ type queue struct {
 	// never read. failed is keyed by [failedKey].
 	pending, failed *archive.Collection
 	pendingName     string
-	wake            chan struct{}
+	// disabled has, by name, when each disabled endpoint answered 410.
+	disabled *archive.Collection
+	wake     chan struct{}
 }
 
 func newQueue(a *archive.Archive, endpoint Outbound) *queue {
@@ -32,7 +34,7 @@ func newQueue(a *archive.Archive, endpoint Outbound) *queue {
 	}
 	name := "webhooks.pending." + endpoint.Name
 	return &queue{
-		Outbound: endpoint, pending: a.Collection(name), pendingName: name,
+		Outbound: endpoint, pending: a.Collection(name), pendingName: name, disabled: a.Collection("webhooks.disabled"),
 		failed: a.Collection("webhooks.failed." + endpoint.Name), wake: make(chan struct{}, 1),
 	}
 }
@@ -50,6 +52,11 @@ type message struct {
 	Tried  time.Time `json:"tried,omitzero"`
 	Status int       `json:"status,omitempty"`
 	Error  string    `json:"error,omitempty"`
+}
+
+func decodeMessage(stored archive.Message) (m message, whole bool) {
+	err := json.Unmarshal(stored.Body, &m)
+	return m, err == nil && m.ID != ""
 }
 
 func pendingKey(due time.Time, id string) string { return fmt.Sprintf("%016x-%s", due.UnixMicro(), id) }
@@ -74,8 +81,8 @@ func Matches(pattern, event string) bool {
 	return pattern == event || wild && strings.HasPrefix(event, prefix)
 }
 
-func (q *queue) wants(event string) bool {
-	return slices.ContainsFunc(q.Events, func(pattern string) bool { return Matches(pattern, event) })
+func matchesAny(patterns []string, event string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return Matches(pattern, event) })
 }
 
 type eventBody struct {
@@ -107,7 +114,7 @@ func encodeEvent(event world.Event) (archive.Message, error) {
 // Outgoing gives an event's message for each endpoint that lists it. It does not block.
 func (s *Service) Outgoing(event world.Event) (outgoing []archive.Posting) {
 	for _, q := range s.queues {
-		if q.wants(event.Name) {
+		if matchesAny(q.Events, event.Name) {
 			outgoing = append(outgoing, archive.Posting{Queue: q.pendingName})
 		}
 	}

@@ -55,7 +55,6 @@ func newShop(t *testing.T, stored store.Store, scheme Scheme) *shop {
 // post leaves the length unstated, as a chunked request does.
 func (s *shop) post(secret, id, body string) *httptest.ResponseRecorder {
 	r, w := httptest.NewRequest(http.MethodPost, "/", io.MultiReader(strings.NewReader(body))), httptest.NewRecorder()
-	r.Header.Set("X-GitHub-Delivery", id)
 	signer(s.options.Inbound[0].Signer.Scheme, secret).Sign(r.Header, id, time.Now(), []byte(body))
 	s.Receive(w, r, "shop")
 	return w
@@ -87,6 +86,7 @@ func TestWhatTheSenderIsTold(t *testing.T) {
 		"a bad world name":        {err: step.Errorf(step.CodeBadName, "no"), status: 400},
 		"another command's key":   {err: step.Errorf(step.CodeKeyConflict, "no"), status: 409},
 		"refused":                 {refused: step.Errorf("unavailable", "sold out"), status: 422, says: `"code":"unavailable","message":"sold out"`},
+		"asked to try again":      {refused: step.Errorf(step.CodeTryAgain, "later"), status: 503, says: "later"},
 		"outcome unknown":         {err: step.Errorf(step.CodeOutcomeUnknown, "slow"), status: 503, says: "outcome_unknown"},
 		"a failed plugin":         {err: step.Errorf(step.CodePluginFailed, "crashed"), status: 503},
 		"a store error":           {err: errors.New("redis://private"), status: 503, says: "its log says why"},
@@ -108,13 +108,13 @@ func TestWhatTheSenderIsTold(t *testing.T) {
 	}
 }
 
-func TestTheKeyComesFromWhatIsSigned(t *testing.T) {
+func TestEachSchemesKey(t *testing.T) {
 	const hashed = `{"in":{"world":"a"}}`
 	const hash = "sha256:5510b1030a89f55d6c54d4b64c178280ee58b6384e6ba155bfadcc20171cf19b"
 	for _, c := range []struct {
 		scheme    Scheme
 		body, key string
-	}{{Standard, order, "m1"}, {Stripe, order, "evt_1"}, {Stripe, hashed, hash}, {GitHub, hashed, hash}, {Agent, hashed, hash}} {
+	}{{Standard, order, "m1"}, {Stripe, order, "evt_1"}, {Stripe, hashed, hash}, {GitHub, hashed, "m1"}, {Agent, hashed, hash}} {
 		s := newShop(t, store.NewMemory(), c.scheme)
 		s.post(secret, "m1", c.body)
 		got := s.calls[0]

@@ -2,8 +2,8 @@ package webhook
 
 import (
 	"context"
-	"encoding/json"
 	"log/slog"
+	"net/http"
 	"sync"
 	"time"
 
@@ -14,8 +14,6 @@ const (
 	// maxInFlight is per endpoint, so that a dead one uses up only its own.
 	maxInFlight  = 16
 	pollInterval = time.Second
-	// maxPause bounds how long one Retry-After holds back an endpoint's other messages.
-	maxPause = time.Minute
 
 	maxFailures  = 10_000 // per endpoint
 	trimInterval = time.Minute
@@ -41,7 +39,7 @@ func (s *Service) RunWhile(ctx context.Context, held func() bool) {
 	for _, q := range s.queues {
 		l := &lane{
 			queue: q, service: s, log: s.log.With("webhook", q.Name), settling: settling, held: held,
-			inFlight: map[string]bool{}, done: make(chan outcome, maxInFlight),
+			throttle: throttle{window: maxInFlight}, inFlight: map[string]bool{}, done: make(chan outcome, maxInFlight),
 		}
 		lanes.Go(func() { l.run(ctx) })
 	}
@@ -67,8 +65,10 @@ type lane struct {
 
 	// inFlight has a key until its attempt is settled in the store, so that no
 	// read can bring back a message that was just sent.
-	inFlight    map[string]bool
-	pausedUntil time.Time
+	inFlight map[string]bool
+	throttle throttle
+	// enabled is false until the store has said so.
+	enabled bool
 	// failing is whether the last attempt failed, and storeFailing the last read.
 	failing, storeFailing bool
 	untrimmed             bool
@@ -79,8 +79,9 @@ type lane struct {
 type outcome struct {
 	key    string
 	result Result
-	cause  string
-	pause  time.Duration
+	// attempt is zero if the message was given up without one.
+	attempt attempt
+	cause   string
 }
 
 func (l *lane) run(ctx context.Context) {
@@ -88,6 +89,7 @@ func (l *lane) run(ctx context.Context) {
 		for range len(l.inFlight) {
 			<-l.done
 		}
+		l.service.metrics.disabled.WithLabelValues(l.Name).Set(0)
 	}()
 	finishing := l.service.finishing
 	for ctx.Err() == nil && l.held() {
@@ -112,19 +114,25 @@ func (l *lane) run(ctx context.Context) {
 
 // startDue starts as many attempts as there is room for, and says when to look again.
 func (l *lane) startDue(ctx context.Context) time.Duration {
-	if pause := time.Until(l.pausedUntil); pause > 0 {
+	if pause := time.Until(l.throttle.pausedUntil); pause > 0 {
 		return pause
 	}
-	if len(l.inFlight) == maxInFlight {
+	if len(l.inFlight) >= l.throttle.window {
 		return pollInterval
 	}
 	for _, stored := range l.earliest(ctx) {
 		if wait := time.Until(dueAt(stored.ID)); wait > 0 {
 			return min(wait, pollInterval)
 		}
-		if !l.inFlight[stored.ID] && len(l.inFlight) < maxInFlight {
+		// All that a disabled endpoint's messages can do is expire.
+		if !l.enabled {
+			if m, whole := decodeMessage(stored); whole && !l.expired(m) {
+				continue
+			}
+		}
+		if !l.inFlight[stored.ID] && len(l.inFlight) < l.throttle.window {
 			l.inFlight[stored.ID] = true
-			failing := l.failing
+			failing := l.failing || !l.enabled
 			go func() { l.done <- l.deliver(ctx, stored, failing) }()
 		}
 	}
@@ -134,7 +142,11 @@ func (l *lane) startDue(ctx context.Context) time.Duration {
 func (l *lane) earliest(ctx context.Context) []archive.Message {
 	reading, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	found, err := l.pending.List(reading, archive.Page{Limit: maxInFlight})
+	var found []archive.Message
+	err := l.checkEnabled(reading)
+	if err == nil {
+		found, err = l.pending.List(reading, archive.Page{Limit: maxInFlight})
+	}
 	if err != nil && !l.storeFailing && ctx.Err() == nil {
 		l.log.Error("could not read the webhooks that wait to be sent", "error", err)
 	}
@@ -147,8 +159,10 @@ func (l *lane) note(o outcome) {
 	if o.result == "" {
 		return
 	}
-	if o.pause > 0 {
-		l.pausedUntil = time.Now().Add(min(o.pause, maxPause))
+	l.throttle.note(o.attempt, time.Now())
+	if o.attempt.status == http.StatusGone && l.enabled {
+		l.enabled = false
+		l.log.Error("a webhook endpoint answered 410, and is sent nothing until the admin API enables it")
 	}
 	failing := o.result != Delivered
 	if failing && !l.failing {
@@ -179,14 +193,14 @@ func (l *lane) deliver(ctx context.Context, stored archive.Message, endpointFail
 	if !l.held() {
 		return outcome{key: stored.ID}
 	}
-	var m message
-	if err := json.Unmarshal(stored.Body, &m); err != nil || m.ID == "" {
+	m, whole := decodeMessage(stored)
+	if !whole {
 		m = message{ID: stored.ID, Body: stored.Body, Tried: time.Now(), Error: "the stored message is malformed"}
 		return l.settle(ctx, stored.ID, m, Failed, time.Time{})
 	}
 	// A dead endpoint may time out more slowly than events arrive. This bounds its backlog.
-	if endpointFailing && time.Since(m.Queued) > l.lifetime() {
-		m.Tried, m.Status, m.Error = time.Now(), 0, "it expired while the endpoint was failing"
+	if endpointFailing && l.expired(m) {
+		m.Tried, m.Status, m.Error = time.Now(), 0, "it expired while the endpoint was failing or disabled"
 		return l.settle(ctx, stored.ID, m, Failed, time.Time{})
 	}
 	m.Tried = time.Now()
@@ -197,7 +211,7 @@ func (l *lane) deliver(ctx context.Context, stored archive.Message, endpointFail
 	m.Attempts, m.Status, m.Error = m.Attempts+1, a.status, a.failure
 	result, due := l.judge(a, m.Attempts)
 	o := l.settle(ctx, stored.ID, m, result, due)
-	o.pause = a.retryAfter
+	o.attempt = a
 	return o
 }
 
@@ -233,7 +247,12 @@ func (l *lane) move(key string, m message, result Result, due time.Time) (err er
 			return err
 		}
 	case Failed:
-		err = l.failed.Put(ctx, failedKey(m), m)
+		if m.Status == http.StatusGone {
+			err = l.disabled.Put(ctx, l.Name, m.Tried)
+		}
+		if err == nil {
+			err = l.failed.Put(ctx, failedKey(m), m)
+		}
 	}
 	if err != nil {
 		return err

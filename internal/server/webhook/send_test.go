@@ -192,6 +192,52 @@ func TestRetryAfterHoldsBackTheEndpoint(t *testing.T) {
 	}
 }
 
+func TestGoneDisablesAnEndpointUntilItIsEnabled(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stored, p := store.NewMemory(), &peer{status: http.StatusGone}
+		options := Options{Outbound: []Outbound{endpoint("a", time.Minute)}, Transport: p}
+		first := newService(t, stored, options)
+		stop := run(t, first)
+		publish(t, first, 1)
+		p.after(time.Second, "a")
+		p.answer(200)
+		publish(t, first, 3)
+		p.after(time.Second, "a")
+		stop()
+
+		time.Sleep(25 * time.Hour)
+		publish(t, first, 2)
+		run(t, newService(t, stored, options))
+		if posts := p.after(time.Minute, "a"); len(posts) != 1 || must(first.Endpoints(t.Context())).Outbound[0].Disabled.IsZero() {
+			t.Errorf("it is not disabled: %v", posts)
+		}
+		expectCounts(t, first, 2, 4)
+		must(0, first.Enable(t.Context(), "a"))
+		if posts := p.after(pollInterval, "a"); len(posts) != 3 || !must(first.Endpoints(t.Context())).Outbound[0].Disabled.IsZero() {
+			t.Errorf("it is not enabled: %v", posts)
+		}
+	})
+}
+
+func TestAnOverloadedEndpointIsSentLess(t *testing.T) {
+	for _, status := range []int{429, 502, 504} {
+		synctest.Test(t, func(t *testing.T) {
+			s, p := sending(t, store.NewMemory(), status, endpoint("a", time.Hour))
+			publish(t, s, 1)
+			synctest.Wait()
+			publish(t, s, 99)
+			// After 0, 1, 3, 7, 15 and 31 seconds.
+			if posts := p.after(time.Minute, "a"); len(posts) != 6 {
+				t.Errorf("%d: made %d posts in a minute", status, len(posts))
+			}
+			p.answer(200)
+			if posts := p.after(4*time.Second, "a"); len(posts) != 100 {
+				t.Errorf("%d: made %d posts once it recovered", status, len(posts))
+			}
+		})
+	}
+}
+
 func TestADeadEndpointDelaysNoOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, p := sending(t, store.NewMemory(), 200, endpoint("dead", time.Hour), endpoint("a"))
@@ -289,7 +335,7 @@ func TestADeadEndpointsOldBacklogExpiresUnsent(t *testing.T) {
 func TestFailuresAreTrimmedPagedAndAllResent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const total, keep = pageSize + 50, pageSize + 10
-		s, p := sending(t, store.NewMemory(), http.StatusGone, endpoint("a", time.Hour))
+		s, p := sending(t, store.NewMemory(), 500, endpoint("a"))
 		for range total {
 			publish(t, s, 1)
 			time.Sleep(time.Millisecond)

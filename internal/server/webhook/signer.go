@@ -28,6 +28,8 @@ const (
 	standardID        = "Webhook-Id"
 	standardTimestamp = "Webhook-Timestamp"
 	standardSignature = "Webhook-Signature"
+	githubDelivery    = "X-GitHub-Delivery"
+	githubEvent       = "X-GitHub-Event"
 	agentSignature    = "X-Agent-Webhook-Signature"
 	githubSignature   = "X-Hub-Signature-256"
 	stripeSignature   = "Stripe-Signature"
@@ -87,11 +89,14 @@ func (s Signer) Sign(header http.Header, id string, at time.Time, body []byte) {
 		}
 		header.Set(stripeSignature, "t="+timestamp+","+strings.Join(parts, ","))
 	case GitHub:
+		header.Set(githubDelivery, id)
 		header.Set(githubSignature, "sha256="+hex.EncodeToString(digest(s.Keys[0], "", body)))
 	case Agent:
 		header.Set(agentSignature, hex.EncodeToString(digest(s.Keys[0], "", body)))
 	}
 }
+
+var errNoMatch = errors.New("no signature matches the body and this endpoint's secrets")
 
 // Verify says why a request is not authentic and recent, or gives nil. The error
 // is fit to show to the sender.
@@ -101,7 +106,7 @@ func (s Signer) Verify(header http.Header, body []byte, now time.Time, tolerance
 		return err
 	}
 	if !slices.ContainsFunc(s.Keys, func(key []byte) bool { return c.signedBy(key, body) }) {
-		return errors.New("no signature matches the body and this endpoint's secrets")
+		return errNoMatch
 	}
 	if c.timestamp == "" {
 		return nil
@@ -137,6 +142,15 @@ func (c *claim) offer(text, version string, decode func(string) ([]byte, error))
 	}
 }
 
+// standardName gives the name that a request has for a header of the standard
+// scheme. Senders that use Svix, such as Clerk, put its name in all three.
+func standardName(header http.Header, name string) string {
+	if header.Get(standardSignature) == "" && header.Get("Svix-Signature") != "" {
+		return strings.Replace(name, "Webhook", "Svix", 1)
+	}
+	return name
+}
+
 func (s Scheme) claim(header http.Header) (c claim, err error) {
 	required := func(name string) string {
 		value := strings.TrimSpace(header.Get(name))
@@ -147,11 +161,11 @@ func (s Scheme) claim(header http.Header) (c claim, err error) {
 	}
 	switch s {
 	case Standard:
-		for entry := range strings.FieldsSeq(required(standardSignature)) {
+		for entry := range strings.FieldsSeq(required(standardName(header, standardSignature))) {
 			c.offer(entry, "v1,", base64.StdEncoding.DecodeString)
 		}
-		c.timestamp = required(standardTimestamp)
-		c.prefix = required(standardID) + "." + c.timestamp + "."
+		c.timestamp = required(standardName(header, standardTimestamp))
+		c.prefix = required(standardName(header, standardID)) + "." + c.timestamp + "."
 	case Stripe:
 		if pairs := required(stripeSignature); err == nil {
 			return stripeClaim(pairs)

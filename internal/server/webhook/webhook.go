@@ -24,8 +24,15 @@ type Inbound struct {
 	// body names at the dotted path WorldFrom.
 	Kind, World, WorldFrom string
 	Command                string
-	Tolerance              time.Duration
-	MaxBody                int
+	// Types are patterns, as for [Matches], for the type at the path TypeFrom. None is all.
+	Types    []string
+	TypeFrom string
+	// IDFrom lists the paths that make up an id. With none, the scheme gives it.
+	IDFrom []string
+	// Headers are passed on to the command.
+	Headers             []string
+	Tolerance, Remember time.Duration
+	MaxBody             int
 }
 
 // Outbound is an endpoint of another service.

@@ -9,16 +9,12 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-// How long a key is remembered unless its command says otherwise. A webhook's
-// outlasts the 30 days for which Stripe can resend an event.
-const (
-	KeyLifetime        = 7 * 24 * time.Hour
-	WebhookKeyLifetime = 35 * 24 * time.Hour
-)
+// KeyLifetime is how long a key is remembered by default, unless it is a webhook's.
+const KeyLifetime = 7 * 24 * time.Hour
 
 func lifetimeOf(r *step.Receipt) time.Duration {
 	if r.Caller == step.ByWebhook {
-		return cmp.Or(r.Lifetime, WebhookKeyLifetime)
+		return cmp.Or(r.Lifetime, step.WebhookKeyLifetime)
 	}
 	return cmp.Or(r.Lifetime, KeyLifetime)
 }
