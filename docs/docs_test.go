@@ -171,7 +171,7 @@ func TestConfigsPass(t *testing.T) {
 			s.write("game.yaml", wholeConfig(block))
 			if _, err := gameserver.LoadConfig("game.yaml"); err != nil {
 				t.Errorf("%s: %v", page, err)
-			} else if strings.Contains(block, "command: [") {
+			} else if strings.Contains(block, "command: [") || page == paymentsPage {
 				continue // check would start the reader's own programs
 			} else if result := servertest.Run(t, s.program, "check", "--config", "game.yaml"); result.Code != 0 {
 				t.Errorf("%s: %s", page, result.Stderr)

@@ -122,6 +122,7 @@ func TestWebhookSnippet(t *testing.T) {
 		const credit framework.Command[Order, struct{}] = "shop.credit"
 
 		purses := framework.NewTable[Purse](w, "purses", framework.Profile, framework.OwnerOnly)
+		credit.RequireMail(w)
 
 		framework.HandleAction(w, "paid", func(_ framework.Call, order Order) error {
 			if order.User == "" || order.Coins < 1 {
