@@ -35,6 +35,7 @@ func (w *World) Dt() time.Duration { return time.Second / time.Duration(w.guest(
 
 // Rand is the plugin's own random stream, for use in hooks. It is seeded per
 // world, saved, and rolled back with a failed command. It is not for secrets.
+// A crash or a load takes it back to the save, so take ids from [World.NewID].
 func (w *World) Rand() *rand.Rand {
 	w.guest().Outbox()
 	return w.guest().Rand

@@ -29,11 +29,14 @@ type State struct {
 	Heard []string
 }
 
-// World is what never changes in a world.
+// World is what does not change while a plugin plays a world.
 type World struct {
 	Kind, Name string
 	Params     json.RawMessage
 	TickRate   int
+	// Run is random, and new each time the world is started or loaded from a save.
+	// It is recorded but never saved, so it tells apart two futures of one save.
+	Run string
 }
 
 // Member is a player in a world.

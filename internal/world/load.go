@@ -99,7 +99,7 @@ func engineFor(l *loop, image engine.Image) *engine.Engine {
 			image.Leaving = append(image.Leaving, seat.User)
 		}
 	}
-	next := engine.New(l.engine.Plan, l.info(), image)
+	next := engine.New(l.engine.Plan, l.newRun(), image)
 	l.journal(next)
 	for _, seat := range l.roster.All() {
 		if seat.IsMember() || seat.Phase == seats.Leaving {

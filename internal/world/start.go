@@ -129,7 +129,7 @@ func (l *loop) assemble(plan *engine.Plan, save *savedWorld) (transfers []engine
 		return r != nil && save.profiles[r.Scope] != nil && r.Caller != step.ByWebhook && save.profiles[r.Scope].keys.HasRun(origin, l.keyTime())
 	}
 	image.DropItems(func(item *step.Item) bool { return item.Origin != nil && repeated(item.Origin) })
-	l.engine = engine.New(plan, l.info(), *image)
+	l.engine = engine.New(plan, l.newRun(), *image)
 	l.journal(l.engine)
 	l.reseat(save)
 	for _, item := range l.engine.Waiting() {
@@ -171,8 +171,9 @@ func (l *loop) reseat(save *savedWorld) {
 	}
 }
 
-func (w *World) info() step.World {
-	return step.World{Kind: w.ID.Kind, Name: w.ID.Name, TickRate: w.Kind.TickRate}
+// newRun describes the world to an engine that starts afresh or from a save.
+func (w *World) newRun() step.World {
+	return step.World{Kind: w.ID.Kind, Name: w.ID.Name, TickRate: w.Kind.TickRate, Run: rand.Text()}
 }
 
 // maxBuildSteps is how many step deadlines a child may take to be built before

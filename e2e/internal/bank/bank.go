@@ -7,6 +7,7 @@
 //	bank.travel {kind, name}     transfers the caller to another world
 //	bank.remind {entry, after}   counts the entry when a timer fires
 //	bank.relay {entry}           starts an event that sends itself again, and counts the entry, every tick
+//	bank.mint {after}            counts a new id as an entry when a timer fires
 //	bank.stamp                   adds one to the snapshot, and gives it
 //	bank.about                   gives an About
 //	bank.exit                    exits the process
@@ -125,6 +126,12 @@ func setUpLedger(w *framework.World) (count func(entry string) Line) {
 	framework.Handle(w, "remind", func(_ framework.Call, in Order) (struct{}, error) {
 		reminders.After(in.Entry, time.Duration(in.After), in)
 		return struct{}{}, nil
+	}, anyone)
+
+	mints := framework.NewTimer(w, "mints", func(string, struct{}) { count(w.NewID()) })
+	framework.HandleAction(w, "mint", func(_ framework.Call, in Order) error {
+		mints.After("next", time.Duration(in.After), struct{}{})
+		return nil
 	}, anyone)
 
 	const baton framework.Event[Order] = "bank.baton"

@@ -46,7 +46,7 @@ func encodeInbox(instance uint64, in *step.Inbox) *pluginpb.Step {
 	}
 	if s := in.Reset; s != nil {
 		message.State = &pluginpb.State{
-			Kind: s.World.Kind, World: s.World.Name, Params: s.World.Params, TickRate: uint32(s.World.TickRate),
+			Kind: s.World.Kind, World: s.World.Name, Params: s.World.Params, TickRate: uint32(s.World.TickRate), Run: s.World.Run,
 			Rows: packWrites(s.Rows), Members: encodeAll(s.Members, encodeMember), Random: s.Random, Heard: s.Heard,
 		}
 	}
@@ -74,7 +74,7 @@ func decodeInbox(message *pluginpb.Step, in *step.Inbox) error {
 		rows, rowsErr := unpackWrites(nil, s.Rows)
 		err = errors.Join(err, rowsErr)
 		in.Reset = &step.State{
-			World: step.World{Kind: s.Kind, Name: s.World, Params: s.Params, TickRate: int(s.TickRate)},
+			World: step.World{Kind: s.Kind, Name: s.World, Params: s.Params, TickRate: int(s.TickRate), Run: s.Run},
 			Rows:  rows, Members: decodeAll(nil, s.Members, decodeMember), Random: s.Random, Heard: s.Heard,
 		}
 	}

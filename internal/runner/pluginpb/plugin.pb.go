@@ -543,7 +543,11 @@ type State struct {
 	// The 16 bytes of the plugin's random stream.
 	Random []byte `protobuf:"bytes,7,opt,name=random" json:"random,omitempty"`
 	// The events that some plugin subscribes to.
-	Heard         []string `protobuf:"bytes,8,rep,name=heard" json:"heard,omitempty"`
+	Heard []string `protobuf:"bytes,8,rep,name=heard" json:"heard,omitempty"`
+	// Random, and new each time the world is started or loaded from a save, which
+	// takes the random stream back. Hash it with draws from the stream to make
+	// ids that never repeat and still replay. Keep it from players.
+	Run           string `protobuf:"bytes,9,opt,name=run" json:"run,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -632,6 +636,13 @@ func (x *State) GetHeard() []string {
 		return x.Heard
 	}
 	return nil
+}
+
+func (x *State) GetRun() string {
+	if x != nil {
+		return x.Run
+	}
+	return ""
 }
 
 type Member struct {
@@ -1788,7 +1799,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04time\x18\x03 \x01(\x03R\x04time\x121\n" +
 	"\x05state\x18\x04 \x01(\v2\x1b.gameserver.plugin.v1.StateR\x05state\x12\x18\n" +
 	"\achanges\x18\x05 \x01(\fR\achanges\x120\n" +
-	"\x05items\x18\x06 \x03(\v2\x1a.gameserver.plugin.v1.ItemR\x05items\"\xe0\x01\n" +
+	"\x05items\x18\x06 \x03(\v2\x1a.gameserver.plugin.v1.ItemR\x05items\"\xf2\x01\n" +
 	"\x05State\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x14\n" +
 	"\x05world\x18\x02 \x01(\tR\x05world\x12\x16\n" +
@@ -1797,7 +1808,8 @@ const file_plugin_proto_rawDesc = "" +
 	"\x04rows\x18\x05 \x01(\fR\x04rows\x126\n" +
 	"\amembers\x18\x06 \x03(\v2\x1c.gameserver.plugin.v1.MemberR\amembers\x12\x16\n" +
 	"\x06random\x18\a \x01(\fR\x06random\x12\x14\n" +
-	"\x05heard\x18\b \x03(\tR\x05heard\"\xcc\x01\n" +
+	"\x05heard\x18\b \x03(\tR\x05heard\x12\x10\n" +
+	"\x03run\x18\t \x01(\tR\x03run\"\xcc\x01\n" +
 	"\x06Member\x12\x12\n" +
 	"\x04user\x18\x01 \x01(\tR\x04user\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\x12\x12\n" +

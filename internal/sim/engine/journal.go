@@ -24,6 +24,7 @@ type Start struct {
 	Kind     string `cbor:"kind"`
 	Name     string `cbor:"name"`
 	TickRate int    `cbor:"tick_rate"`
+	Run      string `cbor:"run,omitempty"`
 	// Plugins, their Versions, and Tables are what the indexes in later turns mean.
 	Plugins  []string `cbor:"plugins"`
 	Versions []string `cbor:"versions"`
@@ -77,7 +78,7 @@ type journal struct {
 // StartJournal makes the engine keep a [Turn] for each step. It must come
 // straight after [New] or [Engine.Rebuild].
 func (e *Engine) StartJournal() {
-	start := &Start{Kind: e.info.Kind, Name: e.info.Name, TickRate: e.info.TickRate, Joins: e.joins}
+	start := &Start{Kind: e.info.Kind, Name: e.info.Name, TickRate: e.info.TickRate, Run: e.info.Run, Joins: e.joins}
 	for _, s := range e.slots {
 		if s.waiting() == 0 {
 			s.queue = nil // a header leaves out inboxes that are all empty
