@@ -459,7 +459,7 @@ func resendsAWebhook(t *testing.T, browser *browsertest.Browser) {
 	var open atomic.Bool
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if !open.Load() {
-			w.WriteHeader(http.StatusInternalServerError)
+			w.WriteHeader(http.StatusGone)
 		}
 	}))
 	t.Cleanup(receiver.Close)
@@ -471,7 +471,9 @@ func resendsAWebhook(t *testing.T, browser *browsertest.Browser) {
 	d.signIn(writeToken)
 	d.visit("/webhooks/stats/failed")
 	d.tab.WaitText("main", "1 failed")
+	d.tab.WaitText("main .badge", "disabled")
 	open.Store(true)
+	d.press("main", "Enable")
 	d.press("main", "Resend")
 	d.visit("/webhooks")
 	d.tab.WaitText("main .badge", "delivered")
