@@ -73,10 +73,12 @@ func decodeClient(frame []byte, binary bool) (ClientFrame, error) {
 	switch {
 	case len(frame) == 0:
 		return ClientFrame{}, errors.New("the frame is empty")
-	case frame[0] == InputTag && binary:
-		return parseBinaryInput(frame[1:])
+	case !binary && (frame[0] == InputTag || frame[0] == CommandTag):
+		return ClientFrame{}, errors.New("a binary frame needs the gameserver.v1.bin encoding")
 	case frame[0] == InputTag:
-		return ClientFrame{}, errors.New("a binary input needs the gameserver.v1.bin encoding")
+		return parseBinaryInput(frame[1:])
+	case frame[0] == CommandTag:
+		return parseBinaryCommand(frame[1:])
 	case !utf8.Valid(frame):
 		return ClientFrame{}, errNotUTF8
 	}
@@ -103,7 +105,7 @@ func (f *clientJSON) frame() (ClientFrame, error) {
 		return ClientFrame{Type: InputFrame, Seq: *f.Seq, Frame: *f.Frame}, nil
 	case Command:
 		if f.ID == nil || f.Name == "" {
-			return ClientFrame{}, errors.New(`a command needs "id" and "name"`)
+			return ClientFrame{}, errIncompleteCommand
 		}
 		return ClientFrame{Type: Command, ID: *f.ID, Name: f.Name, Input: f.Input, Key: f.Key}, nil
 	case "":

@@ -12,7 +12,8 @@ import (
 func Welcome(user, kind, name string, tickRate int) []byte {
 	frame := appendField([]byte(`{"t":"welcome"`), "user", user)
 	frame = appendField(appendField(frame, "kind", kind), "name", name)
-	return append(strconv.AppendInt(append(frame, `,"tick_rate":`...), int64(tickRate), 10), '}')
+	frame = strconv.AppendInt(append(frame, `,"tick_rate":`...), int64(tickRate), 10)
+	return append(frame, `,"features":["`+BinaryCommands+`"]}`...)
 }
 
 // Result answers a command with err, or with value if err is nil.

@@ -23,10 +23,11 @@ type ServerFrame struct {
 	Type string `json:"t"`
 
 	// Of a welcome. A transfer has Kind and Name too, and an event Name.
-	User     string `json:"user"`
-	Kind     string `json:"kind"`
-	Name     string `json:"name"`
-	TickRate int    `json:"tick_rate"`
+	User     string   `json:"user"`
+	Kind     string   `json:"kind"`
+	Name     string   `json:"name"`
+	TickRate int      `json:"tick_rate"`
+	Features []string `json:"features"`
 
 	// Of a baseline or a diff.
 	Epoch    string                                `json:"epoch"`

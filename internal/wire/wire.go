@@ -8,7 +8,11 @@ const (
 	BaselineTag byte = 0x01
 	DiffTag     byte = 0x02
 	InputTag    byte = 0x03
+	CommandTag  byte = 0x04
 )
+
+// BinaryCommands is the feature, listed in a welcome, of taking [BinaryCommand].
+const BinaryCommands = "binary_commands"
 
 // What an entry of a binary section does: the low two bits of its head.
 const (

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -26,7 +27,9 @@ var goodFrames = map[string]ClientFrame{
 	`{"t":"input","seq":2,"frame":{"analog":{"a":7,"b":-1},"pointer":{"x":-3,"y":0.5}}}`: {
 		Type: InputFrame, Seq: 2, Frame: Input{Analog: map[string]float64{"a": 1, "b": 0}, Pointer: &Pointer{X: -1, Y: 0.5}},
 	},
-	"\x03\x80\x01\x00\x01\x02up": {Type: InputFrame, Seq: 128, Frame: Input{Held: []string{"up"}}},
+	"\x04\x80\x01\x03a.b\x01k\xfb\xff\x00\x01": {Type: Command, ID: 128, Name: "a.b", Key: "k", Input: json.RawMessage(`"+/8AAQ=="`)},
+	"\x04\x00\x01a\x00":                        {Type: Command, Name: "a", Input: json.RawMessage(`""`)},
+	"\x03\x80\x01\x00\x01\x02up":               {Type: InputFrame, Seq: 128, Frame: Input{Held: []string{"up"}}},
 	"\x03\x01\x0f\x00\x01\x01a\x00\x00\x00\x3f\x00\x00\x00\x40\x00\x00\x80\xbf" + headingZero: {
 		Type: InputFrame, Seq: 1,
 		Frame: Input{Analog: map[string]float64{"a": 0.5}, Pointer: &Pointer{X: 1, Y: -1, Active: true}, Heading: new(0.0)},
@@ -67,15 +70,21 @@ func TestParseClientNamesTheFault(t *testing.T) {
 		input(Input{Heading: new(math.NaN())}):                                           "NaN",
 		input(Input{Pointer: &Pointer{X: math.Inf(1)}}):                                  "infinite",
 		input(Input{}) + "x":                                                             "bytes follow",
-		"\x03\x01\x00\x01\x05a":                                                          "ends too soon",
-		"\x03" + strings.Repeat("\xff", 11):                                              "64 bits",
+		string(BinaryCommand(1, "", "", nil)):                                            `needs "id" and "name"`,
+		string(BinaryCommand(1, "a", "\xff", nil)):                                       "UTF-8",
+		string(BinaryCommand(maxCounter+1, "a", "", nil)):                                "2^53",
+		"\x04\x01\x01a":                     "ends too soon",
+		"\x03\x01\x00\x01\x05a":             "ends too soon",
+		"\x03" + strings.Repeat("\xff", 11): "64 bits",
 	} {
 		if _, err := ParseClient([]byte(frame), true); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", frame, err, want)
 		}
 	}
-	if _, err := ParseClient(BinaryInput(1, Input{}), false); err == nil {
-		t.Error("the JSON encoding took a binary input")
+	for _, frame := range [][]byte{BinaryInput(1, Input{}), BinaryCommand(1, "a", "", nil)} {
+		if _, err := ParseClient(frame, false); err == nil || !strings.Contains(err.Error(), "gameserver.v1.bin") {
+			t.Errorf("in the JSON encoding, %q gave %v", frame, err)
+		}
 	}
 }
 
@@ -83,14 +92,14 @@ func TestServerFrames(t *testing.T) {
 	e := Error{Code: "no", Message: "a \"b\"\n"}
 	const fields = `"code":"no","message":"a \"b\"\n"`
 	for want, got := range map[string][]byte{
-		`{"t":"welcome","user":"u","kind":"k","name":"n","tick_rate":20}`: Welcome("u", "k", "n", 20),
-		`{"t":"result","id":1,"value":null}`:                              Result(1, nil, nil),
-		`{"t":"result","id":2,"error":{` + fields + `}}`:                  Result(2, nil, &e),
-		`{"t":"event","name":"e","data":[1]}`:                             Event("e", []byte(`[1]`)),
-		`{"t":"transfer","kind":"k","name":"n"}`:                          Transfer("k", "n"),
-		`{"t":"error",` + fields + `}`:                                    Warning(e),
-		`{"t":"error",` + fields + `,"fatal":true}`:                       Fatal(e, false),
-		`{"t":"error",` + fields + `,"fatal":true,"retry":true}`:          Fatal(e, true),
+		`{"t":"welcome","user":"u","kind":"k","name":"n","tick_rate":20,"features":["binary_commands"]}`: Welcome("u", "k", "n", 20),
+		`{"t":"result","id":1,"value":null}`:                     Result(1, nil, nil),
+		`{"t":"result","id":2,"error":{` + fields + `}}`:         Result(2, nil, &e),
+		`{"t":"event","name":"e","data":[1]}`:                    Event("e", []byte(`[1]`)),
+		`{"t":"transfer","kind":"k","name":"n"}`:                 Transfer("k", "n"),
+		`{"t":"error",` + fields + `}`:                           Warning(e),
+		`{"t":"error",` + fields + `,"fatal":true}`:              Fatal(e, false),
+		`{"t":"error",` + fields + `,"fatal":true,"retry":true}`: Fatal(e, true),
 	} {
 		if string(got) != want {
 			t.Errorf("got %s, want %s", got, want)
@@ -118,8 +127,15 @@ func FuzzParseClient(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if frame[0] == InputTag {
+		switch frame[0] {
+		case InputTag:
 			again = BinaryInput(first.Seq, first.Frame)
+		case CommandTag:
+			var input []byte
+			if err := json.Unmarshal(first.Input, &input); err != nil || !bytes.HasSuffix(frame, input) {
+				t.Fatalf("a handler would get %q: %v", input, err)
+			}
+			again = BinaryCommand(first.ID, first.Name, first.Key, input)
 		}
 		second, err := ParseClient(again, binary)
 		if diff := cmp.Diff(first, second, sameJSON); err != nil || diff != "" {

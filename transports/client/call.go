@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/gameserver/gameserver/internal/exactjson"
 	"github.com/gameserver/gameserver/internal/wire"
@@ -18,6 +19,7 @@ const maxCalls = 1024
 // call is a command that waits for its result.
 type call struct {
 	frame       []byte
+	binary      []byte // the same in its binary form, if it has one
 	keyed, sent bool
 	outcome     chan outcome // has room for the one that it gets
 }
@@ -29,6 +31,7 @@ type outcome struct {
 
 // Call runs a command, such as "bank.spend", and decodes its value into result.
 // input and result may be nil. When it returns, the mirror shows the effect.
+// An input of type []byte goes as it is, for a handler that takes []byte.
 // Inside an any, an integer that a float64 would get wrong is a [json.Number].
 //
 // A refusal is an [*Error]. Between connections the command waits for the next.
@@ -65,7 +68,7 @@ func (w *World) call(ctx context.Context, frame wire.ClientFrame, input any) (va
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	id, c, err := w.startCall(frame)
+	id, c, err := w.startCall(frame, input)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +83,7 @@ func (w *World) call(ctx context.Context, frame wire.ClientFrame, input any) (va
 	}
 }
 
-func (w *World) startCall(frame wire.ClientFrame) (uint64, *call, error) {
+func (w *World) startCall(frame wire.ClientFrame, input any) (uint64, *call, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
@@ -100,6 +103,9 @@ func (w *World) startCall(frame wire.ClientFrame) (uint64, *call, error) {
 		return 0, nil, err
 	}
 	c := &call{frame: encoded, keyed: frame.Key != "", outcome: make(chan outcome, 1)}
+	if raw, _ := input.([]byte); raw != nil && utf8.ValidString(frame.Name) && utf8.ValidString(frame.Key) {
+		c.binary = wire.BinaryCommand(frame.ID, frame.Name, frame.Key, raw)
+	}
 	w.calls[frame.ID] = c
 	if w.link != nil {
 		c.send(w.link)
@@ -110,7 +116,11 @@ func (w *World) startCall(frame wire.ClientFrame) (uint64, *call, error) {
 
 func (c *call) send(l *link) {
 	c.sent = true
-	l.send(c.frame)
+	if c.binary != nil && l.binary && slices.Contains(l.features, wire.BinaryCommands) {
+		l.send(c.binary)
+	} else {
+		l.send(c.frame)
+	}
 }
 
 // sendWaitingCalls gives a new connection every call, in the order they were made.

@@ -170,7 +170,7 @@ func (w *World) receive(l *link, frame []byte) error {
 func (w *World) react(l *link, update *mirror.Update) error {
 	switch f := &update.Frame; f.Type {
 	case wire.WelcomeFrame:
-		w.status.User, w.status.TickRate = f.User, f.TickRate
+		w.status.User, w.status.TickRate, l.features = f.User, f.TickRate, f.Features
 	case wire.BaselineFrame:
 		if w.link == nil {
 			w.connected(l)

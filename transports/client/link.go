@@ -30,7 +30,8 @@ type link struct {
 	abort        context.CancelCauseFunc
 	running      sync.WaitGroup
 	joinDeadline *time.Timer
-	seq          uint64 // guarded by the World's mutex
+	seq          uint64   // guarded by the World's mutex
+	features     []string // of the server's welcome; guarded likewise
 	// readEdges counts the starts and ends of reads, so it is odd during one.
 	readEdges atomic.Uint64
 

@@ -7,6 +7,14 @@ const encoder = new TextEncoder();
 /** A varint of up to this many bytes fits a Number exactly. */
 const EXACT_VARINT_BYTES = 7;
 
+/**
+ * Gives bytes as JSON carries them.
+ * @param {Uint8Array} bytes
+ */
+export function toBase64(bytes) {
+  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+}
+
 /** Reads the binary encoding's primitives. Reading past the end throws a RangeError. */
 export class Reader {
   #bytes;
@@ -114,7 +122,12 @@ export class Writer {
   /** @param {string} value */
   text(value) {
     const bytes = encoder.encode(value);
-    this.uint(bytes.length).#bytes.push(...bytes);
+    return this.uint(bytes.length).raw(bytes);
+  }
+
+  /** @param {Uint8Array} bytes Written with no length. */
+  raw(bytes) {
+    for (const byte of bytes) this.#bytes.push(byte);
     return this;
   }
 

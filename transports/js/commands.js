@@ -1,3 +1,4 @@
+import { toBase64, Writer } from "./bytes.js";
 import { GameError } from "./errors.js";
 import { stringifyJSON } from "./json.js";
 
@@ -12,12 +13,15 @@ import { stringifyJSON } from "./json.js";
 /**
  * @typedef {object} Pending
  * @property {string} frame
+ * @property {Uint8Array} [binary] The same in its binary form, if it has one.
  * @property {boolean} keyed
  * @property {boolean} sent
  * @property {(value: unknown) => void} resolve
  * @property {(error: GameError) => void} reject
  * @property {ReturnType<typeof setTimeout>} timer
  */
+
+const COMMAND = 4;
 
 /** Under the server's default burst, as all may be sent at once after a reconnect. */
 const MAX_PENDING = 1024;
@@ -48,10 +52,13 @@ export class Commands {
     return new Promise((resolve, reject) => {
       if (this.#pending.size >= MAX_PENDING) throw new GameError("overloaded", `${MAX_PENDING} commands already await a result`);
       const id = ++this.#lastID;
-      const frame = stringifyJSON({ t: "command", id, name, input, key });
+      const bytes = asBytes(input);
+      const frame = stringifyJSON({ t: "command", id, name, input: bytes ? toBase64(bytes) : input, key });
+      const binary = bytes && new Writer().uint(COMMAND).uint(id).text(name).text(key ?? "").raw(bytes).finish();
       const timer = setTimeout(() => this.#abandon(id, `no result came in ${timeout} ms`), Math.min(timeout, MAX_TIMEOUT_MS));
-      this.#pending.set(id, { frame, keyed: Boolean(key), sent: this.#link !== undefined, resolve, reject, timer });
-      this.#link?.send(frame);
+      const command = { frame, binary, keyed: Boolean(key), sent: false, resolve, reject, timer };
+      this.#pending.set(id, command);
+      if (this.#link) send(command, this.#link);
     });
   }
 
@@ -96,10 +103,7 @@ export class Commands {
    */
   #sendWaiting(link, due) {
     this.#link = link;
-    for (const command of [...this.#pending.values()].filter(due)) {
-      command.sent = true;
-      link.send(command.frame);
-    }
+    for (const command of [...this.#pending.values()].filter(due)) send(command, link);
   }
 
   /**
@@ -118,4 +122,19 @@ export class Commands {
     clearTimeout(command?.timer);
     return command;
   }
+}
+
+/** @param {unknown} input */
+function asBytes(input) {
+  if (ArrayBuffer.isView(input)) return new Uint8Array(input.buffer, input.byteOffset, input.byteLength);
+  return input instanceof ArrayBuffer ? new Uint8Array(input) : undefined;
+}
+
+/**
+ * @param {Pending} command
+ * @param {Link} link
+ */
+function send(command, link) {
+  command.sent = true;
+  link.send(command.binary && link.binary && link.features?.includes("binary_commands") ? command.binary : command.frame);
 }

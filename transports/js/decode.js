@@ -1,4 +1,4 @@
-import { Reader } from "./bytes.js";
+import { Reader, toBase64 } from "./bytes.js";
 import { parseJSON } from "./json.js";
 import { shortFloat32 } from "./numbers.js";
 
@@ -20,7 +20,7 @@ import { shortFloat32 } from "./numbers.js";
 
 /**
  * @typedef {StateFrame
- *   | {t: "welcome", user: string, tick_rate: number}
+ *   | {t: "welcome", user: string, tick_rate: number, features?: string[]}
  *   | {t: "result", id: number, value?: unknown, error?: {code: string, message: string}}
  *   | {t: "event", name: string, data: unknown}
  *   | {t: "pong"}
@@ -169,7 +169,7 @@ function readValue(r, type) {
     case "text":
       return r.text();
     case "bytes":
-      return btoa(Array.from(r.bytes(), (byte) => String.fromCharCode(byte)).join(""));
+      return toBase64(r.bytes());
     case "json":
       return parseJSON(r.text());
     case "list":

@@ -13,6 +13,7 @@ import { importWS, openSocket } from "./websocket.js";
  * @typedef {object} Link
  * @property {"websocket" | "http"} transport
  * @property {boolean} binary
+ * @property {string[]} [features] Those that the server's welcome listed.
  * @property {(frame: string | Uint8Array) => void} send
  * @property {() => Promise<void>} flush Resolves once ending the connection would lose nothing that was sent.
  */

@@ -179,7 +179,7 @@ export class World {
    * Runs a command. When it resolves, the tables show its effect. It rejects with a GameError.
    * @template [Result=any]
    * @param {string} name Such as "relay.chat".
-   * @param {unknown} [input]
+   * @param {unknown} [input] Any JSON value. A Uint8Array, another view or an ArrayBuffer goes as raw bytes.
    * @param {CommandOptions} [options]
    * @returns {Promise<Result>}
    */
@@ -273,6 +273,7 @@ export class World {
         try {
           const frame = (attempt === this.#attempt || attempt.handover) && decoder.decode(message);
           if (!frame) return;
+          if (frame.t === "welcome" && attempt.link) attempt.link.features = frame.features;
           if (attempt.handover) attempt.handover.receive(frame, attempt);
           else this.#handle(frame, attempt);
         } catch (cause) {

@@ -1,3 +1,8 @@
+/**
+ * Gives bytes as JSON carries them.
+ * @param {Uint8Array} bytes
+ */
+export declare function toBase64(bytes: Uint8Array): string;
 /** Reads the binary encoding's primitives. Reading past the end throws a RangeError. */
 export declare class Reader {
     #private;
@@ -26,6 +31,8 @@ export declare class Writer {
     f64(value: number): this;
     /** @param {string} value */
     text(value: string): this;
+    /** @param {Uint8Array} bytes Written with no length. */
+    raw(bytes: Uint8Array): this;
     /** @returns {Uint8Array} */
     finish(): Uint8Array;
 }

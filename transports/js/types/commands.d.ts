@@ -12,6 +12,10 @@ export type CommandOptions = {
 };
 export type Pending = {
     frame: string;
+    /**
+     * The same in its binary form, if it has one.
+     */
+    binary?: Uint8Array;
     keyed: boolean;
     sent: boolean;
     resolve: (value: unknown) => void;

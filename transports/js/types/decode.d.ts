@@ -13,6 +13,7 @@ export type Frame = StateFrame | {
     t: "welcome";
     user: string;
     tick_rate: number;
+    features?: string[];
 } | {
     t: "result";
     id: number;

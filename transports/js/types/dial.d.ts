@@ -7,6 +7,10 @@ export type Address = {
 export type Link = {
     transport: "websocket" | "http";
     binary: boolean;
+    /**
+     * Those that the server's welcome listed.
+     */
+    features?: string[];
     send: (frame: string | Uint8Array) => void;
     /**
      * Resolves once ending the connection would lose nothing that was sent.

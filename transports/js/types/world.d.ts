@@ -72,7 +72,7 @@ export declare class World {
      * Runs a command. When it resolves, the tables show its effect. It rejects with a GameError.
      * @template [Result=any]
      * @param {string} name Such as "relay.chat".
-     * @param {unknown} [input]
+     * @param {unknown} [input] Any JSON value. A Uint8Array, another view or an ArrayBuffer goes as raw bytes.
      * @param {CommandOptions} [options]
      * @returns {Promise<Result>}
      */
