@@ -98,7 +98,7 @@ func (f serveFlags) load() (cfg config.Config, err error) {
 		cfg.Record.Dir, cfg.Record.All = f.record, true
 	}
 	if f.data != "" {
-		cfg.Store.Dir, cfg.Store.Redis, cfg.Store.WaitReplicas = f.data, "", 0
+		cfg.Store.Dir, cfg.Store.Redis, cfg.Store.KeyPrefix, cfg.Store.WaitReplicas = f.data, "", "", 0
 	}
 	return cfg, err
 }

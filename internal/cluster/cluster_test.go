@@ -48,7 +48,7 @@ func (r rig) renew(n *Node) {
 	r.is("renewing", n.renewLease(r.Context()), nil)
 }
 
-func (r rig) lapse(n *Node) { r.redis.Do("DEL", store.FenceKey(leaseFence+n.id)) }
+func (r rig) lapse(n *Node) { r.redis.Do("DEL", "gameserver:fence:node:"+n.id) }
 
 func arena(name string) archive.WorldID { return archive.WorldID{Kind: "arena", Name: name} }
 
@@ -111,7 +111,7 @@ func TestANewTermBeginsOnlyWhenRedisHasLostSomething(t *testing.T) {
 		{"nothing", func() {}, false},
 		{"a lapse", func() { r.lapse(a) }, true},
 		{"nothing more", func() {}, false},
-		{"a lost claim", func() { r.redis.Do("HSET", store.FenceKey(leaseFence+a.id), "claims", 0) }, true},
+		{"a lost claim", func() { r.redis.Do("HSET", "gameserver:fence:node:"+a.id, "claims", 0) }, true},
 	} {
 		before, term, next := a.Lease(), a.term.Load(), a.nextToken
 		c.happen()

@@ -20,12 +20,12 @@ var (
 	releaseSource string
 )
 
-// The keys in Redis, beside the store's.
+// The keys in Redis, under the store's prefix.
 const (
-	nodesKey   = "gameserver:nodes"   // a set of node ids
-	ownersKey  = "gameserver:owners:" // for each kind, a hash of world to its claim
-	takenKey   = "gameserver:taken:"  // for each node, a set of the worlds that it lost with a lease
-	leaseFence = "node:"              // for each node, a fence that expires
+	nodesKey   = "nodes"   // a set of node ids
+	ownersKey  = "owners:" // for each kind, a hash of world to its claim
+	takenKey   = "taken:"  // for each node, a set of the worlds that it lost with a lease
+	leaseFence = "node:"   // for each node, a fence that expires
 )
 
 // maxInterval bounds the time between renewals, and so how old news of other nodes is.
@@ -48,8 +48,8 @@ func (r *redisCoordinator) terms() terms {
 }
 
 func (r *redisCoordinator) renew(ctx context.Context, a renewal) (string, []string, error) {
-	reply, err := r.store.Run(ctx, r.renewScript, []string{store.FenceKey(leaseFence + a.node), nodesKey},
-		store.FenceKey(leaseFence), a.node, a.token, a.next, a.claims, a.record, a.keep.Milliseconds())
+	reply, err := r.store.Run(ctx, r.renewScript, []string{r.store.FenceKey(leaseFence + a.node), r.store.Key(nodesKey)},
+		r.store.FenceKey(leaseFence), a.node, a.token, a.next, a.claims, a.record, a.keep.Milliseconds())
 	if err != nil {
 		return "", nil, err
 	}
@@ -57,8 +57,8 @@ func (r *redisCoordinator) renew(ctx context.Context, a renewal) (string, []stri
 }
 
 func (r *redisCoordinator) claim(ctx context.Context, id archive.WorldID, b bid) (verdict, string, error) {
-	reply, err := r.store.Run(ctx, r.claimScript, []string{ownersKey + id.Kind, store.FenceKey(leaseFence + b.node)},
-		store.FenceKey(leaseFence), takenKey, b.node, b.token, id.Name, b.turn, b.take, b.Again, b.MaxWorlds)
+	reply, err := r.store.Run(ctx, r.claimScript, []string{r.store.Key(ownersKey + id.Kind), r.store.FenceKey(leaseFence + b.node)},
+		r.store.FenceKey(leaseFence), r.store.Key(takenKey), b.node, b.token, id.Name, b.turn, b.take, b.Again, b.MaxWorlds)
 	if err != nil {
 		return "", "", err
 	}
@@ -66,7 +66,7 @@ func (r *redisCoordinator) claim(ctx context.Context, id archive.WorldID, b bid)
 }
 
 func (r *redisCoordinator) release(ctx context.Context, node string, id archive.WorldID, turn int64) error {
-	_, err := r.store.Run(ctx, r.releaseScript, []string{ownersKey + id.Kind}, node, id.Name, turn)
+	_, err := r.store.Run(ctx, r.releaseScript, []string{r.store.Key(ownersKey + id.Kind)}, node, id.Name, turn)
 	return err
 }
 

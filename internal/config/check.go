@@ -129,10 +129,18 @@ func (v checker) admin(c Config) {
 	}
 }
 
+// keyPrefix allows no colon, so that no game's keys can start as another's do.
+var keyPrefix = regexp.MustCompile(`^[A-Za-z0-9._-]{0,64}$`)
+
 func (v checker) store(at keyPath, s StoreConfig) {
 	v.duration(at.Key("durable_timeout"), s.DurableTimeout)
 	for i, name := range s.LeaveBehind {
 		v.text(at.Key("leave_behind").Index(i), name, storedRule)
+	}
+	if s.KeyPrefix != "" && s.Redis == "" {
+		v.Addf(at.Key("key_prefix"), "needs store.redis")
+	} else if !keyPrefix.MatchString(s.KeyPrefix) {
+		v.Addf(at.Key("key_prefix"), "must be at most 64 letters, digits, dots, - and _; the server adds the colon after it")
 	}
 	if s.WaitReplicas < 0 {
 		v.Addf(at.Key("wait_replicas"), "must be 0 or more, not %d", s.WaitReplicas)

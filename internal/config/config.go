@@ -96,6 +96,8 @@ type StoreConfig struct {
 	Dir string `yaml:"dir,omitempty" json:"dir,omitzero"`
 	// Redis is a URL, such as redis://127.0.0.1:6379.
 	Redis string `yaml:"redis,omitempty" json:"redis,omitzero"`
+	// KeyPrefix keeps this game's keys apart from others' in one Redis. The default is "gameserver".
+	KeyPrefix string `yaml:"key_prefix,omitempty" json:"key_prefix,omitzero"`
 	// AcceptDataLoss allows a Redis that can forget or evict saves.
 	AcceptDataLoss bool `yaml:"accept_data_loss,omitempty" json:"accept_data_loss,omitzero"`
 	// WaitReplicas is how many of Redis's replicas must have a save before it counts.

@@ -146,7 +146,8 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 // OpenStore opens the store that c names.
 func OpenStore(ctx context.Context, c config.Effective, log *slog.Logger) (store.Store, error) {
 	return store.Open(ctx, store.Config{
-		Dir: c.Store.Dir, Redis: c.Store.Redis, AcceptDataLoss: c.Store.AcceptDataLoss, WaitReplicas: c.Store.WaitReplicas,
+		Dir: c.Store.Dir, Redis: c.Store.Redis, KeyPrefix: c.Store.KeyPrefix,
+		AcceptDataLoss: c.Store.AcceptDataLoss, WaitReplicas: c.Store.WaitReplicas,
 	}, log)
 }
 

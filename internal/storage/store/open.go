@@ -8,6 +8,9 @@ import (
 // Config chooses a store: Redis if it is set, else bbolt in Dir, else memory.
 type Config struct {
 	Dir, Redis string
+	// KeyPrefix and a colon start every key in Redis. With no colon of its own, it
+	// cannot reach another prefix's keys. The default is "gameserver".
+	KeyPrefix string
 	// AcceptDataLoss allows writes to a Redis that can forget or evict them.
 	AcceptDataLoss bool
 	// WaitReplicas is how many of Redis's replicas must have a write before it succeeds.

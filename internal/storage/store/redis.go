@@ -12,13 +12,13 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// The keys in Redis. A name always comes last, so it may hold any text.
+// The keys in Redis, as [Redis.Key] takes them. A name always comes last, so it may hold any text.
 const (
-	directoryKey = "gameserver:spaces" // a sorted set of the names of spaces
-	valuesKey    = "gameserver:space:" // a hash
-	orderKey     = "gameserver:order:" // a sorted set of that hash's keys
-	fenceKey     = "gameserver:fence:" // a hash of token, holder and seq
-	touchKey     = "gameserver:touch"  // an empty string
+	directoryKey = "spaces" // a sorted set of the names of spaces
+	valuesKey    = "space:" // a hash
+	orderKey     = "order:" // a sorted set of that hash's keys
+	fenceKey     = "fence:" // a hash of token, holder and seq
+	touchKey     = "touch"  // an empty string
 )
 
 var (
@@ -36,7 +36,8 @@ var (
 type Redis struct {
 	client, probe       *redis.Client
 	address             string // for messages; holds no credentials
-	replicas            int    // to wait for
+	prefix              string
+	replicas            int // to wait for
 	claim, commit, scan *redis.Script
 	watch               *watch
 	stopWatching        context.CancelFunc
@@ -70,8 +71,11 @@ func call[T any](ctx context.Context, s *Redis, command func() (T, error)) (T, e
 	return r.value, r.err
 }
 
+// Key puts a key under the store's prefix.
+func (s *Redis) Key(name string) string { return s.prefix + ":" + name }
+
 // FenceKey is the key of a fence: a hash whose field "token" a Guard checks.
-func FenceKey(fence string) string { return fenceKey + fence }
+func (s *Redis) FenceKey(fence string) string { return s.Key(fenceKey + fence) }
 
 // Run runs a script that returns a list of strings. The client may send it twice.
 func (s *Redis) Run(ctx context.Context, script *redis.Script, keys []string, args ...any) ([]string, error) {
@@ -104,7 +108,7 @@ func (s *Redis) write(ctx context.Context, script *redis.Script, keys []string, 
 func (s *Redis) runAndWait(ctx context.Context, script *redis.Script, keys []string, args []any) ([]string, error) {
 	pipe := s.client.Pipeline()
 	reply := script.Eval(ctx, pipe, keys, args...)
-	pipe.Eval(ctx, touchSource, []string{touchKey})
+	pipe.Eval(ctx, touchSource, []string{s.Key(touchKey)})
 	wait := pipe.Do(ctx, "wait", s.replicas, replicaTimeout.Milliseconds())
 	if _, err := pipe.Exec(ctx); err != nil {
 		return nil, err
@@ -126,7 +130,7 @@ func (s *Redis) Read(ctx context.Context, space string, r Range) ([]Entry, error
 			return entries, err
 		}
 	}
-	flat, err := s.Run(ctx, s.scan, []string{valuesKey + space, orderKey + space}, rangeArgs(r)...)
+	flat, err := s.Run(ctx, s.scan, []string{s.Key(valuesKey + space), s.Key(orderKey + space)}, rangeArgs(r)...)
 	var entries []Entry
 	for pair := range slices.Chunk(flat, 2) {
 		entries = append(entries, Entry{pair[0], []byte(pair[1])})
@@ -136,7 +140,7 @@ func (s *Redis) Read(ctx context.Context, space string, r Range) ([]Entry, error
 
 // readAll needs no script, and leaves the sorting to this process.
 func (s *Redis) readAll(ctx context.Context, space string) ([]Entry, error) {
-	values, err := call(ctx, s, func() (map[string]string, error) { return s.client.HGetAll(ctx, valuesKey+space).Result() })
+	values, err := call(ctx, s, func() (map[string]string, error) { return s.client.HGetAll(ctx, s.Key(valuesKey+space)).Result() })
 	var entries []Entry
 	for key, value := range values {
 		entries = append(entries, Entry{key, []byte(value)})
@@ -147,7 +151,7 @@ func (s *Redis) readAll(ctx context.Context, space string) ([]Entry, error) {
 
 // Spaces implements Store.
 func (s *Redis) Spaces(ctx context.Context, r Range) ([]string, error) {
-	command := append([]any{"zrange", directoryKey}, rangeArgs(r)...)
+	command := append([]any{"zrange", s.Key(directoryKey)}, rangeArgs(r)...)
 	return call(ctx, s, func() ([]string, error) { return s.client.Do(ctx, command...).StringSlice() })
 }
 
@@ -172,9 +176,9 @@ func (s *Redis) Claim(ctx context.Context, c Claim) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	keys := []string{FenceKey(c.Fence)}
+	keys := []string{s.FenceKey(c.Fence)}
 	if c.Lease.Fence != "" {
-		keys = append(keys, FenceKey(c.Lease.Fence))
+		keys = append(keys, s.FenceKey(c.Lease.Fence))
 	}
 	reply, err := s.write(ctx, s.claim, keys, c.Token, c.Holder, c.Steal, c.Replaces, c.Lease.Token)
 	switch {
@@ -192,7 +196,7 @@ func (s *Redis) Commit(ctx context.Context, b *Batch) error {
 	if err := b.check(); err != nil {
 		return err
 	}
-	keys, args := commitArgs(b)
+	keys, args := s.commitArgs(b)
 	reply, err := s.write(ctx, s.commit, keys, args...)
 	if err != nil {
 		return err
@@ -200,10 +204,10 @@ func (s *Redis) Commit(ctx context.Context, b *Batch) error {
 	return refusal(reply, b.Guards)
 }
 
-func commitArgs(b *Batch) (keys []string, args []any) {
-	keys, args = []string{directoryKey}, []any{b.Seq, b.makesRoom(), len(b.Guards)}
+func (s *Redis) commitArgs(b *Batch) (keys []string, args []any) {
+	keys, args = []string{s.Key(directoryKey)}, []any{b.Seq, b.makesRoom(), len(b.Guards)}
 	for _, guard := range b.Guards {
-		keys, args = append(keys, fenceKey+guard.Fence), append(args, guard.Token)
+		keys, args = append(keys, s.FenceKey(guard.Fence)), append(args, guard.Token)
 	}
 	args = append(args, len(b.Writes))
 	for _, w := range b.Writes {
@@ -215,12 +219,12 @@ func commitArgs(b *Batch) (keys []string, args []any) {
 				sets = append(sets, key, value)
 			}
 		}
-		keys = append(keys, valuesKey+w.Space, orderKey+w.Space)
+		keys = append(keys, s.Key(valuesKey+w.Space), s.Key(orderKey+w.Space))
 		args = append(append(args, w.Space, w.Clear, len(sets)/2), sets...)
 		args = append(append(args, len(deletions)), deletions...)
 	}
 	for _, name := range b.Release {
-		keys = append(keys, fenceKey+name)
+		keys = append(keys, s.FenceKey(name))
 	}
 	return keys, args
 }

@@ -72,7 +72,7 @@ func TestEvictedValuesAreNotAnEmptySpace(t *testing.T) {
 	server := redistest.Start(t)
 	s := open(t, Config{Redis: server.URL()})
 	ok(t, s.Commit(t.Context(), &Batch{Writes: put("s", "k", "v")}))
-	server.Do("DEL", valuesKey+"s")
+	server.Do("DEL", "gameserver:space:s")
 	equal(t, must(s.Read(t.Context(), "s", Range{})), []Entry{{Key: "k"}})
 }
 
@@ -112,7 +112,7 @@ func TestSentinelFailoverKeepsFences(t *testing.T) {
 	world := []Guard{claim(t, s, "world", "w")}
 	ok(t, s.Commit(ctx, &Batch{Guards: world, Seq: 1, Writes: put("s", "a", "1")}))
 	testkit.Eventually(t, "the replica has the write and Sentinel has the replica", func() bool {
-		return replica.Do("EXISTS", valuesKey+"s") == int64(1) &&
+		return replica.Do("EXISTS", "gameserver:space:s") == int64(1) &&
 			strings.Contains(fmt.Sprint(sentinel.Do("SENTINEL", "REPLICAS", redistest.MasterName)), "master-link-status ok")
 	})
 

@@ -28,7 +28,8 @@ func OpenRedis(ctx context.Context, c Config, log *slog.Logger) (*Redis, error) 
 	w := &watch{acceptDataLoss: c.AcceptDataLoss, log: log}
 	s := &Redis{
 		client: connect(w.onConnect), probe: connect(nil), watch: w, address: address, replicas: c.WaitReplicas,
-		claim: redis.NewScript(claimSource), commit: redis.NewScript(commitSource), scan: redis.NewScript(rangeSource),
+		prefix: cmp.Or(c.KeyPrefix, "gameserver"),
+		claim:  redis.NewScript(claimSource), commit: redis.NewScript(commitSource), scan: redis.NewScript(rangeSource),
 	}
 	s.client.AddHook(&w.links)
 	s.probe.AddHook(&w.links)

@@ -122,7 +122,7 @@ func TestAnIdleStoreLearnsOfAFailover(t *testing.T) {
 	sentinel.Do("SENTINEL", "FAILOVER", redistest.MasterName)
 	testkit.Eventually(t, "the loss is counted", func() bool { return s.Status().Losses > 0 })
 	ok(t, s.Commit(t.Context(), &Batch{Writes: put("again", "k", "v")}))
-	equal(t, replica.Do("EXISTS", valuesKey+"again"), any(int64(1)))
+	equal(t, replica.Do("EXISTS", "gameserver:space:again"), any(int64(1)))
 }
 
 func TestAStoreFollowsANameToTheNewMaster(t *testing.T) {
@@ -152,7 +152,7 @@ func TestAWriteWaitsForReplicasEvenWhenRepeated(t *testing.T) {
 	wantError(t, open(t, Config{Redis: master.URL(), WaitReplicas: 1}).Commit(t.Context(), batch), "store.wait_replicas")
 	replica.Restart()
 	testkit.Eventually(t, "the commit succeeds", func() bool { return s.Commit(t.Context(), batch) == nil })
-	equal(t, replica.Do("HGET", valuesKey+"s", "k"), any("1"))
+	equal(t, replica.Do("HGET", "gameserver:space:s", "k"), any("1"))
 }
 
 func TestSilentConnectionsAreReplaced(t *testing.T) {
