@@ -51,7 +51,8 @@ type AuthConfig = config.AuthConfig
 // StoreConfig is Config.Store. Saves go to the folder Dir or to the URL Redis,
 // not both. DurableTimeout is how long a durable command waits for them.
 // AcceptDataLoss allows a Redis that can forget or evict, and WaitReplicas is
-// how many of its replicas must have a save before it counts.
+// how many of its replicas must have a save before it counts. Games that share
+// a Redis each need their own KeyPrefix.
 type StoreConfig = config.StoreConfig
 
 // ClusterConfig is Config.Cluster, which makes the server one node of all that
