@@ -1,6 +1,7 @@
 package docs_test
 
 import (
+	"context"
 	"encoding/hex"
 	"regexp"
 	"strings"
@@ -9,7 +10,10 @@ import (
 	"github.com/gameserver/gameserver/internal/schema"
 	"github.com/gameserver/gameserver/internal/sim/replica"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/testkit/servertest"
 	"github.com/gameserver/gameserver/internal/wire"
+	"github.com/gameserver/gameserver/transports"
+	"github.com/gameserver/gameserver/transports/client"
 )
 
 const protocolPage = "docs/protocol.md"
@@ -46,6 +50,28 @@ func exampleFrames(t *testing.T, encoding replica.Encoding) (frames []string) {
 	dots.Delete(dots.Get("bob"))
 	set.Commit(12, false)
 	return append(frames, string(feed.Diff(1)))
+}
+
+func TestProtocolOpeningExchange(t *testing.T) {
+	exchange := blocks(t, "text")[protocolPage][0]
+	s := newShell(t)
+	s.start("kinds: {arena: {plugins: [{name: relay}]}}")
+	target := transports.Target{Kind: "arena", Name: "main", Encoding: transports.JSON}
+	ctx := servertest.Context(t)
+	conn, _, err := client.WebSocket(s.server.URL, nil)(ctx, target)
+	must(t, err)
+	context.AfterFunc(ctx, conn.Close)
+	varying := regexp.MustCompile(`"(epoch|revision|base|tick)":[^,]+`)
+	for line := range strings.Lines(exchange) {
+		direction, shown, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if direction == ">" {
+			must(t, conn.Write([]byte(strings.Replace(shown, "TOKEN", s.server.Token("ann"), 1))))
+			continue
+		}
+		frame, err := conn.Read()
+		must(t, err)
+		expect(t, varying.ReplaceAllString(string(frame), "$1"), varying.ReplaceAllString(shown, "$1"))
+	}
 }
 
 func TestProtocolExample(t *testing.T) {
