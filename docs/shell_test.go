@@ -20,14 +20,17 @@ import (
 
 // notRun says why the commands that start so are not run here.
 var notRun = map[string]string{
-	"go test ":                "runs the tests themselves, or benchmarks",
-	"npm ":                    "installs packages",
-	"gameserver load ":        "plays for a minute; e2e/load_test.go runs a shorter load",
-	"go build -o bank ":       "builds the reader's own plugin",
-	"go run ./examples/cards": "e2e/cards_test.go runs these programs",
-	"cd examples/village":     "e2e/village_test.go builds, runs and reloads the village",
-	"go build -o bin/ ":       "the same",
-	"bin/village ":            "the same",
+	"go test ":                          "runs the tests themselves, or benchmarks",
+	"npm ":                              "installs packages",
+	"gameserver load ":                  "plays for a minute; e2e/load_test.go runs a shorter load",
+	"go build -o bank ":                 "builds the reader's own plugin",
+	"go run ./examples/cards":           "e2e/cards_test.go runs these programs",
+	"go run ./cmd/gameserver new game ": "e2e/tutorial_test.go follows the README into the tutorial",
+	"cd ../race":                        "the same",
+	"go run . serve ":                   "the same",
+	"cd examples/village":               "e2e/village_test.go builds, runs and reloads the village",
+	"go build -o bin/ ":                 "the same",
+	"bin/village ":                      "the same",
 	"go run ./cmd/gameserver serve --config examples/jsplugin/": "needs npm ci; examples/jsplugin/hill_test.go runs the plugin",
 }
 

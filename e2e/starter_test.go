@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -14,6 +16,10 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
 
 	"github.com/gameserver/gameserver/internal/cli/starter"
 	"github.com/gameserver/gameserver/internal/testkit"
@@ -151,10 +157,6 @@ func TestStarters(t *testing.T) {
 			}
 		}
 	})
-	t.Run("the first plugin", func(t *testing.T) {
-		t.Parallel()
-		n.followFirstPlugin(t)
-	})
 	for _, form := range []starter.Form{starter.Game, starter.Plugin} {
 		for _, template := range starter.Templates() {
 			t.Run(fmt.Sprint(form, " ", template), func(t *testing.T) {
@@ -192,8 +194,17 @@ func (n *newcomer) tryStarter(t *testing.T, form starter.Form, template string) 
 	playStarter(t, template, player, func(user string) {
 		n.sh(t, dir, fmt.Sprintf(`gameserver webhook send --config gameserver.yaml shop --url %s/v1/webhooks/shop --body '{"user":%q,"coins":5}'`, s.URL, user))
 	})
+	if form == starter.Plugin && template == "echo" {
+		rules := filepath.Join(dir, "rules", "rules.go")
+		must(t, os.WriteFile(rules, []byte(strings.Replace(readStarterFile(t, rules), "TrimSpace", "ToUpper", 1)), 0o600))
+		n.sh(t, dir, "go build -o bin/ .")
+		s.AwaitLog("reloaded a plugin")
+		if echo := call[map[string]any](t, player, "my-game.say", map[string]string{"text": "hi"}); echo["text"] != "HI" || echo["number"] != 2.0 {
+			t.Errorf("after a reload, the echo is %v", echo)
+		}
+	}
 	if form == starter.Game {
-		t.Run("page", func(t *testing.T) { playStarterPage(t, template, s) })
+		t.Run("page", func(t *testing.T) { playStarterPage(t, template, s, player) })
 	}
 	if template == "webhooks" {
 		s.Term()
@@ -228,6 +239,9 @@ func playStarter(t *testing.T, template string, player *client.World, buy func(u
 			disc, _ := discs.Get("1")
 			return disc.Owner == user
 		})
+	case "poses":
+		call[any](t, player, "my-game.move", []byte{0, 0, 0x80, 0x3f, 0, 0, 0, 0x40, 0, 0, 0x40, 0x40})
+		await("poses", "z", 3)
 	case "webhooks":
 		buy(user)
 		await("purses", "coins", 5)
@@ -236,27 +250,94 @@ func playStarter(t *testing.T, template string, player *client.World, buy func(u
 	}
 }
 
-func playStarterPage(t *testing.T, template string, s *servertest.Server) {
-	tab := browsertest.Start(t).Open(t, behindBareNginx(t, s, "/game/"), `addEventListener("load", async () => {
-		await import("/game/main.js");
-		window.world = (await import("/game/session.js")).world;
-	})`)
-	tab.Wait("world")
-	tab.WaitText("#status", "connected")
-	switch template {
-	case "echo":
-		tab.Type("#text", "<b>hi</b>\r")
-		tab.WaitText("#messages li", "<b>hi</b>")
-	case "world-sync":
-		tab.KeyDown("ArrowUp")
-		tab.Wait(`world.table("motion.bodies").rows.get(world.user).z > 1`)
-	case "game-sync":
-		tab.Click("#add")
-		tab.Wait(`[...world.table("objectsim.objects").rows.values()].filter((disc) => disc.owner === world.user).length === 2`)
-	case "webhooks":
-		tab.WaitText("#order", browsertest.Eval[string](tab, "world.user"))
+// exposeWorld lets a test see a starter's session, once the page's own script has run.
+const exposeWorld = `addEventListener("load", async () => {
+	if (!document.querySelector("#status")) return;
+	await import(new URL("main.js", location));
+	window.world = (await import(new URL("session.js", location))).world;
+	window.mine = (table) => world.table(table).rows.get(world.user);
+})`
+
+func openStarterPage(t *testing.T, browser *browsertest.Browser, url string) *browsertest.Tab {
+	tab := browser.Open(t, url, exposeWorld)
+	tab.Wait(`world.state === "connected"`)
+	return tab
+}
+
+// touchStarter presses a finger on an element, at fractions of its size, and returns a function that lifts it.
+func touchStarter(tab *browsertest.Tab, selector string, x, y float64) (lift func()) {
+	dispatch := func(kind input.DispatchTouchEventType, points ...*input.TouchPoint) {
+		tab.Do(chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+			params := input.DispatchTouchEventParams{Type: kind, TouchPoints: append([]*input.TouchPoint{}, points...)}
+			_, err := cdp.Call(ctx, target, input.DispatchTouchEvent, params)
+			return err
+		}))
 	}
-	tab.Screenshot("starter-" + template)
+	box := browsertest.Eval[struct{ X, Y, Width, Height float64 }](tab, fmt.Sprintf("document.querySelector(%q).getBoundingClientRect().toJSON()", selector))
+	dispatch(input.DispatchTouchEventTypeTouchStart, &input.TouchPoint{X: box.X + x*box.Width, Y: box.Y + y*box.Height})
+	return func() { dispatch(input.DispatchTouchEventTypeTouchEnd) }
+}
+
+// playStarterPage plays on a phone, while other watches.
+func playStarterPage(t *testing.T, template string, s *servertest.Server, other *client.World) {
+	browser, url := browsertest.Start(t), behindBareNginx(t, s, "/game/")
+	var user string
+	t.Run("on a phone", func(t *testing.T) {
+		tab := openStarterPage(t, browser, url)
+		tab.Do(chromedp.EmulateViewport(390, 720, chromedp.EmulateMobile, chromedp.EmulateTouch))
+		user = browsertest.Eval[string](tab, "world.user")
+		switch template {
+		case "echo":
+			tab.Type("#text", "<b>hi</b>")
+			touchStarter(tab, "button", 0.5, 0.5)()
+			tab.WaitText("#messages li", "<b>hi</b>")
+		case "world-sync":
+			lift := touchStarter(tab, "canvas", 0.3, 0.7)
+			tab.Wait(`Math.hypot(mine("motion.bodies").x - 5, mine("motion.bodies").z + 5) < 0.5`)
+			lift()
+			leaveStarterWhileWalking(t, tab)
+		case "game-sync":
+			touchStarter(tab, "#add", 0.5, 0.5)()
+			tab.Wait(`[...world.table("objectsim.objects").rows.values()].filter((disc) => disc.owner === world.user).length === 2`)
+		case "poses":
+			tab.Run(`const send = WebSocket.prototype.send;
+				WebSocket.prototype.send = function (frame) { if (frame[0] === 4) window.binaryCommand = true; send.call(this, frame); }`)
+			touchStarter(tab, "canvas", 0.7, 0.3)()
+			tab.Wait("binaryCommand")
+			testkit.Eventually(t, "the other player sees the pose", func() bool {
+				pose, _ := client.NewTable[struct{ X, Y float64 }](other, "my-game.poses").Get(user)
+				return math.Hypot(pose.X-5, pose.Y+5) < 0.2
+			})
+		case "webhooks":
+			tab.WaitText("#order", user)
+		}
+		tab.Screenshot("starter-" + template)
+		if !browsertest.Eval[bool](tab, "document.documentElement.scrollWidth <= 390 && document.documentElement.scrollHeight <= 720") {
+			t.Error("the page does not fit the screen")
+		}
+	})
+	if again := browsertest.Eval[string](openStarterPage(t, browser, url), "world.user"); again != user {
+		t.Errorf("%s closed the tab, and came back as %s", user, again)
+	}
+}
+
+// leaveStarterWhileWalking holds a key, lets go of it on another page, and comes back.
+func leaveStarterWhileWalking(t *testing.T, tab *browsertest.Tab) {
+	user := browsertest.Eval[string](tab, "world.user")
+	tab.KeyDown("KeyW")
+	tab.Wait(`mine("motion.bodies").z > -4`)
+	tab.Run(`location.assign("/game/guest.js")`)
+	tab.Wait(`location.pathname === "/game/guest.js"`)
+	tab.KeyUp("KeyW")
+	tab.Run("history.back()")
+	tab.Wait(`world.state === "connected"`)
+	before := browsertest.Eval[struct{ X, Z float64 }](tab, `mine("motion.bodies")`)
+	tab.KeyDown("KeyD")
+	tab.Wait(fmt.Sprintf(`mine("motion.bodies").x < %v - 1`, before.X))
+	tab.KeyUp("KeyD")
+	if z := browsertest.Eval[float64](tab, `mine("motion.bodies").z`); z != before.Z || browsertest.Eval[string](tab, "world.user") != user {
+		t.Errorf("after Back, %s walked on from %v to %v, or is someone else", user, before.Z, z)
+	}
 }
 
 // hearStarterCredit uncomments the outbound webhook, and has ann collect the README's order.
@@ -284,44 +365,4 @@ func hearStarterCredit(t *testing.T, program, dir string) {
 	case <-servertest.Context(t).Done():
 		t.Error("the ledger got nothing")
 	}
-}
-
-// followFirstPlugin does as docs/first-plugin.md says, block by block.
-func (n *newcomer) followFirstPlugin(t *testing.T) {
-	testkit.Need(t, "curl", "curl")
-	page := readStarterFile(t, "..", "docs", "first-plugin.md")
-	commands, code, answers := codeBlocks(page, "sh"), codeBlocks(page, "go"), codeBlocks(page, "json")
-	if len(commands) != 4 || len(code) != 2 || len(answers) != 2 || commands[1] != "gameserver serve --config gameserver.yaml --watch\n" {
-		t.Fatal("the page's blocks are not those that this test follows")
-	}
-	home := t.TempDir()
-	dir := filepath.Join(home, "greeter")
-	n.sh(t, home, commands[0])
-	rules := readStarterFile(t, dir, "rules", "rules.go")
-	if !strings.Contains(rules, code[0]) {
-		t.Error("the page's excerpt is not in rules.go")
-	}
-
-	s := serveStarter(t, n.gameserver, dir)
-	s.AwaitLog("Admin token: ")
-	token := regexp.MustCompile(`Admin token: (\S+)`).FindStringSubmatch(s.Log())[1]
-	curl := func(want string) {
-		if got := n.sh(t, dir, fmt.Sprintf("TOKEN=%s ADMIN=%s\n%s", token, s.AdminURL, commands[2])); strings.TrimSpace(got) != strings.TrimSpace(want) {
-			t.Fatalf("curl gave %s, and the page says %s", got, want)
-		}
-	}
-	curl(answers[0])
-	player := joinAsGuest(t, s, "arena")
-
-	must(t, os.WriteFile(filepath.Join(dir, "rules", "shout_test.go"), []byte(code[1]), 0o600))
-	if output, _ := n.try(t, dir, "go test ./..."); !strings.Contains(output, "--- FAIL: TestAnExclamationIsShouted") {
-		t.Fatalf("before the change, the tests gave:\n%s", output)
-	}
-	diff := codeBlocks(page, "diff")[0]
-	before, after := regexp.MustCompile(`(?m)^\+.*\n|^[ -]`).ReplaceAllString(diff, ""), regexp.MustCompile(`(?m)^-.*\n|^[ +]`).ReplaceAllString(diff, "")
-	must(t, os.WriteFile(filepath.Join(dir, "rules", "rules.go"), []byte(strings.Replace(rules, before, after, 1)), 0o600))
-	n.sh(t, dir, commands[3])
-	s.AwaitLog("reloaded a plugin")
-	curl(answers[1])
-	call[any](t, player, "greeter.say", map[string]string{"text": "still here"})
 }

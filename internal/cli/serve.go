@@ -77,7 +77,7 @@ func (f serveFlags) serve(ctx context.Context, plugins []framework.Plugin, out i
 		_ = s.Shutdown(ctx) // no world has started
 		return err
 	}
-	f.greet(out, s)
+	f.greet(out, s, cfg.Web != "")
 	if f.watch {
 		go s.WatchPlugins()
 	}
@@ -120,9 +120,11 @@ func freeOrAny(address string) string {
 	return address
 }
 
-func (f serveFlags) greet(out io.Writer, s *server.Server) {
+func (f serveFlags) greet(out io.Writer, s *server.Server, hasPage bool) {
 	if f.config == "" {
 		fmt.Fprintf(out, "Play the demo at %s (open it in two tabs)\n", s.URL())
+	} else if hasPage {
+		fmt.Fprintf(out, "Play at %s\n", s.URL())
 	}
 	if token := s.GeneratedAdminToken(); token != "" {
 		fmt.Fprintf(out, "Admin console at %s\nAdmin token: %s\n", s.AdminURL(), token)

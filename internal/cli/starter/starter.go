@@ -41,7 +41,7 @@ const (
 )
 
 // Templates lists the templates, the default first.
-func Templates() []string { return []string{"echo", "world-sync", "game-sync", "webhooks"} }
+func Templates() []string { return []string{"echo", "world-sync", "game-sync", "poses", "webhooks"} }
 
 // Options describes a module to write.
 type Options struct {
@@ -111,7 +111,7 @@ func newSecret() string {
 func render(chosen string, v values) (map[string][]byte, error) {
 	names := []string{".gitignore", "README.md", "gameserver.yaml", "go.mod", "main.go", "rules/rules.go", "rules/rules_test.go"}
 	if v.Game {
-		names = append(names, "web/index.html", "web/main.js", "web/session.js")
+		names = append(names, "web/index.html", "web/main.js", "web/session.js", "web/guest.js")
 	}
 	patterns := []string{"templates/shared/*", "templates/game/*", "templates/" + chosen + "/*"}
 	set, err := template.New("").Delims("<%", "%>").ParseFS(templates, patterns...)
@@ -129,7 +129,10 @@ func render(chosen string, v values) (map[string][]byte, error) {
 		}
 		files[name] = text.Bytes()
 	}
-	return files, nil
+	if bytes.Contains(files["web/main.js"], []byte("./pointer.js")) {
+		files["web/pointer.js"], err = templates.ReadFile("templates/game/pointer.js.tmpl")
+	}
+	return files, err
 }
 
 func writeNew(dir string, files map[string][]byte) error {
