@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -43,6 +44,18 @@ func (b ban) refusal() *step.Error {
 		message += ": " + b.Reason
 	}
 	return step.Errorf(step.CodeBanned, "%s", message)
+}
+
+// terms is the ban as the audit log keeps it.
+func (b ban) terms() string {
+	terms := "for ever"
+	if !b.Expires.IsZero() {
+		terms = "until " + b.Expires.Format(time.RFC3339)
+	}
+	if b.Reason != "" {
+		terms += " (" + b.Reason + ")"
+	}
+	return terms
 }
 
 // bans is the store's bans, and a copy of them in memory.
@@ -262,13 +275,17 @@ func (t banTerms) end(now time.Time) (time.Time, error) {
 }
 
 type banInput struct {
-	User string `path:"user"`
-	Body *banTerms
+	User  string `path:"user"`
+	Force bool   `query:"force" doc:"Ban an id even though it begins or ends with white space"`
+	Body  *banTerms
 }
 
 func (a *api) ban(ctx context.Context, in *banInput) (b ban, err error) {
 	if err := checkUser(in.User); err != nil {
 		return b, err
+	}
+	if trimmed := strings.TrimSpace(in.User); trimmed != in.User && !in.Force {
+		return b, step.Errorf(step.CodeBadInput, "the id %q begins or ends with white space; ban %q, or add ?force=true if that is really the id", in.User, trimmed)
 	}
 	b = ban{User: in.User, By: callerOf(ctx).name, At: time.Now().UTC()}
 	if in.Body != nil {
@@ -276,6 +293,11 @@ func (a *api) ban(ctx context.Context, in *banInput) (b ban, err error) {
 		if b.Expires, err = in.Body.end(b.At); err != nil {
 			return b, err
 		}
+	}
+	who := callerOf(ctx)
+	who.details = b.terms()
+	if old, banned := a.bans.find(b.User); banned {
+		who.details += "; replaces a ban " + old.terms()
 	}
 	if err := a.bans.put(ctx, b); err != nil {
 		return b, err
@@ -306,9 +328,11 @@ func (a *api) enforceBan(ctx context.Context, user string) (none, error) {
 }
 
 func (a *api) unban(ctx context.Context, in *userInput) (none, error) {
-	if _, err := a.getBan(ctx, in); err != nil {
+	b, err := a.getBan(ctx, in)
+	if err != nil {
 		return none{}, err
 	}
+	callerOf(ctx).details = "lifts a ban " + b.terms()
 	if err := a.bans.remove(ctx, in.User); err != nil {
 		return none{}, err
 	}

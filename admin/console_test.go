@@ -33,8 +33,9 @@ func lounge(w *framework.World) error {
 		Seed int64   `json:"seed"`
 	}
 	type planting struct {
-		Count int   `json:"count"`
-		Seed  int64 `json:"seed"`
+		Count int     `json:"count"`
+		Seed  int64   `json:"seed"`
+		Shift float64 `json:"shift,omitempty"`
 	}
 	said := framework.NewTable[relay.Message](w, "said", framework.Profile, framework.OwnerOnly)
 	trees := framework.NewTable[tree](w, "trees", framework.Saved, framework.Nobody)
@@ -53,7 +54,7 @@ func lounge(w *framework.World) error {
 			return in, framework.Errorf("negative", "trees cannot be unplanted")
 		}
 		for i := range in.Count {
-			trees.Set(strconv.Itoa(i), tree{float64(i % 100), float64(i / 100), in.Seed})
+			trees.Set(strconv.Itoa(i), tree{float64(i%100) + in.Shift, float64(i / 100), in.Seed})
 		}
 		return in, nil
 	}, framework.ByAdmin)
@@ -159,7 +160,7 @@ func (d desk) importDownload() {
 
 func (d desk) want(expression string) {
 	d.t.Helper()
-	if !browsertest.Eval[bool](d.tab, "Boolean("+expression+")") {
+	if !browsertest.Eval[bool](d.tab, "(async () => Boolean(await ("+expression+")))()") {
 		d.t.Errorf("not so: %s", expression)
 	}
 }
@@ -327,6 +328,13 @@ func (d desk) middleOfMap(edge, size string) float64 {
 func (d desk) runsCommands() {
 	const beyondAFloat = "9007199254740993"
 	d.signIn(writeToken)
+	d.ok("POST "+mainWorld+"/commands/lounge.plant", `{"count":1,"shift":7777.25}`)
+	d.visit("/worlds/arena/main/tables?table=lounge.trees&q=7777.250")
+	d.tab.WaitText("#rows tbody", "7777.250")
+	d.want(`document.querySelector("[name=live]").checked`)
+	d.ok("POST "+mainWorld+"/commands/lounge.plant", `{"count":5001}`)
+	d.tab.Wait(`!document.querySelector("[name=live]").checked`)
+
 	d.visit("/worlds/arena/main/command?command=lounge.plant")
 	d.tab.Type(`[name="input.seed"]`, beyondAFloat)
 	d.tab.Type(`[name="input.count"]`, "020000\r")
@@ -343,8 +351,10 @@ func (d desk) runsCommands() {
 	d.visit("/worlds/arena/main/tables?table=lounge.trees")
 	d.tab.WaitText("#rows", beyondAFloat)
 	d.want(`document.querySelectorAll("#rows tbody tr").length === 100 && !document.querySelector("[name=live]").checked`)
+	d.tab.Run(`document.querySelector("#rows .scroll").scrollTop = 1e6`)
 	d.press("#rows", "Next")
 	d.tab.WaitText("#rows footer", "101–200 of")
+	d.want(`document.querySelector("#rows .scroll").scrollTop === 0`)
 	d.press("#rows", "Key ↑")
 	d.tab.WaitText("#rows tbody tr:first-child", "19999")
 	d.tab.Type("[type=search]", "12345")
@@ -474,6 +484,15 @@ func resendsAWebhook(t *testing.T, browser *browsertest.Browser) {
 	d.tab.WaitText("main .badge", "disabled")
 	open.Store(true)
 	d.press("main", "Enable")
+	d.tab.Wait(`window.resend = [...document.querySelectorAll("main button")].find((b) => b.textContent === "Resend")`)
+	d.want(`(async () => { // the second click of a double click asks for nothing
+		const {fetch} = window;
+		let posted = false;
+		window.fetch = (path, init) => ((posted ||= init.method === "POST"), fetch(path, init));
+		resend.dispatchEvent(new MouseEvent("click", {detail: 2}));
+		await new Promise((done) => setTimeout(done));
+		return !posted;
+	})()`)
 	d.press("main", "Resend")
 	d.visit("/webhooks")
 	d.tab.WaitText("main .badge", "delivered")

@@ -4,17 +4,20 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/runner"
+	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 )
 
-// everyNode runs something on each node of the cluster, or on this server if it is alone.
-type everyNode[In, Out any] func(context.Context, In) []cluster.Reply[Out]
+// everyNode runs something on each node of the cluster, or on this server if it
+// is alone. Given a node, it runs it only there.
+type everyNode[In, Out any] func(ctx context.Context, in In, only ...cluster.Peer) []cluster.Reply[Out]
 
 // nodeOps is what a route that concerns the whole cluster has every node do.
 type nodeOps struct {
@@ -24,6 +27,9 @@ type nodeOps struct {
 	reload     everyNode[reloadInput, []runner.Status]
 	enforceBan everyNode[string, none]
 	saveHolder everyNode[archive.ProfileID, bool]
+	kickHolder everyNode[archive.ProfileID, none]
+	status     everyNode[none, nodeStatus]
+	drain      everyNode[none, nodeStatus]
 }
 
 // nodeTimeout is how long a quick operation waits for a node, which may be frozen.
@@ -37,6 +43,9 @@ func (a *api) newNodeOps() nodeOps {
 		reload:     onEveryNode(a, "reload", requestTimeout, a.reloadHere),
 		enforceBan: onEveryNode(a, "ban", nodeTimeout, a.enforceBan),
 		saveHolder: onEveryNode(a, "save-holder", requestTimeout, a.saveHolderHere),
+		kickHolder: onEveryNode(a, "kick-holder", nodeTimeout, a.kickHolderHere),
+		status:     onEveryNode(a, "status", stuckWorldTimeout, a.statusHere),
+		drain:      onEveryNode(a, "drain", nodeTimeout, a.drainHere),
 	}
 }
 
@@ -49,16 +58,32 @@ func onEveryNode[In, Out any](a *api, name string, timeout time.Duration, here f
 		}
 		return out, err
 	})
-	return func(ctx context.Context, in In) []cluster.Reply[Out] {
+	return func(ctx context.Context, in In, only ...cluster.Peer) []cluster.Reply[Out] {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		return op.All(ctx, in)
+		if len(only) == 0 {
+			return op.All(ctx, in)
+		}
+		value, err := op.Call(ctx, only[0], in)
+		return []cluster.Reply[Out]{{Node: only[0], Value: value, Err: err}}
 	}
+}
+
+// findNode takes an id, or an address, which a dead node may share with its successor.
+func (a *api) findNode(name string) (cluster.Peer, error) {
+	named := slices.DeleteFunc(a.options.Cluster.Nodes(), func(p cluster.Peer) bool { return p.ID != name && p.Address != name })
+	if len(named) == 0 {
+		return cluster.Peer{}, step.Errorf(step.CodeNotFound, "no node has the id or address %.128q; /v1/nodes lists them", name)
+	}
+	return slices.MaxFunc(named, func(a, b cluster.Peer) int { return a.StartedAt.Compare(b.StartedAt) }), nil
 }
 
 type node struct {
 	cluster.Peer
-	Self bool `json:"self" doc:"It is the node that answered"`
+	Self         bool   `json:"self" doc:"It is the node that answered"`
+	Ready        bool   `json:"ready"`
+	Reason       string `json:"reason,omitempty" doc:"Why it is not ready"`
+	Unresponsive bool   `json:"unresponsive,omitempty" doc:"It did not answer, so its figures are the last that it reported"`
 }
 
 type nodeList struct {
@@ -69,10 +94,16 @@ func (a *api) nodeRoutes() {
 	route(a, operation{method: http.MethodGet, path: "/v1/nodes", id: "list-nodes", summary: "List the nodes of the cluster"}, a.listNodes)
 }
 
-func (a *api) listNodes(context.Context, *none) (list nodeList, _ error) {
+func (a *api) listNodes(ctx context.Context, _ *none) (list nodeList, _ error) {
 	self := a.options.Cluster.Self()
-	for _, peer := range a.options.Cluster.Nodes() {
-		list.Nodes = append(list.Nodes, node{peer, peer.ID == self.ID})
+	for _, reply := range a.nodes.status(ctx, none{}) {
+		n, now := node{Peer: reply.Node, Self: reply.Node.ID == self.ID}, reply.Value
+		if reply.Err != nil {
+			n.Unresponsive, n.Reason = true, a.problemFor(reply.Err).Detail
+		} else {
+			n.Ready, n.Reason, n.Draining, n.Worlds, n.Players = now.Ready, now.Reason, now.Draining, now.Worlds, now.Players
+		}
+		list.Nodes = append(list.Nodes, n)
 	}
 	return list, nil
 }

@@ -43,6 +43,7 @@ type announcement struct {
 }
 
 func announce(ctx context.Context, w *world.World, in *struct{ Body announcement }) (none, error) {
+	callerOf(ctx).details = in.Body.Text
 	return none{}, w.Announce(ctx, in.Body.Text)
 }
 
@@ -52,15 +53,19 @@ type announceInput struct {
 }
 
 type announced struct {
-	Worlds int `json:"worlds" doc:"How many worlds took it"`
+	Worlds int      `json:"worlds" doc:"How many worlds took it"`
+	Silent []string `json:"silent_nodes,omitempty" doc:"Nodes that did not answer, whose worlds may not have heard"`
 }
 
 func (a *api) announceEverywhere(ctx context.Context, in *announceInput) (out announced, err error) {
 	if _, err := a.worldsOfKind(in.Kind); err != nil {
 		return out, err
 	}
+	callerOf(ctx).details = in.Body.Text
 	for _, reply := range a.nodes.announce(ctx, *in) {
-		out.Worlds += reply.Value.Worlds
+		if out.Worlds += reply.Value.Worlds; reply.Err != nil {
+			out.Silent = append(out.Silent, reply.Node.Address)
+		}
 	}
 	return out, nil
 }

@@ -58,11 +58,20 @@ func (a *api) pluginsHere(context.Context, none) ([]runner.Status, error) {
 type reloadInput struct {
 	Name string `path:"name"`
 	Kind string `query:"kind" doc:"Only in this kind"`
+	Node string `query:"node" doc:"Only on the node with this id or address"`
 }
 
 // reloadPlugin has each node reload by itself. If any fails, the refusal says how it went on each.
 func (a *api) reloadPlugin(ctx context.Context, in *reloadInput) (pluginList, error) {
-	replies := a.nodes.reload(ctx, *in)
+	var only []cluster.Peer
+	if in.Node != "" {
+		node, err := a.findNode(in.Node)
+		if err != nil {
+			return pluginList{}, err
+		}
+		only = append(only, node)
+	}
+	replies := a.nodes.reload(ctx, *in, only...)
 	failed := slices.IndexFunc(replies, func(reply cluster.Reply[[]runner.Status]) bool { return reply.Err != nil })
 	if failed < 0 {
 		return gatherPlugins(replies), nil

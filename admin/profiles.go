@@ -1,10 +1,12 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/gameserver/gameserver/internal/cluster"
@@ -44,11 +46,24 @@ func (a *api) saveHolder(ctx context.Context, id archive.ProfileID) bool {
 	return !slices.ContainsFunc(a.nodes.saveHolder(ctx, id), func(saved cluster.Reply[bool]) bool { return !saved.Value })
 }
 
-func (a *api) saveHolderHere(ctx context.Context, id archive.ProfileID) (bool, error) {
-	worlds := slices.DeleteFunc(a.host.Worlds(), func(w *world.World) bool {
+// worldsOfGroup gives this node's worlds that may hold a profile of a group.
+func (a *api) worldsOfGroup(group string) []*world.World {
+	return slices.DeleteFunc(a.host.Worlds(), func(w *world.World) bool {
 		kind, err := a.host.Kind(w.ID.Kind)
-		return err != nil || kind.ProfileGroup != id.Group || !kind.Plan().Profiles
+		return err != nil || kind.ProfileGroup != group || !kind.Plan().Profiles
 	})
+}
+
+func (a *api) kickHolderHere(ctx context.Context, id archive.ProfileID) (none, error) {
+	worlds := a.worldsOfGroup(id.Group)
+	askWorlds(ctx, worlds, func(ctx context.Context, i int) {
+		_, _ = worlds[i].Kick(ctx, id.User, step.Errorf(step.CodeKicked, "an operator deleted your profile"))
+	})
+	return none{}, nil
+}
+
+func (a *api) saveHolderHere(ctx context.Context, id archive.ProfileID) (bool, error) {
+	worlds := a.worldsOfGroup(id.Group)
 	var stale atomic.Bool
 	askWorlds(ctx, worlds, func(brief context.Context, i int) {
 		players, err := worlds[i].Players(brief)
@@ -105,6 +120,7 @@ func (a *api) deleteProfile(ctx context.Context, in *profileInput) (none, error)
 	if err != nil {
 		return none{}, err
 	}
+	a.nodes.kickHolder(ctx, id) // to tell the player why; the deletion removes them in any case
 	if err := a.host.DeleteProfile(ctx, id); err != nil {
 		return none{}, err
 	}
@@ -115,6 +131,7 @@ type importProfileInput struct {
 	Group     string `path:"group"`
 	User      string `path:"user"`
 	Overwrite bool   `query:"overwrite" doc:"Replace the profile if it exists"`
+	Force     bool   `query:"force" doc:"Accept a profile from another group"`
 	RawBody   []byte
 }
 
@@ -123,5 +140,25 @@ func (a *api) importProfile(ctx context.Context, in *importProfileInput) (none, 
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, a.options.Archive.ImportProfile(ctx, id, in.RawBody, in.Overwrite)
+	file, err := archive.ParseProfile(in.RawBody)
+	if err == nil {
+		err = checkProfileFits(file, id, in.Force)
+	}
+	if err != nil {
+		return none{}, err
+	}
+	return none{}, a.options.Archive.ImportProfile(ctx, id, file, in.Overwrite)
+}
+
+func checkProfileFits(file archive.ProfileFile, id archive.ProfileID, force bool) error {
+	for _, row := range file.Rows {
+		if owner := cmp.Or(row.Owner, file.ID.User); owner != id.User && !strings.HasPrefix(row.Table, step.HostName+".") {
+			return conflict("the file has rows of %q, such as %.200q in %s. A row's key names its owner, so the game would not find them for %q",
+				owner, row.Key, row.Table, id.User)
+		}
+	}
+	if file.ID != id && !force {
+		return conflict("the file is the profile %s, not %s; add ?force=true to import it all the same", file.ID, id)
+	}
+	return nil
 }

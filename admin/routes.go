@@ -112,7 +112,7 @@ func register[In, Out any](a *api, op huma.Operation, handle func(context.Contex
 		}
 		return out, nil
 	}
-	op.Middlewares = append(op.Middlewares, a.refuseByLength)
+	op.Middlewares = append(op.Middlewares, a.refuseByLength, a.tidyQuery)
 	a.allowUserInQuery(&op)
 	_, raw := reflect.TypeFor[In]().FieldByName("RawBody")
 	if raw {

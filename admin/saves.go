@@ -54,7 +54,7 @@ type slotInfo struct {
 	SavedAt time.Time `json:"saved_at"`
 	Rows    int       `json:"rows"`
 	Active  bool      `json:"active" doc:"Whether the world starts from it"`
-	Damage  string    `json:"damage,omitempty" doc:"Why its header cannot be read"`
+	Damage  string    `json:"damage,omitempty" doc:"Why it cannot be loaded"`
 }
 
 type slotList struct {
@@ -68,7 +68,29 @@ func (a *api) listSlots(ctx context.Context, id archive.WorldID, _ *none) (slotL
 	for i, slot := range slots {
 		list.Saves[i] = slotInfo(slot)
 	}
+	active := slices.IndexFunc(list.Saves, func(s slotInfo) bool { return s.Active })
+	if _, stopped := a.host.Running(id); err != nil || active < 0 || stopped == nil {
+		return list, err
+	}
+	previous, err := a.diagnose(ctx, id, &list.Saves[active])
+	list.Saves = slices.Insert(list.Saves, active+1, previous...)
 	return list, err
+}
+
+// diagnose reads all that a stopped world would start from. If it finds damage it
+// notes that, and gives the save before the last, if that is sound.
+func (a *api) diagnose(ctx context.Context, id archive.WorldID, active *slotInfo) (previous []slotInfo, _ error) {
+	found, err := a.options.Archive.Diagnose(ctx, id)
+	damage := errors.Join(found.Slot, found.Ledger)
+	if err != nil || damage == nil {
+		return nil, err
+	}
+	active.Damage = damage.Error()
+	slot := active.Slot + archive.Previous
+	if save, _ := a.options.Archive.ReadSlot(ctx, id, slot); save != nil {
+		previous = append(previous, slotInfo{Slot: slot, Tick: save.Tick, SavedAt: save.SavedAt, Rows: len(save.Rows)})
+	}
+	return previous, nil
 }
 
 type slotInput struct {
@@ -187,6 +209,7 @@ func (a *api) saveIfActive(ctx context.Context, id archive.WorldID, slot string)
 type importSlotInput struct {
 	Slot      string `path:"slot"`
 	Overwrite bool   `query:"overwrite" doc:"Replace the slot if it exists"`
+	Force     bool   `query:"force" doc:"Accept a save of another kind"`
 	RawBody   []byte
 }
 
@@ -194,9 +217,12 @@ func (a *api) importSlot(ctx context.Context, id archive.WorldID, in *importSlot
 	if err := checkSlot(archive.CheckSlot, in.Slot); err != nil {
 		return none{}, err
 	}
-	save, err := archive.ParseSlot(in.RawBody)
+	save, from, err := archive.ParseSlot(in.RawBody)
 	if err != nil {
 		return none{}, err
+	}
+	if from.Kind != id.Kind && !in.Force {
+		return none{}, conflict("the file is a save of the kind %q, not %q; add ?force=true to import it all the same", from.Kind, id.Kind)
 	}
 	return none{}, a.writeSlot(ctx, id, in.Slot, func(ctx context.Context) (*archive.Commit, error) {
 		slots, err := a.options.Archive.Slots(ctx, id)

@@ -1,6 +1,7 @@
 package admin_test
 
 import (
+	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -66,8 +67,9 @@ func TestSlotsMoveWhetherOrNotTheWorldRuns(t *testing.T) {
 	}
 }
 
-// damageActiveSlot changes a byte of each of the slot's records while the server is down.
-func (r *rig) damageActiveSlot() {
+// damage changes a byte of the active slot's first n records, which are rows before the header,
+// while the server is down.
+func (r *rig) damage(n int) {
 	r.t.Helper()
 	check(r.t, r.stop())
 	ctx := r.t.Context()
@@ -82,7 +84,7 @@ func (r *rig) damageActiveSlot() {
 	entries, err := s.Read(ctx, spaces[at], store.Range{})
 	check(r.t, err)
 	write := store.Write{Space: spaces[at], Values: map[string][]byte{}}
-	for _, entry := range entries {
+	for _, entry := range entries[:min(n, len(entries))] {
 		entry.Value[len(entry.Value)-2] ^= 1
 		write.Values[entry.Key] = entry.Value
 	}
@@ -100,7 +102,7 @@ func TestLoadingASlotRecoversADamagedWorld(t *testing.T) {
 			r.add("1")
 			r.ok("PUT "+saves+"/default", "")
 			r.add("1")
-			r.damageActiveSlot()
+			r.damage(100)
 			r.refused("PUT "+mainWorld, "", 500, "cannot_load").has("checksum", "default")
 			r.ok("GET "+saves, "").has(`"damage":"`)
 			r.ok("POST "+saves+"/"+slot+"/load", "")
@@ -124,7 +126,7 @@ func TestProfiles(t *testing.T) {
 	r.refused("POST "+profile+"/import?overwrite=true", file, 409, "conflict").has("arena/main")
 
 	r.ok("DELETE "+profile, "")
-	<-ann.Done()
+	wantEnd(t, ann, "kicked", "an operator deleted your profile")
 	r.refused("GET "+profile, "", 404, "not_found")
 	r.ok("POST "+profile+"/import", file)
 	r.refused("POST "+profile+"/import", file, 409, "conflict")
@@ -154,4 +156,35 @@ func TestAnExportThatLacksTheLastChangeIsMarkedStale(t *testing.T) {
 	redis.Do("CONFIG", "SET", "maxmemory", "0")
 	r.shows(exports[0], `{"format":`)
 	r.ok("POST "+saves+"/old/import", file)
+}
+
+func withAnnex(c *gameserver.Config) { c.Kinds["annex"] = c.Kinds["arena"] }
+
+func TestAnImportGoesOnlyWhereItFits(t *testing.T) {
+	r := newRig(t, withAnnex)
+	r.join("ann", "main")
+	r.add("3")
+	r.ok("POST "+mainWorld+"/commands/bank.add?user=ann", `{"coins":9}`)
+	profile, save := r.ok("GET /v1/profiles/arena/ann/export", "").body, r.ok("GET "+saves+"/default/export", "").body
+
+	r.refused("POST /v1/profiles/arena/bob/import?force", profile, 409, "conflict").has(`rows of \"ann\"`, "names its owner")
+	r.refused("GET /v1/profiles/arena/bob", "", 404, "not_found")
+	r.refused("POST /v1/profiles/annex/ann/import", profile, 409, "conflict").has("force=true")
+	r.ok("POST /v1/profiles/annex/ann/import?force=true", profile)
+	r.refused("POST /v1/worlds/annex/a/saves/default/import", save, 409, "conflict").has(`kind \"arena\"`)
+	r.ok("POST /v1/worlds/annex/a/saves/default/import?force&overwrite", save)
+}
+
+func TestAFlagNeedsNoValue(t *testing.T) {
+	r := newRig(t)
+	r.join("ann", "main")
+	const add = "POST " + mainWorld + "/commands/bank.add"
+	for i, query := range []string{"?durable&user=ann", "?user=ann&durable", "?&durable=true&&user=ann&"} {
+		r.ok(add+query, `{"coins":1}`)
+		r.ok("GET "+mainWorld, "").has(`"unsaved":false`)
+		r.ok("GET "+mainWorld+"/state", "").has(fmt.Sprintf(`"ann":{"coins":%d}`, i+1))
+	}
+	for _, query := range []string{"?durable=&user=ann", "?durable;user=ann", "?user=100%"} {
+		r.refused(add+query, `{"coins":1}`, 400, "bad_input")
+	}
 }

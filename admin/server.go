@@ -28,22 +28,34 @@ func (a *api) serverRoutes() {
 		a.serveRuntimeProfile, pathParameter("profile"), queryParameter("seconds", huma.TypeInteger), queryParameter("debug", huma.TypeInteger))
 }
 
-type serverStatus struct {
-	Token    string `json:"token" doc:"The name of the caller's token"`
-	Role     string `json:"role" enum:"read,write"`
+type nodeStatus struct {
 	Ready    bool   `json:"ready"`
 	Reason   string `json:"reason,omitempty" doc:"Why it is not ready"`
 	Draining bool   `json:"draining"`
-	Worlds   int    `json:"worlds"`
-	Players  int    `json:"players"`
+	Worlds   int    `json:"worlds" doc:"On this node"`
+	Players  int    `json:"players" doc:"On this node"`
+}
+
+type serverStatus struct {
+	Token string `json:"token" doc:"The name of the caller's token"`
+	Role  string `json:"role" enum:"read,write"`
+	nodeStatus
+}
+
+func (c *caller) sees(node nodeStatus) serverStatus {
+	if c.write {
+		return serverStatus{c.name, "write", node}
+	}
+	return serverStatus{c.name, "read", node}
 }
 
 func (a *api) getStatus(ctx context.Context, _ *none) (serverStatus, error) {
-	who := callerOf(ctx)
-	status := serverStatus{Token: who.name, Role: "read", Ready: true, Draining: a.host.Draining()}
-	if who.write {
-		status.Role = "write"
-	}
+	status, err := a.statusHere(ctx, none{})
+	return callerOf(ctx).sees(status), err
+}
+
+func (a *api) statusHere(context.Context, none) (nodeStatus, error) {
+	status := nodeStatus{Ready: true, Draining: a.host.Draining()}
 	if err := a.host.Ready(); err != nil {
 		status.Ready, status.Reason = false, refusal.Of(err).Message
 	}
@@ -54,7 +66,21 @@ func (a *api) getStatus(ctx context.Context, _ *none) (serverStatus, error) {
 	return status, nil
 }
 
-func (a *api) drain(ctx context.Context, _ *none) (serverStatus, error) {
+type drainInput struct {
+	Node string `query:"node" doc:"A node's id or address. The default is the node that answers"`
+}
+
+func (a *api) drain(ctx context.Context, in *drainInput) (serverStatus, error) {
+	node, err := a.findNode(cmp.Or(in.Node, a.options.Cluster.Self().ID))
+	if err != nil {
+		return serverStatus{}, err
+	}
+	callerOf(ctx).details = "node " + node.Address
+	reply := a.nodes.drain(ctx, none{}, node)[0]
+	return callerOf(ctx).sees(reply.Value), reply.Err
+}
+
+func (a *api) drainHere(ctx context.Context, _ none) (nodeStatus, error) {
 	if !a.host.Draining() {
 		go a.options.Drain()
 	}
@@ -62,7 +88,7 @@ func (a *api) drain(ctx context.Context, _ *none) (serverStatus, error) {
 	for !a.host.Draining() && ctx.Err() == nil {
 		time.Sleep(time.Millisecond)
 	}
-	return a.getStatus(ctx, nil)
+	return a.statusHere(ctx, none{})
 }
 
 type runtimeProfiles struct {

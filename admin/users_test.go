@@ -34,3 +34,12 @@ func TestEveryRouteThatNamesAUserTakesThemFromTheQuery(t *testing.T) {
 	r.refused("PUT /v1/bans/-?user=", "", 400, "bad_input")
 	r.refused("PUT /v1/bans/-?user=ann&user=bob", "", 400, "bad_input")
 }
+
+func TestABanIsOfAnExactIDAndItsTermsAreAudited(t *testing.T) {
+	r := newRig(t)
+	r.refused("PUT /v1/bans/ann%20", "", 400, "bad_input").has("white space")
+	r.ok("PUT /v1/bans/ann%20?force", "")
+	r.ok("PUT /v1/bans/bob", `{"reason":"cheating"}`)
+	r.ok("PUT /v1/bans/bob", `{"expires":"2999-01-01T00:00:00Z"}`)
+	r.shows("/v1/audit", `"details":"until 2999-01-01T00:00:00Z; replaces a ban for ever (cheating)"`)
+}

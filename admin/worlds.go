@@ -123,8 +123,9 @@ func askWorlds(ctx context.Context, worlds []*world.World, look func(ctx context
 func (a *api) describe(ctx context.Context, w *world.World) (world.Info, error) {
 	info, err := w.Info(ctx)
 	info.Save.LastError, info.Plugins = a.secrets.Text(info.Save.LastError), orEmpty(info.Plugins)
-	for i := range info.Plugins {
-		info.Plugins[i].Failure = a.secrets.Text(info.Plugins[i].Failure)
+	outages := a.options.Fleet.Outages(w.ID.Kind)
+	for i, plugin := range info.Plugins {
+		info.Plugins[i].Failure = a.secrets.Text(cmp.Or(plugin.Failure, outages[plugin.Name]))
 	}
 	return info, err
 }

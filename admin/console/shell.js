@@ -1,11 +1,9 @@
 // The frame around every view: navigation, the server's state, and routing.
-import { ask, toast, writeButton } from "./lib/actions.js";
-import { get, send, session } from "./lib/api.js";
-import { h, patch } from "./lib/dom.js";
+import { h } from "./lib/dom.js";
 import { EventLog } from "./lib/eventlog.js";
-import { count } from "./lib/format.js";
-import { Page, poll } from "./lib/page.js";
-import { badge, button, empty } from "./lib/widgets.js";
+import { Page } from "./lib/page.js";
+import { button, empty } from "./lib/widgets.js";
+import { watchServer } from "./server.js";
 import { audit } from "./views/audit.js";
 import { bans } from "./views/bans.js";
 import { events } from "./views/events.js";
@@ -19,7 +17,7 @@ import { world } from "./views/world/world.js";
 import { worlds } from "./views/worlds.js";
 
 /** @import { Child } from "./lib/dom.js" */
-/** @import { Kind, Status } from "./lib/types.js" */
+/** @import { Kind } from "./lib/types.js" */
 
 /** @type {{id: string, title: string, view: (page: Page) => Child}[]} */
 const sections = [
@@ -73,58 +71,4 @@ export function shell(signal, kinds) {
       server),
     h("div", { class: "content" }, banner, main),
     h("div", { id: "toasts", role: "status" }));
-}
-
-/**
- * @param {AbortSignal} signal
- * @param {Kind[]} kinds is kept up to date, since a restart or a reload can change them
- * @param {HTMLElement} box
- * @param {HTMLElement} banner
- */
-function watchServer(signal, kinds, box, banner) {
-  /** @type {Status | undefined} */
-  let status;
-  let heard = new Date();
-  let stale = false;
-  addEventListener("wrote", () => (stale = true), { signal });
-  poll(signal, 2000, async () => {
-    let trouble = "";
-    try {
-      status = await get("v1/status", AbortSignal.timeout(10_000));
-      if (stale) kinds.splice(0, Infinity, ...(await get("v1/kinds")).kinds);
-      [heard, stale] = [new Date(), false];
-    } catch (error) {
-      stale = true;
-      trouble = `${/** @type {Error} */ (error).message} What you see is from ${heard.toLocaleTimeString()}. Trying again…`;
-    }
-    box.closest(".shell")?.classList.toggle("lost", trouble !== "");
-    const warning = status?.draining ? "The server is draining: it refuses new joins, saves, and then stops."
-      : status?.ready === false ? `The server is not ready: ${status.reason}` : "";
-    patch(banner, (trouble || warning) && h("p", { class: trouble ? "notice bad" : "notice warn" }, trouble || warning));
-    patch(box, serverBox(status, trouble !== ""));
-  });
-}
-
-/**
- * @param {Status | undefined} status
- * @param {boolean} lost
- */
-function serverBox(status, lost) {
-  const state = lost ? "unreachable" : status?.draining ? "draining" : status?.ready ? "ready" : "not ready";
-  return [
-    h("p", {}, badge(state)),
-    h("p", {}, location.host),
-    status && h("p", {}, `${count(status.worlds, "world")} · ${count(status.players, "player")}`),
-    status && h("p", {}, h("bdi", {}, status.token), status.role === "write" ? " · can write" : " · read only"),
-    h("div", { class: "actions" }, writeButton("Drain", drain, "danger"), button("Sign out", () => session.end(""))),
-  ];
-}
-
-function drain() {
-  ask({
-    title: "Drain this server?",
-    text: `The server at ${location.host} refuses new joins, saves every world and stops. The console cannot start it again.`,
-    verb: "Drain", danger: true,
-    run: () => send("POST", "v1/drain").then(() => toast("Draining.")),
-  });
 }

@@ -197,6 +197,21 @@ type Status struct {
 	LastError string `json:"last_error,omitempty"`
 }
 
+// Outages says, by plugin, why each of a kind's children is not running.
+func (f *Fleet) Outages(kind string) map[string]string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	outages := map[string]string{}
+	for _, m := range f.members {
+		if process, ok := m.runner.(*child.Process); ok && m.Kind == kind {
+			if now := process.Status(); now.State != child.Running {
+				outages[m.Name] = fmt.Sprintf("its process is down (%s): %s", now.State, now.LastError)
+			}
+		}
+	}
+	return outages
+}
+
 // Statuses describes every plugin, in config order within each kind.
 func (f *Fleet) Statuses() []Status {
 	worlds := f.host.Worlds()

@@ -28,6 +28,8 @@ type Info struct {
 	// Tables is the number of rows in each table.
 	Tables map[string]int `json:"tables"`
 	Save   SaveStatus     `json:"save"`
+	// Unkept says why, if the world stopped now, its state would not be saved.
+	Unkept string `json:"unkept,omitempty"`
 }
 
 // PluginInfo describes a plugin in one world.
@@ -48,6 +50,11 @@ func (w *World) Info(ctx context.Context) (Info, error) {
 			Listing: l.status.Listing, Hidden: l.status.Hidden, Node: w.env.Node.Address(), StartedAt: l.startedAt, Params: e.Params(),
 			Paused: l.paused, TickRate: w.Kind.TickRate, Tick: e.Tick(), Epoch: e.Tables.Epoch, Revision: e.Tables.Revision,
 			TicksRun: w.watch.ticks, TickSeconds: w.watch.tickTime.Seconds(), Tables: map[string]int{}, Save: saveStatus(l),
+		}
+		if e.Plan.Save.SkipWorld {
+			info.Unkept = "this kind's save scope leaves the world out"
+		} else if l.saver.Emptied() && !e.Unsaved() {
+			info.Unkept = "its active slot was deleted, and it has not changed since"
 		}
 		failures := e.Failures()
 		for _, p := range w.watch.plugins {

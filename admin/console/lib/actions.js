@@ -26,7 +26,8 @@ function complain(error) {
 const busy = new WeakSet();
 
 /**
- * A button that does one thing at a time, and reports its failure.
+ * A button that does one thing at a time, and reports its failure. Unless its style is "repeats",
+ * it ignores the second click of a double click, which may land on another row's button.
  * @param {string} label
  * @param {() => unknown} action
  * @param {string} [style]
@@ -34,7 +35,7 @@ const busy = new WeakSet();
 export function actionButton(label, action, style) {
   const made = button(label, async (event) => {
     const pressed = /** @type {Element} */ (event.currentTarget);
-    if (busy.has(pressed)) return;
+    if (busy.has(pressed) || (event.detail > 1 && style !== "repeats")) return;
     busy.add(pressed);
     await Promise.resolve().then(action).catch(complain);
     busy.delete(pressed);

@@ -40,7 +40,9 @@ export function url(parts, ...values) {
  * @param {RequestInit & {headers?: Record<string, string>}} [init]
  */
 export async function request(path, init = {}) {
-  const headers = new Headers({ ...init.headers, Authorization: `Bearer ${session.token}` });
+  // A header holds bytes, and the server reads them as UTF-8.
+  const headers = Object.entries({ ...init.headers, Authorization: `Bearer ${session.token}` })
+    .map(([name, text]) => /** @type {[string, string]} */ ([name, String.fromCharCode(...new TextEncoder().encode(text))]));
   const response = await fetch(path, { ...init, headers }).catch(() => {
     throw new ApiError(0, init.method ? "The server did not answer, so this may or may not have been done." : "The server is not answering.");
   });
@@ -90,9 +92,12 @@ export async function send(method, path, body, headers) {
  * Saves an answer as a file, byte for byte.
  * @param {string} path
  * @param {string} filename
+ * @returns {Promise<Blob>}
  */
 export async function download(path, filename) {
-  const href = URL.createObjectURL(await (await request(path)).blob());
+  const file = await (await request(path)).blob();
+  const href = URL.createObjectURL(file);
   Object.assign(document.createElement("a"), { href, download: filename }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  return file;
 }

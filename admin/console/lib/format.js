@@ -14,6 +14,9 @@ export const naturally = new Intl.Collator(undefined, { numeric: true }).compare
 /** @param {number} ms */
 export const millis = (ms) => `${ms.toFixed(ms < 1 ? 3 : ms < 10 ? 2 : 1)} ms`;
 
+/** @param {number} bytes */
+export const size = (bytes) => (bytes < 1e3 ? `${bytes} B` : bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
+
 /** @param {number} ms */
 function span(ms) {
   const s = Math.floor(Math.abs(ms) / 1000);

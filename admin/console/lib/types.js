@@ -2,10 +2,12 @@
 
 /**
  * @typedef {{token: string, role: string, ready: boolean, reason?: string, draining: boolean, worlds: number, players: number}} Status
+ * @typedef {{id: string, address: string, started_at: string, worlds: number, players: number, draining: boolean, self: boolean,
+ *   ready: boolean, reason?: string, unresponsive?: boolean}} ClusterNode
  * @typedef {{type?: string | string[], properties?: Record<string, Schema>, enum?: unknown[], description?: string}} Schema
  * @typedef {{name: string, callers: string[], durable: boolean, input?: Schema}} Command
  * @typedef {{name: string, fields: {name: string}[] | null, audience: string, keep?: string}} Table
- * @typedef {{name: string, profile: string, tables: Table[], commands: Command[]}} Kind
+ * @typedef {{name: string, profile: string, retain: string, tables: Table[], commands: Command[]}} Kind
  * @typedef {{user: string, connections: number, data?: unknown, from?: string}} Player
  * @typedef {{name: string, at: string, kind?: string, world?: string, user?: string, data?: unknown}} GameEvent
  */
@@ -19,6 +21,7 @@
  * @property {number} max_players
  * @property {boolean} paused
  * @property {boolean} [unresponsive]
+ * @property {string} [unkept]
  * @property {string} started_at
  * @property {number} tick
  * @property {number} tick_rate

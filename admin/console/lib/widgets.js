@@ -33,7 +33,7 @@ export const foreign = (text) => h("bdi", {}, text);
 export const jsonBlock = (value) => h("pre", { tabindex: 0 }, clip(stringify(value, 2), 100_000));
 
 const tones = {
-  good: ["ready", "running", "online", "ok", "delivered", "stored", "active", "live"],
+  good: ["ready", "running", "online", "ok", "delivered", "stored", "active", "live", "recording"],
   warn: ["paused", "draining", "restarting", "reconnecting", "retrying", "not ready", "connecting"],
   plain: ["stopped", "queued", "ignored", "this node"],
 };
@@ -146,7 +146,7 @@ export function table(rows, key, whenEmpty, columns) {
   return h("div", { class: "scroll" }, h("table", {},
     h("thead", {}, h("tr", {}, columns.map(([title, , style]) => h("th", { scope: "col", class: style }, title)))),
     h("tbody", {}, rows.map((row) =>
-      h("tr", { "data-key": key(row) }, columns.map(([, cell, style]) => h("td", { class: style }, cell(row))))))));
+      h("tr", { "data-key": key(row) }, columns.map(([title, cell, style]) => h("td", { class: style, "data-title": typeof title === "string" && title }, cell(row))))))));
 }
 
 /**
@@ -161,26 +161,42 @@ export function pager(previous, next, label) {
 }
 
 /**
+ * Brings the first row of a list that has turned its page into view.
+ * @param {HTMLElement} list
+ */
+export function showTop(list) {
+  list.querySelector(".scroll")?.scrollTo({ top: 0 });
+  if (list.getBoundingClientRect().top < 0) (list.closest(".card") ?? list).scrollIntoView();
+}
+
+/**
  * A live list that the server gives a page at a time.
- * @template {{next?: string}} Answer
+ * @template {{next?: string, silent_nodes?: string[]}} Answer
  * @param {Page} page
  * @param {(after: string) => Promise<Answer>} load
  * @param {(answer: Answer) => Child} render
+ * @param {number} [interval] in milliseconds
  */
-export function pagedList(page, load, render) {
+export function pagedList(page, load, render, interval = 2000) {
   const element = h("div", {}, empty("Loading…"));
   let cursors = [""];
+  let shown = cursors;
   /** @param {string[]} to */
   const turn = (to) => () => {
     cursors = to;
     refresh();
   };
-  const refresh = page.poll(2000, async () => {
+  const refresh = page.poll(interval, async () => {
     const at = cursors;
     const answer = await load(at[at.length - 1]);
     if (at !== cursors) return;
     const previous = at.length > 1 ? turn(at.slice(0, -1)) : undefined;
-    patch(element, render(answer), pager(previous, answer.next ? turn([...at, answer.next]) : undefined, `Page ${at.length}`));
+    const silent = answer.silent_nodes?.join(", ");
+    const turned = at !== shown;
+    shown = at;
+    patch(element, silent && h("p", { class: "notice warn", "data-key": "silent" }, `This list is partial: no answer came from ${silent}.`),
+      render(answer), pager(previous, answer.next ? turn([...at, answer.next]) : undefined, `Page ${at.length}`));
+    if (turned) showTop(element);
   });
   return { element, restart: turn([""]) };
 }

@@ -4,7 +4,7 @@ import { clock } from "../lib/format.js";
 import { badge, card, foreign, heading, muted, pagedList, table } from "../lib/widgets.js";
 
 /** @import { Page } from "../lib/page.js" */
-/** @typedef {{id: string, at: string, token: string, address: string, action: string, method: string, path: string, outcome: string}} Entry */
+/** @typedef {{id: string, at: string, token: string, address: string, action: string, method: string, path: string, outcome: string, details?: string}} Entry */
 
 /** @param {Page} page */
 export function audit(page) {
@@ -14,6 +14,7 @@ export function audit(page) {
       ["Token", (e) => e.token],
       ["Action", (e) => e.action],
       ["Request", (e) => [muted(`${e.method} `), foreign(e.path)], "code wrap"],
+      ["Details", (e) => foreign(e.details), "wrap"],
       ["Outcome", (e) => badge(e.outcome)],
       ["From", (e) => muted(e.address)],
     ]));

@@ -1,6 +1,6 @@
 // The bans in force.
 import { ask, toast, writeButton } from "../lib/actions.js";
-import { get, send, url } from "../lib/api.js";
+import { find, get, send, url } from "../lib/api.js";
 import { clock, relative } from "../lib/format.js";
 import { actions, card, field, foreign, heading, input, muted, pagedList, select, table, userLink } from "../lib/widgets.js";
 
@@ -11,7 +11,7 @@ import { actions, card, field, foreign, heading, input, muted, pagedList, select
 export function bans(page) {
   const list = pagedList(page, (after) => get(url`v1/bans?after=${after}`), (/** @type {{bans: Ban[], next?: string}} */ answer) =>
     table(answer.bans, (b) => b.user, "Nobody is banned.", [
-      ["User", (b) => userLink(b.user)],
+      ["User", (b) => userLink(b.user), "wrap"],
       ["Reason", (b) => foreign(b.reason), "wrap"],
       ["By", (b) => b.by],
       ["Since", (b) => clock(b.at)],
@@ -33,8 +33,21 @@ export function ban(user) {
     fields: [!user && field("User id", who), field("Reason", reason, "The player sees it."), field("Length", duration)],
     verb: "Ban", danger: true,
     async run() {
-      await send("PUT", url`v1/bans/-?user=${user ?? who.value}`, JSON.stringify({ reason: reason.value, duration: duration.value }));
-      toast("Banned ", foreign(user ?? who.value), ".");
+      const id = user ?? who.value.trim();
+      const path = url`v1/bans/-?user=${id}`;
+      if (!id) throw new Error("Give a user id.");
+      // An id that was not typed is exact, white space and all.
+      const impose = () => send("PUT", `${path}&force=true`, JSON.stringify({ reason: reason.value, duration: duration.value }))
+        .then(() => toast("Banned ", foreign(id), "."));
+      /** @type {Ban | undefined} */
+      const old = await find(path);
+      if (!old) return impose();
+      ask({
+        title: [foreign(id), " is banned already"],
+        text: [`${old.by} banned them `, old.expires ? ["until ", clock(old.expires)] : "for ever", old.reason && [" (", foreign(old.reason), ")"],
+          `. The new ban (${duration.selectedOptions[0].text.toLowerCase()}) replaces that one, even if it is shorter.`],
+        verb: "Replace", danger: true, run: impose,
+      });
     },
   });
 }

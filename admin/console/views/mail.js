@@ -43,7 +43,7 @@ function letterTable(letters) {
   return table(letters, (l) => `${l.group} ${l.user} ${l.id}`, "No mail has been refused.", [
     ["User", (l) => userLink(l.user, l.group), "wrap"],
     ["Letter", (l) => jsonButton([l.command, " ", foreign(brief(l.input))], l.command, l), "code wrap"],
-    ["Refused because", (l) => [foreign(l.error.message), " ", muted(l.error.code)], "wrap"],
+    ["Refusal", (l) => [foreign(l.error.message), " ", muted(l.error.code)], "wrap"],
     ["In", (l) => linkTo(l.world)],
     ["At", (l) => clock(l.at)],
     ["", (l) => actions(writeButton("Retry", () => retry(l)), writeButton("Discard", () => discard(l), "danger"))],

@@ -22,17 +22,21 @@ export function plugins(page) {
       ["Restarts", (p) => p.restarts, "number"],
       ["Reloads", (p) => p.reloads, "number"],
       ["Last error", (p) => foreign(p.last_error), "wrap"],
-      ["", (p) => actions(writeButton("Reload", () => reload(p)))],
+      ["", (p) => actions(writeButton("Reload", () => reload(p, p.node)),
+        answer.plugins.some((other) => other.node !== p.node) && writeButton("On all nodes", () => reload(p)))],
     ]));
   return [heading("Plugins"), card("", "", list.element)];
 }
 
-/** @param {Plugin} plugin */
-function reload({ kind, name }) {
+/**
+ * @param {Plugin} plugin
+ * @param {string} [node] every node if it is not given
+ */
+function reload({ kind, name }, node = "") {
   ask({
-    title: `Reload ${name} in ${kind}?`,
+    title: `Reload ${name} in ${kind} on ${node || "every node"}?`,
     text: "Its worlds go on running and keep their state. If the new one does not start, the old one stays.",
     verb: "Reload",
-    run: () => send("POST", url`v1/plugins/${name}/reload?kind=${kind}`).then(() => toast(`Reloaded ${name}.`)),
+    run: () => send("POST", url`v1/plugins/${name}/reload?kind=${kind}&node=${node}`).then(() => toast(`Reloaded ${name}.`)),
   });
 }

@@ -1,6 +1,6 @@
 // The worlds in the store, running or not.
 import { ask, toast } from "../lib/actions.js";
-import { get, send, url } from "../lib/api.js";
+import { download, get, send, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { card, check, field, heading, pagedList, table, worldLink } from "../lib/widgets.js";
 
@@ -25,14 +25,25 @@ export function saves(page) {
 export function askImport(title, fields, path) {
   const file = h("input", { type: "file", accept: ".json,application/json", required: true });
   const overwrite = h("input", { type: "checkbox", name: "overwrite" });
+  const force = h("input", { type: "checkbox", name: "force" });
   ask({
     title, verb: "Import",
-    fields: [fields, field("Exported file", file), check("Overwrite what is there", overwrite)],
+    fields: [fields, field("Exported file", file), check("Overwrite what is there", overwrite), check("Force, if it is from another kind or profile group", force)],
     async run() {
-      await send("POST", path(overwrite.checked), file.files?.[0]).catch((error) => {
-        throw new Error(error.message.replace("add ?overwrite=true", "tick Overwrite"));
+      await send("POST", `${path(overwrite.checked)}&force=${force.checked}`, file.files?.[0]).catch((error) => {
+        throw new Error(error.message.replace("add ?overwrite=true", "tick Overwrite").replace("add ?force=true", "tick Force"));
       });
       toast("Imported.");
     },
   });
+}
+
+/**
+ * Downloads a slot or profile, and complains if it is not up to date.
+ * @param {string} path
+ * @param {string} filename
+ */
+export async function exportTo(path, filename) {
+  const start = await (await download(path, filename)).slice(0, 32).text();
+  if (start.includes('"stale"')) throw new Error(`${filename} lacks the latest changes, because the running world could not be saved.`);
 }

@@ -42,7 +42,7 @@ export const runOf = (w) => `${w.kind}/${w.name} ${w.started_at}`;
 /** @param {World} w */
 export function stateOf(w) {
   if (w.unresponsive) return "unresponsive";
-  if (w.save.last_error) return "not saving";
+  if (w.save.state === "error") return "not saving";
   if (w.plugins?.some((p) => p.failure)) return "plugin failed";
   return w.paused ? "paused" : "running";
 }
@@ -105,7 +105,7 @@ export function announce(audience, path) {
     title: `Announce to ${audience}`, verb: "Announce", fields: field("Text", text),
     async run() {
       const answer = await send("POST", path, JSON.stringify({ text: text.value }));
-      toast(`Announced to ${answer ? count(answer.worlds, "world") : audience}.`);
+      toast(`Announced to ${answer ? count(answer.worlds, "world") : audience}.`, answer?.silent_nodes && ` No answer came from ${answer.silent_nodes.join(", ")}.`);
     },
   });
 }

@@ -115,7 +115,9 @@ func TestLostManifestIsNotANewWorld(t *testing.T) {
 	_, err := a.OpenWorld(ctx, arena)
 	wantError(t, err, nil, "arena/main", "manifest is missing")
 
-	ok(t, a.ImportSlot(ctx, arena, "copy", must(ParseSlot(file)), false))
+	copied, _, err := ParseSlot(file)
+	ok(t, err)
+	ok(t, a.ImportSlot(ctx, arena, "copy", copied, false))
 	equal(t, len(must(a.Slots(ctx, arena))), 2)
 }
 

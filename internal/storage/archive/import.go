@@ -237,18 +237,18 @@ func readOnlyItem(file []byte) (only item, err error) {
 	return only, err
 }
 
-// ParseSlot returns the save in a file of one slot, of whatever world and name.
+// ParseSlot returns the save in a file of one slot, and the world that it was of.
 // A running world stores it with a Commit, and a stopped one with ImportSlot.
-func ParseSlot(file []byte) (*Save, error) {
+func ParseSlot(file []byte) (*Save, WorldID, error) {
 	it, err := readOnlyItem(file)
 	if err != nil {
-		return nil, err
+		return nil, WorldID{}, err
 	}
 	if it.World == nil || len(it.World.Slots) != 1 {
-		return nil, fmt.Errorf("%w: it must hold one world with one slot", ErrBadFile)
+		return nil, WorldID{}, fmt.Errorf("%w: it must hold one world with one slot", ErrBadFile)
 	}
 	s := it.World.Slots[0]
-	return &Save{Header: s.Header, Tick: s.Tick, SavedAt: s.SavedAt, Rows: s.Rows}, nil
+	return &Save{Header: s.Header, Tick: s.Tick, SavedAt: s.SavedAt, Rows: s.Rows}, it.World.id(), nil
 }
 
 // ImportSlot stores a save in a slot. It takes the world, as OpenWorld does.
@@ -264,17 +264,29 @@ func (a *Archive) ImportSlot(ctx context.Context, id WorldID, slot string, save 
 	return a.writeWorld(ctx, &worldItem{Kind: id.Kind, Name: id.Name, Slots: []slotItem{save.item(slot)}})
 }
 
-// ImportProfile stores a file of one profile under id, whoever's it was. While
-// a world holds the profile, the error is a *HeldError.
-func (a *Archive) ImportProfile(ctx context.Context, id ProfileID, file []byte, overwrite bool) error {
+// A ProfileFile is an exported profile.
+type ProfileFile struct {
+	ID   ProfileID
+	Rows []Row
+	Mail []Message
+}
+
+// ParseProfile returns what a file of one profile holds.
+func ParseProfile(file []byte) (ProfileFile, error) {
 	it, err := readOnlyItem(file)
 	if err != nil {
-		return err
+		return ProfileFile{}, err
 	}
 	if it.Profile == nil {
-		return fmt.Errorf("%w: it must hold one profile", ErrBadFile)
+		return ProfileFile{}, fmt.Errorf("%w: it must hold one profile", ErrBadFile)
 	}
-	it.Profile.Group, it.Profile.User = id.Group, id.User
+	return ProfileFile{it.Profile.id(), it.Profile.Rows, it.Profile.Mail}, nil
+}
+
+// ImportProfile stores a file's profile under id, whoever's it was. While a
+// world holds the profile, the error is a *HeldError.
+func (a *Archive) ImportProfile(ctx context.Context, id ProfileID, file ProfileFile, overwrite bool) error {
+	it := item{Profile: &profileItem{id.Group, id.User, file.Rows, file.Mail}}
 	if !overwrite {
 		if err := a.checkAbsent(ctx, it); err != nil {
 			return err

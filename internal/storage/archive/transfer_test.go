@@ -199,23 +199,26 @@ func TestImportOverwritesOnlyWhenAsked(t *testing.T) {
 
 func TestOneSlotAndOneProfile(t *testing.T) {
 	ctx, a := t.Context(), imported(t, store.NewMemory(), format1Export())
-	save := must(ParseSlot(must(a.ExportSlot(ctx, arena, DefaultSlot))))
+	save, from, err := ParseSlot(must(a.ExportSlot(ctx, arena, DefaultSlot)))
+	ok(t, err)
+	equal(t, from, arena)
 	wantError(t, a.ImportSlot(ctx, lobby, DefaultSlot, save, false), ErrExists)
 	ok(t, a.ImportSlot(ctx, lobby, DefaultSlot, save, true))
 	equal(t, must(a.ReadSlot(ctx, lobby, DefaultSlot)), must(a.ReadSlot(ctx, arena, DefaultSlot)))
-	_, err := a.ExportSlot(ctx, arena, "nothing")
+	_, err = a.ExportSlot(ctx, arena, "nothing")
 	wantError(t, err, ErrNotFound)
 
 	file, other := must(a.ExportProfile(ctx, ann)), ProfileID{ann.Group, "ann"}
 	_, err = a.ExportProfile(ctx, other)
 	wantError(t, err, ErrNotFound)
-	_, err = ParseSlot(file)
+	_, _, err = ParseSlot(file)
 	wantError(t, err, ErrBadFile)
-	ok(t, a.ImportProfile(ctx, other, file, false))
+	profile := must(ParseProfile(file))
+	ok(t, a.ImportProfile(ctx, other, profile, false))
 	equal(t, must(a.ReadProfile(ctx, other)), []Row{row("gold", "50")})
-	wantError(t, a.ImportProfile(ctx, other, file, false), ErrExists)
+	wantError(t, a.ImportProfile(ctx, other, profile, false), ErrExists)
 	hold(t, a, lobby, false)
-	wantHeld(t, a.ImportProfile(ctx, ann, file, true), lobby)
+	wantHeld(t, a.ImportProfile(ctx, ann, profile, true), lobby)
 }
 
 func TestExportNeverChangesTextSilently(t *testing.T) {

@@ -41,6 +41,9 @@ type otherSlot struct {
 // Active is the slot that the world keeps up to date, as of the next cut.
 func (s *slots) Active() string { return s.active }
 
+// Emptied reports whether the active slot was cleared, and has not been written since.
+func (s *slots) Emptied() bool { return s.emptied }
+
 // Replace makes the next cut write the active slot whole.
 func (s *slots) Replace() {
 	s.whole, s.emptied = true, false

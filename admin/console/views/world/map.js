@@ -46,6 +46,10 @@ export function liveMap(page, subject) {
     refresh();
   });
   subject.onInfo.push(() => layers.forEach((l) => patch(l.rows, subject.info?.tables[l.table.name]?.toLocaleString())));
+  // A table that is on the map only by default leaves it once it is too big to read so often.
+  subject.onInfo.push(() => {
+    for (const l of layers) if (!page.query.has("map") && (subject.info?.tables[l.table.name] ?? 0) > bigTable) l.box.checked = false;
+  });
   const refresh = page.poll(200, async () => {
     const shown = layers.filter((l) => l.box.checked);
     const state = subject.info && shown.length > 0 && (await find(subject.path + url`/state?table=${shown.map((l) => l.table.name).join(",")}`));

@@ -4,7 +4,7 @@ import { find, url } from "../../lib/api.js";
 import { h, patch } from "../../lib/dom.js";
 import { brief, count, naturally } from "../../lib/format.js";
 import { stringify } from "../../lib/json.js";
-import { button, card, check, empty, filterBox, foreign, muted, pager, table } from "../../lib/widgets.js";
+import { button, card, check, empty, filterBox, foreign, muted, pager, showTop, table } from "../../lib/widgets.js";
 
 /** @import { Page } from "../../lib/page.js" */
 /** @import { Table } from "../../lib/types.js" */
@@ -50,10 +50,17 @@ function inspector(page, subject, chosen) {
   let order = { field: undefined, sign: 1 };
   let start = 0;
   let due = false;
+  let wasBig = false;
+  const isBig = () => (subject.info?.tables[chosen.name] ?? 0) > maxLive;
 
   /** @param {number} to */
   function turn(to) {
-    const found = filter.box.value ? rows.filter((r) => filter.matches((r.text ??= `${r.key} ${stringify(r.value)}`))) : rows;
+    draw(to);
+    showTop(body);
+  }
+  /** @param {number} to */
+  function draw(to) {
+    const found = filter.box.value ? rows.filter((r) => filter.matches((r.text ??= searchable(r)))) : rows;
     start = Math.max(0, Math.min(to, Math.floor((found.length - 1) / pageSize) * pageSize));
     const end = Math.min(start + pageSize, found.length);
     const whenEmpty = !subject.info ? "The world is not running." : rows.length > 0 ? "No row matches." : "The table is empty.";
@@ -73,18 +80,28 @@ function inspector(page, subject, chosen) {
     due = false;
     rows = sort(Object.entries(state?.tables[chosen.name] ?? {}).map(([key, value]) => ({ key, value })), order);
     patch(note, state && `${count(rows.length, "row")} at tick ${state.tick.toLocaleString()}`);
-    turn(start);
+    draw(start);
   });
   function reload() {
     due = true;
     refresh();
   }
   subject.onStartOrStop.push(() => {
-    live.checked = (subject.info?.tables[chosen.name] ?? 0) <= maxLive;
+    live.checked = !isBig();
     reload();
+  });
+  subject.onInfo.push(() => {
+    if (isBig() && !wasBig) live.checked = false;
+    wasBig = isBig();
   });
   return card([chosen.name, " ", note], [check("Live", live), button("Refresh", reload), filter.box], body);
 }
+
+/**
+ * A row both in full and as its cells show it.
+ * @param {Row} row
+ */
+const searchable = (row) => [row.key, stringify(row.value), ...Object.values(row.value).map(brief)].join(" ");
 
 /**
  * @param {Row[]} rows

@@ -1,6 +1,6 @@
 // One world: its controls, its figures, and the tab on show.
 import { ask, toast, writeButton } from "../../lib/actions.js";
-import { find, send, url } from "../../lib/api.js";
+import { find, get, send, url } from "../../lib/api.js";
 import { h, patch } from "../../lib/dom.js";
 import { count, relative, since } from "../../lib/format.js";
 import { badge, empty, foreign, heading, muted, stat } from "../../lib/widgets.js";
@@ -10,6 +10,7 @@ import { tickChart } from "./chart.js";
 import { command } from "./command.js";
 import { liveMap } from "./map.js";
 import { players } from "./players.js";
+import { recordings } from "./recordings.js";
 import { slots } from "./slots.js";
 import { tables } from "./tables.js";
 
@@ -36,6 +37,7 @@ const tabs = [
   { id: "tables", title: "Tables", view: tables },
   { id: "command", title: "Command", view: command },
   { id: "saves", title: "Saves", view: slots },
+  { id: "recordings", title: "Recordings", view: recordings },
   { id: "events", title: "Events", view: (page, s) => eventFeed(page, (e) => !e.kind || (e.kind === s.kind.name && (e.world ?? s.name) === s.name)) },
 ];
 
@@ -66,22 +68,38 @@ export function world(page) {
 }
 
 /** @param {Subject} subject */
-function controls({ id, path, info }) {
+function controls({ id, kind, path, info }) {
   if (!info) return writeButton("Start", () => send("PUT", path), "primary");
   const pause = () => ask({
     title: `Pause ${id}?`, text: `Time stops for ${count(info.players, "player")} until you resume it.`,
     verb: "Pause", run: () => send("POST", `${path}/pause`),
   });
-  const stop = () => ask({
-    title: `Stop ${id}?`, text: `It is saved, and ${count(info.players, "player")} must leave. A new join can start it again.`,
-    verb: "Stop", danger: true, run: () => send("DELETE", path).then(() => toast(`Stopped ${id}.`)),
-  });
+  async function stop() {
+    /** @type {World} */
+    const now = await get(path);
+    ask({
+      title: `Stop ${id}?`, text: `${fateOf(now, kind)} ${count(now.players, "player")} must leave. A new join can start it again.`,
+      verb: "Stop", danger: true, run: () => send("DELETE", path).then(() => toast(`Stopped ${id}.`)),
+    });
+  }
   return [
-    info.paused && writeButton("Step", () => send("POST", `${path}/step`)),
+    info.paused && writeButton("Step", () => send("POST", `${path}/step`), "repeats"),
     info.paused ? writeButton("Resume", () => send("POST", `${path}/resume`), "primary") : writeButton("Pause", pause),
     writeButton("Announce", () => announce(id, `${path}/announce`)),
     writeButton("Stop", stop, "danger"),
   ];
+}
+
+/**
+ * What stopping does to a world's state.
+ * @param {World} info
+ * @param {Kind} kind
+ */
+function fateOf(info, kind) {
+  if (info.unkept) return `Its state will be lost: ${info.unkept}.`;
+  if (info.save.state === "error") return "Saving is failing, so its latest changes may be lost.";
+  if (kind.retain === "0s") return "Its state will be lost: this kind keeps no stopped worlds.";
+  return kind.retain === "forever" ? "It is saved." : `It is saved, and kept for ${kind.retain.replace(/(?<=[hm])(0m)?0s$/, "")}.`;
 }
 
 /** @param {World} [info] */
@@ -98,7 +116,7 @@ function figures(info) {
 /** @param {World} info */
 function troubles(info) {
   return [
-    info.save.last_error && h("p", { class: "notice bad" }, "The last save failed: ", foreign(info.save.last_error)),
+    info.save.state === "error" && h("p", { class: "notice bad" }, "The last save failed: ", foreign(info.save.last_error)),
     info.plugins?.map((p) => p.failure && h("p", { class: "notice bad" }, `${p.name} is out of service: `, foreign(p.failure))),
   ];
 }
