@@ -49,7 +49,7 @@ var readers = map[string]func(s *shell, sh, yaml []string){
 	},
 	"docs/admin.md": func(s *shell, sh, _ []string) {
 		s.start("kinds: {demo: {plugins: [{name: objectsim}]}}")
-		s.run(sh[0], `"value":{"id":1}`, `"vx"`)
+		s.run(strings.Join(sh, "\n"), `"value":{"id":1}`, `"vx"`, `"reason":"spam"`, `"slot":"before-load-1"`, `"letters":[]`)
 	},
 	"docs/operations.md": func(s *shell, sh, yaml []string) {
 		s.t.Setenv("JWT_SECRET", servertest.JWTSecret)
