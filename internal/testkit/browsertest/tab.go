@@ -24,6 +24,8 @@ const screenshotsVariable = "GAMESERVER_SCREENSHOTS"
 type Tab struct {
 	t   testing.TB
 	ctx context.Context
+	// lifted is when a finger last left the screen.
+	lifted time.Time
 
 	mu      sync.Mutex
 	allowed []string
