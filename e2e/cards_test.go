@@ -202,10 +202,13 @@ func TestCardsWholeMatch(t *testing.T) {
 	testkit.Eventually(t, "both are dealt in", func() bool { return len(ann.hand()) == 4 && len(bob.hand()) == 4 })
 	match := ann.Status().Name
 
-	t.Log("a stranger can neither enter the match nor make one")
+	t.Log("a stranger can neither find the match, enter it nor make one")
 	stranger := &client.Client{URL: g.URL}
 	_, err := stranger.LoginGuest(servertest.Context(t))
 	must(t, err)
+	if listed, err := stranger.WorldsOfKind(servertest.Context(t), "match"); err != nil || len(listed) > 0 {
+		t.Errorf("the public matches are %v, %v", listed, err)
+	}
 	for name, code := range map[string]string{match: "not_invited", "mine": "forbidden"} {
 		err := stranger.World("match", name).Join(servertest.Context(t), nil)
 		if refusal, ok := errors.AsType[*client.Error](err); !ok || refusal.Code != code {
@@ -272,11 +275,19 @@ func TestCardsInTwoTabs(t *testing.T) {
 	ann := browser.Open(t, g.URL, `window.prompts = new Set();
 		new MutationObserver(() => prompts.add(document.getElementById("prompt")?.textContent)).observe(document, {childList: true, subtree: true})`)
 	ann.WaitText("#queue", "Nobody")
-	ann.Type("#name", markup+"\r")
+	ann.Type("#name", markup)
+
+	t.Log("a double click on Ready does not cancel, and a reload keeps the place")
+	ann.Click("#ready")
+	ann.ClickAt(ann.Centre("#cancel"), 2)
+	ann.Reload()
+	ann.WaitText("#queue", "Waiting for an opponent")
 	bob := browser.Open(t, behindBareNginx(t, g.Server, "/game/"))
+	bob.Phone(390, 720)
 	bob.WaitText("#queue", markup+" is ready")
 	bob.Screenshot("cards-lobby")
-	bob.Type("#name", "Bob\r")
+	bob.Type("#name", "Bob")
+	bob.Tap("#ready")
 	bob.WaitText("#their-name", markup)
 
 	ann.Wait(`document.querySelectorAll("#hand button:enabled").length === 4`)
@@ -289,11 +300,35 @@ func TestCardsInTwoTabs(t *testing.T) {
 		t.Errorf("a reload changed the hand from %q to %q", hand, after)
 	}
 	bob.Screenshot("cards-match")
-	bob.Click("#hand button")
+	bob.ExpectApart(".seat, .card")
+	bob.Tap("#hand button")
 	ann.Wait(`document.querySelector("#trick .taker")`)
 
+	t.Log("the second click of a double click leads no card")
+	taker := ann
+	if ann.Text("#prompt") != "Your lead" {
+		taker = bob
+	}
+	taker.WaitText("#prompt", "Your lead")
+	taker.Run(`window.sent = []; const send = WebSocket.prototype.send;
+		WebSocket.prototype.send = function (frame) { sent.push(frame); send.call(this, frame) }`)
+	taker.ClickAt(taker.Centre("#hand button"), 2)
+	if sent := browsertest.Eval[string](taker, "sent.join()"); strings.Contains(sent, "match.play") {
+		t.Errorf("the page sent %s", sent)
+	}
+
+	t.Log("a forfeit counts while the page is reconnecting, and while the player has another connection")
 	match := browsertest.Eval[string](bob, `sessionStorage.getItem("match")`)
-	bob.Click("#leave")
+	twin := &client.Client{URL: g.URL, Token: browsertest.Eval[string](bob, "sessionStorage.token")}
+	g.Enter(twin.World("match", match))
+	for _, tab := range []*browsertest.Tab{ann, bob} {
+		tab.Allow("Failed to load resource", "WebSocket connection to")
+	}
+	g.Kill()
+	bob.WaitText("#notice", "Reconnecting")
+	bob.Tap("#forfeit")
+	g.SetConfig(strings.Replace(g.config("3600"), "result_seconds: 0.5", "result_seconds: 2", 1))
+	g.Restart()
 	ann.Wait(`prompts.has("You win by forfeit")`)
 	for _, tab := range []*browsertest.Tab{ann, bob} {
 		tab.Wait(`!document.getElementById("lobby").hidden`)

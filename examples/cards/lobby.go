@@ -1,8 +1,6 @@
 package main
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,6 +18,8 @@ type entry struct {
 	Name string `json:"name"`
 	// Paired is true while the player is being sent to a match.
 	Paired bool `json:"paired"`
+	// Away is true in reconnect grace, as during a reload. They keep their place, but are not paired.
+	Away bool `json:"away"`
 }
 
 type readyInput struct {
@@ -44,36 +44,41 @@ var lobbyPlugin = framework.Plugin{Name: "lobby", Version: "1.0.0", Setup: func(
 		return nil
 	})
 
-	drop := func(p framework.Player) { l.queue.Delete(p.User) }
-	w.OnDisconnect(drop)
-	w.OnLeave(drop)
+	w.OnDisconnect(func(p framework.Player) { l.queue.Update(p.User, func(mine *entry) { mine.Away = true }) })
+	w.OnReconnect(func(p framework.Player) {
+		if mine, queued := l.queue.Get(p.User); queued && !mine.Paired {
+			l.enter(seat{User: p.User, Name: mine.Name})
+		}
+	})
+	w.OnLeave(func(p framework.Player) { l.queue.Delete(p.User) })
 	return nil
 }}
 
-// ready pairs the caller with the player who is waiting, or makes them wait.
 func (l *lobby) ready(c framework.Call, in readyInput) error {
 	name := strings.TrimSpace(in.Name)
 	if name == "" || utf8.RuneCountInString(name) > maxNameLength || strings.ContainsFunc(name, unicode.IsControl) {
 		return framework.Errorf("bad_name", "a name is 1 to %d characters on one line", maxNameLength)
 	}
-	if l.queue.Has(c.User) {
-		return nil
+	if !l.queue.Has(c.User) {
+		l.enter(seat{User: c.User, Name: name})
 	}
+	return nil
+}
+
+// enter pairs a player with one who is waiting, or makes them wait.
+func (l *lobby) enter(s seat) {
 	for user, other := range l.queue.All() {
-		if !other.Paired {
-			l.pair(pairing{[2]seat{{User: user, Name: other.Name}, {User: c.User, Name: name}}})
-			return nil
+		if user != s.User && !other.Paired && !other.Away {
+			l.pair(pairing{[2]seat{{User: user, Name: other.Name}, s}})
+			return
 		}
 	}
-	l.queue.Set(c.User, entry{Name: name})
-	return nil
+	l.queue.Set(s.User, entry{Name: s.Name})
 }
 
 // pair sends two players to a new world. Whichever transfer is first creates it.
 func (l *lobby) pair(p pairing) {
-	// A crash can rewind the random stream, so the name depends on the players too.
-	id := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", p.Seats[0].User, p.Seats[1].User, l.w.Rand().Uint64()))
-	name := fmt.Sprintf("%x", id[:10])
+	name := l.w.NewID()
 	for _, s := range p.Seats {
 		l.queue.Set(s.User, entry{Name: s.Name, Paired: true})
 		l.transfer.Send(framework.Move{User: s.User, Kind: "match", Name: name, Params: p}, s.User)

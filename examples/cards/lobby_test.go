@@ -75,3 +75,22 @@ func TestBadNamesAreRefused(t *testing.T) {
 	}
 	worldtest.Do(ann, "lobby.ready", readyInput{strings.Repeat("é", maxNameLength)})
 }
+
+func TestAReloadKeepsAPlaceInTheQueue(t *testing.T) {
+	w := worldtest.New(t, lobbyPlugin)
+	ann, bob := w.Join("ann"), w.Join("bob")
+	worldtest.Do(ann, "lobby.ready", readyInput{"Ann"})
+	ann.Disconnect()
+	ann.Reconnect()
+	if got := worldtest.Row[entry](bob, "lobby.queue", "ann"); got != (entry{Name: "Ann"}) {
+		t.Errorf("ann's entry is %+v", got)
+	}
+
+	ann.Disconnect()
+	worldtest.Do(bob, "lobby.ready", readyInput{"Bob"})
+	ann.Reconnect()
+	w.Tick(2)
+	if moves := asked[struct{}](t, w.Requests(), "host.transfer"); len(moves) != 2 {
+		t.Errorf("there were %d transfers, want ann's and bob's", len(moves))
+	}
+}

@@ -71,6 +71,11 @@ var matchPlugin = framework.Plugin{Name: "match", Version: "1.0.0", Setup: func(
 	w.OnLeave(func(p framework.Player) { m.forfeit(p.User) })
 	w.OnTick(m.showStatus)
 	framework.HandleAction(w, "play", m.play, framework.Durable)
+	// A command, unlike leaving, waits through a reconnect and counts from any of a player's tabs.
+	framework.HandleAction(w, "forfeit", func(c framework.Call, _ struct{}) error {
+		m.forfeit(c.User)
+		return nil
+	}, framework.Durable)
 
 	if err := w.Config(&m.config); err != nil {
 		return err
@@ -99,7 +104,6 @@ func (m *match) start() {
 		m.w.End()
 		return
 	}
-	m.w.SetListing(framework.Listing{Hidden: true})
 	m.board.Set(only, board{Seats: p.Seats})
 	m.shuffle.Start(only, struct{}{})
 }
@@ -190,7 +194,7 @@ func (m *match) carryOn(b board) {
 	finished.Publish(m.w, b)
 }
 
-// sendBack repeats until the world is empty, as a transfer can fail or be lost in a crash.
+// sendBack repeats until the world is empty, as a transfer can fail.
 func (m *match) sendBack(string, struct{}) {
 	if m.w.PlayerCount() == 0 {
 		m.w.End()

@@ -56,9 +56,6 @@ func TestOnlyThePairMayEnter(t *testing.T) {
 	if _, err := w.TryJoin("cat", nil); worldtest.Code(err) != "not_invited" {
 		t.Errorf("a stranger's join gave %v", err)
 	}
-	if !w.Listing().Hidden {
-		t.Error("the match is listed")
-	}
 }
 
 func TestAPlayerSeesOnlyTheirOwnCards(t *testing.T) {
@@ -126,6 +123,17 @@ func TestLeavingForfeits(t *testing.T) {
 	w.Join("ann")
 	w.Join("bob").Leave()
 	if result := expectEnd(t, w, "ann"); result.Winner != "ann" || !result.Forfeit {
+		t.Errorf("the result is %+v", result)
+	}
+}
+
+func TestTheFirstForfeitCounts(t *testing.T) {
+	w := newMatch(t)
+	ann, bob := w.Join("ann"), w.Join("bob")
+	for _, p := range []*worldtest.Player{bob, ann, bob} {
+		worldtest.Do(p, "match.forfeit", struct{}{})
+	}
+	if result := expectEnd(t, w, "ann", "bob"); result.Winner != "ann" || !result.Forfeit {
 		t.Errorf("the result is %+v", result)
 	}
 }

@@ -12,18 +12,34 @@ const SUITS = { clubs: "♣", diamonds: "♦", hearts: "♥", spades: "♠" };
 
 /**
  * @param {World} world
- * @param {(name: string, input?: object) => void} command
+ * @param {import("./main.js").Command} command
  */
 export function showMatch(world, command) {
   /** @type {Table<{cards: string[]}>} */
   const hands = world.table("match.hands");
+
+  let playing = false;
+
+  /** @param {string} card It is dropped if another is on its way, which might win the trick and make this the lead. */
+  async function play(card) {
+    if (playing) return;
+    playing = true;
+    await command("match.play", { card });
+    playing = false;
+  }
+
+  // With a key the client repeats it after a dropped connection. The storage repeats it after a reload.
+  function forfeit() {
+    sessionStorage.setItem("forfeited", world.name);
+    command("match.forfeit", {}, `forfeit-${world.name}`);
+  }
 
   // The hand is drawn only when it changes, so that the clock does not take the focus from a card.
   /** @param {{cards: string[]}} hand */
   function drawHand({ cards }) {
     const buttons = cards.map((card) => {
       const button = drawCard(card, "button");
-      button.onclick = () => command("match.play", { card });
+      button.onclick = () => play(card);
       return button;
     });
     element("hand").replaceChildren(...buttons);
@@ -37,6 +53,8 @@ export function showMatch(world, command) {
   hands.onAdd(drawHand);
   hands.onChange(drawHand);
   hands.onRemove(() => drawHand({ cards: [] }));
+  element("forfeit").onclick = forfeit;
+  if (sessionStorage.getItem("forfeited") === world.name) forfeit();
   world.onUpdate(draw);
   draw();
 }
@@ -61,7 +79,8 @@ function drawBoard(board, status, user) {
   element("hand").toggleAttribute("disabled", board.turn !== me || Boolean(board.winner));
   write("prompt", promptFor(board, me));
   write("clock", status?.seconds_left ? `${status.seconds_left} s` : "");
-  write("leave", board.winner ? "Back to the lobby" : "Forfeit");
+  element("forfeit").hidden = Boolean(board.winner);
+  element("leave").hidden = !board.winner;
 }
 
 /**
