@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 
 	"github.com/gameserver/gameserver/builtin/dialogue"
 	"github.com/gameserver/gameserver/builtin/dialogue/patter"
@@ -76,7 +79,7 @@ func (v village) makeItSnow() {
 	source, err := filepath.Abs(filepath.Join(villageSource, "weather/weather.go"))
 	must(v.t, err)
 	edited, overlay := filepath.Join(v.Dir, "weather.go"), filepath.Join(v.Dir, "overlay.json")
-	must(v.t, os.WriteFile(edited, []byte(editedVillageFile(v.t, "weather/weather.go", `return "sun"`, `return "snow"`)), 0o600))
+	must(v.t, os.WriteFile(edited, []byte(editedVillageFile(v.t, "weather/weather.go", `{"sun", "sun", "sun", "rain"}`, `{"snow"}`)), 0o600))
 	must(v.t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, source, edited), 0o600))
 	servertest.GoBuild(v.t, "-overlay", overlay, "-o", filepath.Join(v.Dir, "bin"), villageSource+"/cmd/weather")
 }
@@ -248,25 +251,47 @@ func (v village) reloadTheWeather(ann villager) {
 	v.t.Log("a rebuilt child takes over with its state, and nobody is disconnected")
 	sky := client.NewTable[weather.Sky](ann.World, "weather.sky")
 	testkit.Eventually(v.t, "days have passed", func() bool { return sky.All()["today"].Day > 2 })
-	var dropped, rewound, snowed atomic.Bool
+	var dropped, rewound, snowed, thawed atomic.Bool
 	ann.OnStatus(func(status client.Status) { dropped.CompareAndSwap(false, !status.Connected) })
 	sky.OnRemove(func(string, weather.Sky) { rewound.Store(true) })
 	sky.OnChange(func(_ string, before, after weather.Sky) {
 		rewound.CompareAndSwap(false, after.Day < before.Day)
 		snowed.CompareAndSwap(false, after.Kind == "snow")
+		thawed.CompareAndSwap(false, before.Kind == "snow" && after.Kind != "snow")
 	})
 
 	v.makeItSnow()
 	testkit.Eventually(v.t, "it snows", snowed.Load)
-	if dropped.Load() || rewound.Load() {
-		v.t.Errorf("ann was disconnected: %v; the days began again: %v", dropped.Load(), rewound.Load())
+	first := sky.All()["today"].Day
+	testkit.Eventually(v.t, "a whole cycle of days has passed", func() bool { return sky.All()["today"].Day > first+3 })
+	if dropped.Load() || rewound.Load() || thawed.Load() {
+		v.t.Errorf("ann was disconnected: %v; the days began again: %v; the snow stopped: %v", dropped.Load(), rewound.Load(), thawed.Load())
 	}
+}
+
+// fewFrames spares a machine without a GPU most of the drawing.
+const fewFrames = `window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 250)`
+
+// standByMaud repeats until a body that was walking has stopped there.
+func (v village) standByMaud(user string, onlooker villager) {
+	v.t.Helper()
+	testkit.Eventually(v.t, "the guest stands by Maud", func() bool {
+		v.place(user, -3.5, 2)
+		onlooker.awaitTicks(3)
+		at, _ := onlooker.body(user)
+		return math.Hypot(at.X+3.5, at.Z-2) < 0.1
+	})
+}
+
+func (p villager) awaitTicks(n uint64) {
+	p.t.Helper()
+	tick := p.Status().Tick
+	testkit.Eventually(p.t, "time passes", func() bool { return p.Status().Tick > tick+n })
 }
 
 func TestVillagePage(t *testing.T) {
 	browser := browsertest.Start(t)
 	v := startVillage(t)
-	const fewFrames = `window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 250)`
 	const staleToken = `localStorage["village:"] ??= "from-another-server"`
 	tab := browser.Open(t, behindBareNginx(t, v.Server, "/game/"), fewFrames, staleToken)
 	tab.WaitText("#user", "guest-")
@@ -278,19 +303,36 @@ func TestVillagePage(t *testing.T) {
 	tab.KeyDown("KeyD")
 	testkit.Eventually(t, "the guest walks east", func() bool { at, _ := bob.body(user); return at.X > -4 })
 	tab.KeyUp("KeyD")
-	testkit.Eventually(t, "the guest stands by Maud", func() bool {
-		v.place(user, -3.5, 2)
-		tick := bob.Status().Tick
-		testkit.Eventually(t, "time passes", func() bool { return bob.Status().Tick > tick+3 })
-		at, _ := bob.body(user)
-		return at.X < -3.4 && at.Z > 1.9
-	})
-	tab.Press("KeyE")
-	tab.WaitText("#line", "My hens")
-	tab.Press("KeyE")
+	const talkIsOver = `document.querySelector("#talk").hidden`
+	askMaud := func() {
+		v.standByMaud(user, bob)
+		tab.Press("KeyE")
+		tab.WaitText("#answers", "Go on")
+		tab.WaitText("#line", "My hens")
+		tab.Press("KeyE")
+		tab.WaitText("#answers", "fetch them")
+	}
+	askMaud()
+
+	t.Log("a reload at a choice keeps the question, a key answers it, and walking away ends the talk")
+	tab.Reload()
 	tab.WaitText("#answers", "fetch them")
-	tab.Click("#answers button")
+	tab.WaitText("#line", "My hens")
+	tab.Press("Digit2")
+	tab.WaitText("#line", "So does the fox")
+	v.place(user, -8, 0)
+	tab.Wait(talkIsOver)
+
+	t.Log("a double click is one answer, however soon the next line comes")
+	askMaud()
+	tab.Run(`for (const _ of [1, 2]) document.querySelector("#answers button").click()`)
+	tab.WaitText("#line", "Three will do")
 	tab.WaitText("#task", "3 to go")
+	tab.ClickAt(tab.Centre("#answers button"), 2)
+	bob.awaitTicks(5)
+	if browsertest.Eval[bool](tab, talkIsOver) || tab.Text("#notice") != "" {
+		t.Fatalf("the second click ended the talk, or gave the notice %q", tab.Text("#notice"))
+	}
 
 	t.Log("the webhook's coins buy a hat")
 	v.pay("order-1", user, 50)
@@ -303,6 +345,10 @@ func TestVillagePage(t *testing.T) {
 	bob.say(markup)
 	tab.WaitText("#messages li", "<i>bob</i>: "+markup)
 	bob.expectToHear(markup)
+	tab.Press("Enter")
+	tab.Wait(`document.activeElement.id === "words"`)
+	tab.Press("Escape")
+	tab.Wait(`document.activeElement === document.body`)
 	tab.Type("#words", "thanks\r")
 	bob.expectToHear("thanks")
 	tab.Click("#messages button")
@@ -316,7 +362,7 @@ func TestVillagePage(t *testing.T) {
 	tab.Reload()
 	tab.WaitText("#line", "Three will do")
 	tab.Press("KeyE")
-	tab.Wait(`document.querySelector("#talk").hidden`)
+	tab.Wait(talkIsOver)
 	v.place(bob.user, 7, 4)
 	testkit.Eventually(t, "the guest has a hen", func() bool {
 		if _, hen, seen := bob.anyHen(); seen {
@@ -325,4 +371,66 @@ func TestVillagePage(t *testing.T) {
 		tab.Press("KeyE")
 		return !strings.Contains(tab.Text("#task"), "3 to go")
 	})
+}
+
+func TestVillageOnAPhone(t *testing.T) {
+	browser := browsertest.Start(t)
+	v := startVillage(t)
+	tab := browser.Open(t, "about:blank", fewFrames)
+	tab.Phone(390, 720)
+	tab.Do(chromedp.Navigate(v.URL))
+	tab.WaitText("#user", "guest-")
+	user, bob := tab.Text("#user"), v.join("bob")
+
+	t.Log("the stick walks")
+	v.place(user, -6, 0)
+	stick := tab.Centre("#stick")
+	tab.Touch(browsertest.Point{X: stick.X + 40, Y: stick.Y})
+	testkit.Eventually(t, "the guest walks east", func() bool { at, _ := bob.body(user); return at.X > -4 })
+	tab.Lift()
+	v.standByMaud(user, bob)
+
+	t.Log("taps talk and buy, and no panel covers another")
+	bob.say("Mind the hens, they bite.")
+	tab.Tap("#act")
+	tab.WaitText("#line", "My hens")
+	tab.Tap("#answers button")
+	tab.WaitText("#answers", "fetch them")
+	tab.Screenshot("village-phone")
+	v.pay("order-1", user, 50)
+	tab.WaitText("#coins", "50 coins")
+	tab.Tap("#shop summary")
+	tab.Tap("#hats button")
+	tab.WaitText("#coins", "30 coins")
+	for _, size := range [][2]int64{{720, 390}, {390, 720}} {
+		tab.Phone(size[0], size[1])
+		tab.ExpectApart("body > :not(canvas)")
+		tab.Screenshot(fmt.Sprint("village-phone-shop-", size[0]))
+	}
+	tab.Tap("#answers button")
+	tab.WaitText("#task", "3 to go")
+
+	t.Log("a key that is let go on another page is not held after Back")
+	tab.Allow("Failed to load resource", "WebSocket connection to")
+	tab.KeyDown("KeyA")
+	testkit.Eventually(t, "the guest walks west", func() bool { at, _ := bob.body(user); return at.X < -4 })
+	tab.Run(`location.assign("style.css")`)
+	tab.Wait(`location.pathname === "/style.css"`)
+	tab.KeyUp("KeyA")
+	v.standByMaud(user, bob)
+	tab.Run("history.back()")
+	tab.Wait(`document.querySelector("#status").textContent === ""`)
+	v.standByMaud(user, bob)
+	tab.KeyDown("KeyW")
+	testkit.Eventually(t, "the guest walks north", func() bool { at, _ := bob.body(user); return at.Z < 1 })
+	if at, _ := bob.body(user); math.Abs(at.X+3.5) > 0.1 {
+		t.Errorf("the guest has walked to %+v, want due north", at)
+	}
+	tab.KeyUp("KeyW")
+
+	t.Log("a token that goes stale during play gives a new guest")
+	v.Kill()
+	v.SetConfig(editedVillageFile(t, "gameserver.yaml", "web: web", "web: web\nauth: {guests: true, jwt_secret: "+strings.Repeat("other", 8)+"}"))
+	v.Restart()
+	tab.Wait(fmt.Sprintf(`![%q, ""].includes(document.querySelector("#user").textContent)`, user))
 }

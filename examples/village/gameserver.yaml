@@ -31,7 +31,6 @@ kinds:
           tables:
             - {name: motion.bodies, followers: [shop.hats]}
             - {name: objectsim.objects, swap_yz: true}
-      - {name: save}
 
 webhooks:
   inbound:

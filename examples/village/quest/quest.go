@@ -102,8 +102,7 @@ func (q *quest) signaled(e dialogue.GameEvent) {
 		q.progress.SetOwned(e.User, e.User, Progress{HensLeft: hensWanted})
 	case e.ID == "pay" && due == "reward":
 		q.progress.Set(e.User, Progress{Paid: true})
-		// Mail is stored in the same write as Paid, and finds a player who has
-		// just left. SendFor would lose their coins.
+		// Mail is stored in the same write as Paid, and finds a player who has just left.
 		shop.Credit.Mail(q.w, e.User, shop.Coins{Coins: reward})
 	}
 }

@@ -21,10 +21,8 @@ type Sky struct {
 const today = "today"
 
 func forecast(day int) string {
-	if day%4 == 0 {
-		return "rain"
-	}
-	return "sun"
+	cycle := []string{"sun", "sun", "sun", "rain"}
+	return cycle[(day-1)%len(cycle)]
 }
 
 func setup(w *framework.World) error {

@@ -1,4 +1,4 @@
-import { onKey } from "./keys.js";
+import { onKey } from "./controls.js";
 import { button, element, nameOf, report, watch } from "./ui.js";
 
 const maxMessages = 100;
@@ -26,10 +26,11 @@ export function showChat(world) {
 
   const words = /** @type {HTMLInputElement} */ (element("words"));
   onKey((event) => {
-    if (event.code !== "Enter" || event.target instanceof HTMLButtonElement) return;
+    if (event.code !== "Enter" || (event.target instanceof Element && event.target.matches("button, summary"))) return;
     event.preventDefault();
     words.focus();
   });
+  words.addEventListener("keydown", (event) => event.code === "Escape" && !event.isComposing && words.blur());
   element("say").onsubmit = (event) => {
     event.preventDefault();
     words.blur();

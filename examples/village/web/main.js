@@ -1,6 +1,6 @@
 import { Client, GameError } from "gameserver-client";
 import { showChat } from "./chat.js";
-import { walkWithKeys } from "./keys.js";
+import { walk } from "./controls.js";
 import { showQuest } from "./quest.js";
 import { showScene } from "./scene.js";
 import { showShop } from "./shop.js";
@@ -22,16 +22,27 @@ async function join() {
   return client.join("village", "main");
 }
 
+/** Waits for a server that is starting, or has no room just now. */
+async function joinWhenPossible() {
+  for (;;) {
+    try {
+      return await join();
+    } catch (error) {
+      status.textContent = `Could not join: ${/** @type {Error} */ (error).message}`;
+      if (!(error instanceof GameError && error.retry)) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 1000));
+    }
+  }
+}
+
 const status = element("status");
-const world = await join().catch((error) => {
-  status.textContent = `Could not join: ${error.message}`;
-  throw error;
-});
+const world = await joinWhenPossible();
 
 status.textContent = "";
 world.onState((state, error) => {
-  if (state === "closed") status.textContent = `Disconnected: ${error?.message}`;
-  else status.textContent = state === "connected" ? "" : "Reconnecting…";
+  if (state !== "closed") status.textContent = state === "connected" ? "" : "Reconnecting…";
+  else if (error?.code === "unauthorized") location.reload(); // The token is stale, and join makes a new guest.
+  else status.textContent = `Disconnected: ${error?.message}. Reload to come back.`;
 });
 
 const sky = world.table("weather.sky");
@@ -40,7 +51,7 @@ watch([sky], () => {
   element("sky").textContent = today ? `Day ${today.day}: ${today.kind}` : "";
 });
 
-walkWithKeys(world);
+walk(world);
 showScene(world);
 showQuest(world);
 showShop(world);

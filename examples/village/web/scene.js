@@ -4,6 +4,7 @@ import { drawGround, drawHen, drawHouse, drawPerson, drawWeather } from "./art.j
 import { element, nameOf } from "./ui.js";
 
 const pixelsPerUnit = 38;
+const leastUnitsAcross = 13;
 const sight = 14; // The visibility radius in gameserver.yaml.
 
 /** @param {import("gameserver-client").World} world */
@@ -23,7 +24,7 @@ export function showScene(world) {
     // Setting the size also clears the canvas.
     canvas.width = innerWidth * devicePixelRatio;
     canvas.height = innerHeight * devicePixelRatio;
-    const scale = pixelsPerUnit * devicePixelRatio;
+    const scale = Math.min(pixelsPerUnit, Math.min(innerWidth, innerHeight) / leastUnitsAcross) * devicePixelRatio;
     pen.setTransform(scale, 0, 0, scale, canvas.width / 2 - me.x * scale, canvas.height / 2 - me.z * scale);
 
     const level = row("motion.level", "level");

@@ -4,6 +4,7 @@ import { button, element, watch } from "./ui.js";
 export function showShop(world) {
   const [prices, purses, hats] = ["shop.prices", "shop.purses", "shop.hats"].map((name) => world.table(name));
   element("user").textContent = world.user;
+  element("shop").toggleAttribute("open", matchMedia("(min-width: 901px) and (min-height: 481px)").matches);
 
   watch([prices, purses, hats], () => {
     const purse = purses.rows.get(world.user);

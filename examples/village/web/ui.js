@@ -26,11 +26,14 @@ export function report(error) {
 /**
  * @param {string} label
  * @param {() => Promise<unknown>} action
+ * @param {string} [key] Shown as the key that does the same.
  */
-export function button(label, action) {
+export function button(label, action, key) {
   const made = document.createElement("button");
   made.textContent = label;
-  made.onclick = () => action().catch(report);
+  if (key) made.prepend(Object.assign(document.createElement("kbd"), { textContent: key }));
+  // The second click of a double click would land on whichever button came next.
+  made.onclick = ({ detail }) => detail > 1 || action().catch(report);
   return made;
 }
 
