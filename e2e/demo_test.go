@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -225,5 +226,61 @@ func TestDemoFallsBackToHTTP(t *testing.T) {
 	token := browsertest.Eval[string](tab.Tab, "sessionStorage.token")
 	if twin := openDemo(t, browser, server, fmt.Sprintf("sessionStorage.token = %q", token)); twin.user() == tab.user() {
 		t.Error("the two are the same guest")
+	}
+}
+
+func TestDemoOnAPhone(t *testing.T) {
+	browser := browsertest.Start(t)
+	server := startDemo(t)
+	tab := demoTab{browser.Open(t, "about:blank", `if (location.host) {`+demoProbe+`}`)}
+	tab.Phone(390, 720)
+	tab.Do(chromedp.Navigate(server.URL))
+	tab.awaitWorld()
+
+	t.Log("one thumb walks while the other jumps")
+	tab.Run(`window.start = body(); window.peak = 0;
+		world().table("motion.bodies").onChange((row, key) => { if (key === world().user) peak = Math.max(peak, row.y) })`)
+	stick := tab.Centre("#stick")
+	forward := browsertest.Point{X: stick.X, Y: stick.Y - 40}
+	tab.Touch(forward)
+	tab.Wait("body().z > start.z + 1")
+	tab.Touch(forward, tab.Centre("#jump"))
+	tab.Wait("peak > 1.2")
+	tab.Lift()
+	tab.Touch(browsertest.Point{X: stick.X - 40, Y: stick.Y})
+	tab.Wait("body().heading > 0.2")
+	tab.Lift()
+
+	t.Log("taps talk, and no panel covers another")
+	tab.runTo(-5.5, 4)
+	tab.Type("#words", "Hello from a phone\r")
+	tab.WaitText("#messages", "Hello")
+	tab.Screenshot("demo-phone")
+	tab.Tap("#talk")
+	tab.WaitText("#story", "A visitor!")
+	tab.ClickAt(tab.Centre("#options button"), 2)
+	tab.Run("ticks(5)")
+	if story := tab.Text("#story"); !strings.Contains(story, "Continue") {
+		t.Errorf("the second click of a double click went on to %q", story)
+	}
+	tab.Tap("#options button")
+	tab.WaitText("#story", "Why a lighthouse")
+	for _, size := range [][2]int64{{720, 390}, {390, 720}} {
+		tab.Phone(size[0], size[1])
+		tab.ExpectApart("body > :not(canvas)")
+		tab.Screenshot(fmt.Sprint("demo-phone-story-", size[0]))
+	}
+
+	t.Log("the page's world is public, so that a match finds it")
+	const list = `import("gameserver-client").then(({ Client }) => new Client(".", { token: sessionStorage.token }).list())`
+	if worlds := browsertest.Eval[[]struct{ Name string }](tab.Tab, list); len(worlds) != 1 || worlds[0].Name != "main" {
+		t.Errorf("the public worlds are %v, want main", worlds)
+	}
+
+	t.Log("a new tab, which has only the browser's storage, is the same guest")
+	user := tab.user()
+	tab.Do(chromedp.Navigate("about:blank"))
+	if again := openDemo(t, browser, server).user(); again != user {
+		t.Errorf("%s came back as %s", user, again)
 	}
 }

@@ -43,12 +43,15 @@ func setUpIsland(w *framework.World) error {
 	i := &island{world: w, bodies: framework.Read[motion.Body](w, motion.Bodies)}
 	i.whims = framework.NewTimer(w, "whim", func(sheep string, _ struct{}) { i.wander(sheep) })
 
-	publish := func() { published.Set("settings", config) }
-	w.OnRestore(publish)
-	w.OnStart(func() {
-		publish()
-		i.populate()
+	w.OnStart(i.populate)
+	w.OnReady(func() {
+		published.Set("settings", config)
+		// The page joins this world by name, and a client that asks for a match should meet its players.
+		if w.Name() == "main" {
+			w.SetListing(framework.Listing{})
+		}
 	})
+	rememberPlaces(w, i.bodies)
 	dialogue.Signaled.On(w, func(event dialogue.GameEvent) {
 		if event.ID == tossBeat {
 			motion.Push.Send(w, motion.Impulse{Key: event.User, Y: tossSpeed})

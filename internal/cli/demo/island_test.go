@@ -118,3 +118,23 @@ func TestSheepComeAndGoAtTheEdgeOfViewAfterARestartToo(t *testing.T) {
 		t.Errorf("in a minute %d sheep came and %d went, want at least 3 of each", came, went)
 	}
 }
+
+func TestAPlayerComesBackWhereTheyStood(t *testing.T) {
+	w := newIsland(t)
+	ann := w.Join("ann")
+	worldtest.Do(w, "motion.teleport", motion.Destination{Key: "ann", X: -13, Y: 3, Z: 12, Heading: new(1.0)})
+	w.Advance(time.Second)
+	stood := bodyOf(w, "ann")
+	for wait := range placeTicks {
+		ann.Leave()
+		w.Tick(wait)
+		if err := w.Restart(); err != nil {
+			t.Fatal(err)
+		}
+		ann = w.Join("ann")
+		w.Advance(time.Second)
+		if now := bodyOf(w, "ann"); now != stood || now.Y != 3 {
+			t.Fatalf("ann left from %+v, and is back at %+v", stood, now)
+		}
+	}
+}

@@ -39,7 +39,7 @@ export class Camera {
     const [width, height] = [Math.round(this.width * density), Math.round(this.height * density)];
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     this.pen.setTransform(density, 0, 0, density, 0, 0);
-    this.#focal = Math.min(this.height, this.width);
+    this.#focal = Math.min(this.height, this.width * 1.4);
   }
 
   /**

@@ -12,6 +12,7 @@ export class Chat {
 
   /** @param {(text: string) => Promise<boolean>} send Says whether the message went. */
   constructor(send) {
+    if (matchMedia("(pointer: coarse)").matches) this.#words.placeholder = "Tap to chat";
     byId("say").addEventListener("submit", async (event) => {
       event.preventDefault();
       const text = this.#words.value.trim();

@@ -1,6 +1,6 @@
 import { Chat } from "./chat.js";
+import { Controls, watchShortcuts } from "./controls.js";
 import { byId, followWorld, notify, showConnection } from "./hud.js";
-import { Keyboard } from "./keyboard.js";
 import { Scene } from "./scene.js";
 import { Session } from "./session.js";
 import { Story } from "./story.js";
@@ -24,7 +24,8 @@ const story = new Story();
 const chat = new Chat((text) => run("relay.chat", { text }));
 const addBall = () => run("objectsim.register");
 const removeBall = () => run("objectsim.unregister");
-const keyboard = new Keyboard(sendInput, {
+const controls = new Controls(sendInput);
+watchShortcuts({
   KeyB: addBall,
   KeyN: removeBall,
   KeyF: () => story.proceed(),
@@ -34,7 +35,7 @@ const keyboard = new Keyboard(sendInput, {
 });
 
 function sendInput() {
-  session.game?.world.setInput({ held: keyboard.held });
+  session.game?.world.setInput({ held: controls.held });
 }
 
 /**
@@ -56,7 +57,7 @@ async function run(command, input) {
 
 byId("add-ball").onclick = addBall;
 byId("remove-ball").onclick = removeBall;
-byId("talk").onclick = () => story.proceed();
+byId("talk").onclick = ({ detail }) => detail > 1 || story.proceed();
 byId("use-websocket").onclick = () => session.use("websocket");
 byId("use-http").onclick = () => session.use("http");
 byId("rejoin").onclick = () => session.join();

@@ -15,6 +15,8 @@ const RETRY_MS = 1000;
 const DELAY_MS = { websocket: 75, http: 120 };
 /** How long the page that a reload replaces may take to let go of its guest. */
 const HANDOVER_MS = 1500;
+/** Where a token outlasts its tab. */
+const FIRST_GUEST = "demo-guest";
 
 /** Keeps this tab's guest in the world, across reloads, server restarts and changes of transport. */
 export class Session {
@@ -75,9 +77,9 @@ export class Session {
   /** @param {GameError} error */
   #failed(error) {
     this.#token = undefined;
-    // The demo server makes a new secret at each start, which ends every earlier guest.
+    // Without --data the server makes a new secret at each start, which ends every earlier guest.
     const stale = error.code === "unauthorized";
-    if (stale) sessionStorage.removeItem("token");
+    if (stale) forgetGuest();
     if (!stale && !error.retry) {
       this.refusal = error.message;
       return;
@@ -90,29 +92,43 @@ export class Session {
 /** The token that this page has claimed. */
 let claimed = "";
 
-/** Gives the tab's stored token, or else a new guest's. */
+/** Gives the token of the tab's guest, or else of the browser's first guest if no tab has it, or else a new guest's. */
 async function logIn() {
-  const stored = sessionStorage.getItem("token");
-  if (stored && (stored === claimed || (await claim(stored)))) return stored;
-  const { token } = await new Client(".").guest();
+  const token = (await claim(sessionStorage.getItem("token"), { signal: AbortSignal.timeout(HANDOVER_MS) }))
+    // Without locks, every tab would take the first guest.
+    ?? (isSecureContext ? await claim(localStorage.getItem(FIRST_GUEST), { ifAvailable: true }) : undefined)
+    ?? (await newGuest());
   sessionStorage.setItem("token", token);
-  await claim(token);
+  if (!localStorage.getItem(FIRST_GUEST)) localStorage.setItem(FIRST_GUEST, token);
   return token;
+}
+
+async function newGuest() {
+  const { token } = await new Client(".").guest();
+  await claim(token, {});
+  return token;
+}
+
+function forgetGuest() {
+  sessionStorage.removeItem("token");
+  if (localStorage.getItem(FIRST_GUEST) === claimed) localStorage.removeItem(FIRST_GUEST);
 }
 
 /**
  * Holds a token for as long as the page lives, unless another does: a duplicated tab inherits the storage of its original.
- * @param {string} token
- * @returns {Promise<boolean>}
+ * @param {string | null} token
+ * @param {LockOptions} patience
+ * @returns {Promise<string | undefined>} The token, if it is now this page's.
  */
-function claim(token) {
+async function claim(token, patience) {
+  if (!token) return undefined;
+  if (token === claimed || !isSecureContext) return (claimed = token); // An insecure page has no locks.
   return new Promise((resolve) => {
-    const hold = () => {
-      claimed = token;
-      resolve(true);
-      return new Promise(() => {});
+    /** @param {Lock | null} lock */
+    const hold = (lock) => {
+      resolve(lock ? (claimed = token) : undefined);
+      return lock && new Promise(() => {});
     };
-    if (isSecureContext) navigator.locks.request(token, { signal: AbortSignal.timeout(HANDOVER_MS) }, hold).catch(() => resolve(false));
-    else hold(); // there are no locks here
+    navigator.locks.request(token, patience, hold).catch(() => resolve(undefined));
   });
 }

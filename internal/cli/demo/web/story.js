@@ -102,6 +102,7 @@ export class Story {
  */
 function button(key, label, onClick) {
   const made = element("button", element("kbd", key), label);
-  made.addEventListener("click", onClick);
+  // The second click of a double click would answer the next step.
+  made.addEventListener("click", ({ detail }) => detail > 1 || onClick());
   return made;
 }
