@@ -53,16 +53,19 @@ func (tab demoTab) watch(other demoTab) {
 	tab.Wait("other()")
 }
 
-// runTo turns the player towards a place and runs until they are near it.
-// It steers inside the page, where a slow machine cannot make it overshoot for good.
+// runTo turns the player towards a place and runs until they stand near it.
+// It steers inside the page and slows down on the way, as a slow machine's inputs come late.
 func (tab demoTab) runTo(x, z float64) {
 	tab.Run(fmt.Sprintf(`new Promise((arrived) => {
+		let last;
 		const stop = world().onUpdate(() => {
 			const me = world().table("motion.bodies").rows.get(world().user);
 			const [dx, dz] = [%v - me.x, %v - me.z];
-			const near = Math.hypot(dx, dz) < 0.5;
-			world().setInput(near ? {} : { held: ["moveForward", "sprint"], heading: Math.atan2(dx, dz) });
-			if (near) arrived(stop());
+			const far = Math.hypot(dx, dz);
+			const stride = { analog: { moveForward: Math.min(1, far / 3) }, held: far > 8 ? ["sprint"] : [], heading: Math.atan2(dx, dz) };
+			world().setInput(far < 0.7 ? {} : stride);
+			if (far < 0.7 && me === last) arrived(stop());
+			last = me;
 		});
 	})`, x, z))
 }
