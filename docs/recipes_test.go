@@ -71,7 +71,7 @@ func TestTheFourWaysToCall(t *testing.T) {
 		framework.HandleAction(w, "buy_hat", func(c framework.Call, hat Hat) error {
 			charge.SendFor(c.User, Coins{N: 60}, Order{c.User, hat.Colour})
 			return nil
-		})
+		}, framework.Durable)
 
 		framework.Handle(w, "pay_toll", func(c framework.Call, _ struct{}) (Coins, error) {
 			return Take.Forward(w, c, Coins{N: 5})

@@ -12,7 +12,8 @@ import (
 //	const Spend framework.Command[Price, Purse] = "bank.spend"
 //
 // A call is never immediate. It reaches a plugin that comes later in the config
-// in the same tick, and any other in the next.
+// in the same tick, and any other in the next, or sooner if the world saves or a
+// member leaves: calls and their replies are finished first.
 type Command[In, Out any] string
 
 func (c Command[In, Out]) call(g *guest.World, user string, in In) step.Call {

@@ -24,6 +24,14 @@ const (
 	Admin   Surface = "/admin"
 )
 
+// maxBody bounds a forwarded body. The admin's largest is an import.
+func (s Surface) maxBody() int64 {
+	if s == Admin {
+		return 256 << 20
+	}
+	return maxOpBytes
+}
+
 // Receive serves, under [PeerPath], the requests that nodes forward to a surface.
 func (s Surface) Receive(handler http.Handler) http.Handler {
 	return http.StripPrefix(PeerPath+string(s), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -103,7 +111,7 @@ func (n *Node) Route(surface Surface, handler http.Handler, unavailable func(htt
 			return diverted.to
 		}, func(ctx context.Context, to Peer) error {
 			// The transport reads a body on a goroutine that may outlive the attempt.
-			if _, err := read.ReadFrom(http.MaxBytesReader(w, r.Body, maxOpBytes)); err != nil {
+			if _, err := read.ReadFrom(http.MaxBytesReader(w, r.Body, surface.maxBody())); err != nil {
 				return err
 			}
 			again := r.Clone(ctx)

@@ -261,3 +261,53 @@ func TestAWorldThatIsSlowToLoadHoldsUpNoReloadAndNoOtherStart(t *testing.T) {
 		equal(t, "the slow join and its version", []string{slow.verdict(), slow.call("app.version", "{}")}, []string{wire.WelcomeFrame, "2"})
 	})
 }
+
+// shop sells a hat for coins that the plugin bank keeps. Both are in the profile.
+func shop() []framework.Plugin {
+	const take framework.Command[amount, amount] = "bank.take"
+	return []framework.Plugin{plugin("bank", func(w *framework.World) {
+		spent := framework.NewTable[amount](w, "spent", framework.Profile)
+		framework.Handle(w, take, func(c framework.Call, in amount) (amount, error) {
+			spent.SetOwned(c.User, c.User, in)
+			return in, nil
+		}, framework.ByPlugin)
+	}), plugin("shop", func(w *framework.World) {
+		hats := framework.NewTable[amount](w, "hats", framework.Profile)
+		charge := framework.NewRequest(w, "charge", take, func(user string, _ amount, err error) {
+			if err == nil {
+				hats.SetOwned(user, user, amount{1})
+			}
+		})
+		framework.HandleAction(w, "buy", func(c framework.Call, _ struct{}) error {
+			charge.SendFor(c.User, amount{10}, c.User)
+			return nil
+		}, framework.Durable)
+	})}
+}
+
+func TestAChargeAndWhatItBuysStayTogether(t *testing.T) {
+	plugins := shop()
+	for _, order := range []option{with(plugins[0], plugins[1]), with(plugins[1], plugins[0])} {
+		check := func(s *server, after string) {
+			s.join("other", "ann")
+			tables := s.tables("other")
+			equal(t, "coins spent and hats after "+after, []int{number(tables["bank.spent"]["ann"]), number(tables["shop.hats"]["ann"])}, []int{10, 1})
+		}
+		play(t, func(_ *testing.T, s *server) {
+			ann := s.join("main", "ann")
+			pass(time.Minute)
+			ann.ask("shop.buy", "{}", "")
+			for synctest.Wait(); len(ann.got(wire.ResultFrame)) == 0; {
+				pass(time.Millisecond)
+			}
+			check(s.crash(), "a crash")
+		}, order)
+		play(t, func(_ *testing.T, s *server) {
+			ann := s.join("main", "ann")
+			ann.ask("shop.buy", "{}", "")
+			ann.leave()
+			pass(time.Second)
+			check(s, "a leave")
+		}, order)
+	}
+}

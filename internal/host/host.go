@@ -21,6 +21,7 @@ import (
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/throttle"
 	"github.com/gameserver/gameserver/internal/world"
+	"github.com/gameserver/gameserver/internal/world/post"
 )
 
 // Options configures a [Host]. The function fields are called from many
@@ -203,6 +204,10 @@ func (h *Host) deleteExpiredSaves() {
 	sweeper := archive.Sweeper{Log: h.options.Logger, Retain: h.retain, Hold: h.holdIfStopped}
 	if _, err := h.options.Archive.Sweep(h.ctx, h.options.Clock.Now(), sweeper); err != nil && h.ctx.Err() == nil {
 		h.options.Logger.Warn("could not delete expired saves", "error", err)
+	}
+	now := h.options.Archive.SafeTime(h.options.Clock.Now())
+	if err := h.deleteTickets(h.ctx, "", func(t post.Ticket) bool { return t.Expired(now) }); err != nil && h.ctx.Err() == nil {
+		h.options.Logger.Warn("could not delete expired transfers", "error", err)
 	}
 }
 

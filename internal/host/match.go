@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"strings"
 
@@ -138,10 +139,10 @@ type candidate struct {
 	unused bool
 }
 
-// maxCandidates is how many of a node's worlds one match asks.
-const maxCandidates = 8
+// maxStuckCandidates is how many worlds one match waits for in vain.
+const maxStuckCandidates = 8
 
-// candidates returns this node's best worlds for a match, best first.
+// candidates returns this node's worlds for a match, best first.
 func (h *Host) candidates(b world.Booking) (found []candidate) {
 	params, own := step.Canonical(b.Params), h.presence.of(b.User)
 	for _, w := range h.running(b.Kind) {
@@ -158,7 +159,7 @@ func (h *Host) candidates(b world.Booking) (found []candidate) {
 	slices.SortFunc(found, func(x, y candidate) int {
 		return cmp.Or(cmp.Compare(y.appeal, x.appeal), cmp.Compare(x.ID.Name, y.ID.Name))
 	})
-	return found[:min(len(found), maxCandidates)]
+	return found
 }
 
 // offerHere is the appeal of this node's best world, or -1.
@@ -171,7 +172,11 @@ func (h *Host) offerHere(_ context.Context, b world.Booking) (int, error) {
 
 // bookAny passes over a world that has filled up, refuses the user or is stuck.
 func (h *Host) bookAny(ctx context.Context, b world.Booking) (booked, error) {
+	stuck := 0
 	for _, c := range h.candidates(b) {
+		if stuck == maxStuckCandidates || ctx.Err() != nil {
+			break
+		}
 		asking, cancel := context.WithTimeout(ctx, askTimeout)
 		refused, err := c.Reserve(asking, b)
 		switch cancel(); {
@@ -179,6 +184,8 @@ func (h *Host) bookAny(ctx context.Context, b world.Booking) (booked, error) {
 			return booked{World: c.ID}, nil
 		case refused && b.From == "" && c.unused:
 			return booked{c.ID, true}, nil
+		case errors.Is(asking.Err(), context.DeadlineExceeded):
+			stuck++
 		}
 	}
 	return booked{}, errNoRoom

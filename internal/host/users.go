@@ -2,8 +2,10 @@ package host
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/gameserver/gameserver/internal/cluster"
@@ -11,6 +13,7 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/world"
+	"github.com/gameserver/gameserver/internal/world/post"
 )
 
 // presence finds the worlds of this node where a user has a seat or a reservation.
@@ -124,5 +127,31 @@ func (h *Host) DeleteProfile(ctx context.Context, id archive.ProfileID) error {
 			err = errors.Join(a.ReleaseProfile(ctx, hold), a.DeleteProfile(ctx, id))
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return h.deleteTickets(ctx, post.TicketsOf(id.User), func(t post.Ticket) bool {
+		kind, _, _ := strings.Cut(t.To, "/")
+		return h.kinds[kind] != nil && h.kinds[kind].ProfileGroup == id.Group
+	})
+}
+
+func (h *Host) deleteTickets(ctx context.Context, prefix string, unwanted func(post.Ticket) bool) error {
+	tickets := h.options.Archive.Collection(post.Travellers)
+	for page := (archive.Page{Prefix: prefix, Limit: post.PageSize}); ; {
+		entries, err := tickets.List(ctx, page)
+		var ids []string
+		for _, entry := range entries {
+			var ticket post.Ticket
+			if page.After = entry.ID; json.Unmarshal(entry.Body, &ticket) == nil && unwanted(ticket) {
+				ids = append(ids, entry.ID)
+			}
+		}
+		if len(ids) > 0 {
+			err = tickets.Delete(ctx, ids...)
+		}
+		if err != nil || len(entries) < page.Limit {
+			return err
+		}
+	}
 }

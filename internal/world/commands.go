@@ -114,7 +114,7 @@ func (l *loop) whenSafe(o calls.Outcome, done func(error)) {
 	case o.Err == errNeverBegan || o.Err == errUnanswered && o.Call.Caller == step.ByPlayer && o.Call.Key != "":
 		done(refusal.ErrStopped)
 	case o.Durable:
-		l.durable = l.saver.Covering(l.unsaved())
+		l.durable = l.saver.Covering(l.unsaved() || l.engine.Calling(""))
 		l.afterCut(l.durable, l.now().Add(l.env.Limits.DurableTimeout), done)
 	default:
 		done(nil)

@@ -45,7 +45,7 @@ type PluginInfo struct {
 func (w *World) Info(ctx context.Context) (Info, error) {
 	return look(ctx, w, func(l *loop) (Info, error) {
 		e := l.engine
-		l.publish()
+		l.updateStatus()
 		info := Info{
 			Listing: l.status.Listing, Hidden: l.status.Hidden, Node: w.env.Node.Address(), StartedAt: l.startedAt, Params: e.Params(),
 			Paused: l.paused, TickRate: w.Kind.TickRate, Tick: e.Tick(), Epoch: e.Tables.Epoch, Revision: e.Tables.Revision,

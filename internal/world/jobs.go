@@ -63,6 +63,9 @@ func (l *loop) queueJobs(added []engine.Job) {
 			l.tasks.add(nextTick, func(*loop) {
 				if ctx.Err() == nil {
 					j.running--
+					if err != nil && err.Code == step.CodePluginFailed {
+						l.Kind.Metrics.Faults.WithLabelValues(job.Table.Plugin.Name).Inc()
+					}
 					l.engine.FinishJob(job.Table.Name, job.Key, value, err)
 				}
 			})

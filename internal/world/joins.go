@@ -143,30 +143,37 @@ func (l *loop) admit(member step.Member, decided func(error)) {
 func (w *World) Reserve(ctx context.Context, b Booking) (refused bool, err error) {
 	return ask(ctx, w, func(l *loop, reply func(bool, error)) {
 		seat, standing := l.roster.Seat(b.User), seats.Matched
+		seated, earlier := seat != nil && seat.Phase < seats.Leaving, l.roster.Standing(b.User)
 		switch {
 		case !l.tenured():
 			reply(false, refusal.OutOfTouch())
 			return
 		case b.From != "":
-			// A ticket is for a join, so an earlier visit ends.
 			standing = seats.Transferred
-			l.kick(seat, step.Errorf(step.CodeJoinedElsewhere, "you are entering this world anew"))
-		case seat != nil && seat.Phase < seats.Leaving || l.roster.Standing(b.User) == seats.Transferred:
+		case seated || earlier == seats.Transferred:
 			reply(false, nil)
 			return
 		case b.Tentative:
 			standing = seats.Tentative
 		}
-		if !l.roster.Reserve(b.User, standing, l.now()) {
+		if !seated && !l.roster.Reserve(b.User, standing, l.now()) {
 			reply(false, w.errFull())
 			return
 		}
 		decided := func(err error) {
 			if err != nil {
-				l.roster.Cancel(b.User)
+				if l.roster.Cancel(b.User); earlier != 0 {
+					l.roster.Reserve(b.User, earlier, l.now())
+				}
+			} else if seated {
+				// A ticket is for a join, so the earlier visit ends.
+				l.kick(l.roster.Seat(b.User), step.Errorf(step.CodeJoinedElsewhere, "you are entering this world anew"))
+				if !l.roster.Reserve(b.User, standing, l.now()) {
+					err = w.errFull()
+				}
 			}
 			l.env.Host.SetPresent(w, b.User, l.roster.Has(b.User))
-			l.publish() // The next match must count this one.
+			l.updateStatus() // The next match must count this one.
 			code := refusal.Code(err)
 			reply(code != "" && !refusal.WorthRetrying(code), err)
 		}

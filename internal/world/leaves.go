@@ -22,6 +22,7 @@ func (w *World) Detach(s *session.Session, left bool) {
 			grace = 0
 		}
 		if seat.GraceUntil = l.now().Add(grace); !seat.IsMember() || grace == 0 && !l.desk.Deferred(s.User) {
+			l.finishCalls(s.User)
 			l.unseat(seat, nil)
 		} else {
 			l.engine.SetConnected(s.User, false)
@@ -123,6 +124,7 @@ func (l *loop) tendSeats(now time.Time) {
 	}
 	for _, seat := range l.roster.All() {
 		if seat.Overdue(now) && !l.desk.Deferred(seat.User) {
+			l.finishCalls(seat.User)
 			l.unseat(seat, nil)
 		} else if seat.Holds() && seat.IsMember() {
 			l.tendMail(seat, now)

@@ -31,6 +31,8 @@ type loop struct {
 	slotOps  []func()
 	// underway has, in order, the plugins' requests that wait for something.
 	underway []*engine.Request
+	// travellers are the users whose transfers are among them.
+	travellers []string
 	// news is the host's events for the plugins' next step.
 	news []step.Event
 	// recorder is nil unless the world is being recorded.
@@ -51,6 +53,8 @@ type loop struct {
 	losses uint64
 	// stopping is why the world is to stop, or empty.
 	stopping stopReason
+	// stopBy ends a stop's wait for transfers.
+	stopBy time.Time
 }
 
 func (l *loop) run() {
@@ -78,11 +82,14 @@ func (l *loop) settle() {
 	if l.hurried && l.Phase() == Running {
 		l.step(false)
 	}
-	if l.stopping != "" && l.Phase() == Running {
+	if l.Phase() == Running && l.saveDue() {
+		l.finishCalls("")
+	}
+	if l.stopping != "" && l.Phase() == Running && !l.stopMustWait() {
 		l.beginStop()
 	}
 	l.saveIfDue()
-	l.publish()
+	l.updateStatus()
 }
 
 func (l *loop) tick() {
@@ -97,10 +104,10 @@ func (l *loop) tick() {
 		l.begin(c)
 	}
 	stepped := l.now()
-	l.step(!l.paused)
+	l.step(!l.paused && l.stopping == "")
 	ended := l.now()
 	l.desk.Pace(ended.Sub(stepped) >= l.Kind.period()/2)
-	if l.watch.countTick(l.Kind, ended.Sub(began)); !l.idleSince.IsZero() && began.Sub(l.idleSince) >= l.Kind.IdleStop && l.idle() {
+	if l.watch.countTick(l.Kind, ended.Sub(began)); l.stopping == "" && !l.idleSince.IsZero() && began.Sub(l.idleSince) >= l.Kind.IdleStop && l.idle() {
 		l.stopping = stopIdle
 	}
 }
@@ -139,6 +146,18 @@ func (l *loop) finishCommands() {
 	if l.desk.Busy() && !l.engine.Idle() {
 		l.step(false)
 	}
+	l.finishCalls("")
+}
+
+// finishCalls runs the calls between plugins to their end, and those of the user,
+// if there is one. A save or a leave must not come between a charge and what it
+// buys, since the profile that they write may next be held by another world.
+func (l *loop) finishCalls(user string) {
+	for range maxLastSteps {
+		if !l.engine.Calling(user) || !l.step(false) {
+			return
+		}
+	}
 }
 
 // absorb acts on a step's output. State goes out first, so that no event or
@@ -175,7 +194,9 @@ func (l *loop) absorb(out *engine.Output) {
 	for _, departure := range out.Left {
 		l.depart(departure)
 	}
-	l.report(out.Incidents)
+	if l.report(out.Incidents); out.Durable {
+		l.durable = l.saver.Want()
+	}
 	l.queueJobs(out.Jobs)
 }
 
@@ -202,8 +223,8 @@ func (l *loop) swap(next *engine.Engine, outputs []engine.Output, epoch string) 
 	}
 }
 
-// publish brings [World.Status] up to date.
-func (l *loop) publish() {
+// updateStatus brings [World.Status] up to date.
+func (l *loop) updateStatus() {
 	if !l.idle() {
 		l.idleSince = time.Time{}
 	} else if l.idleSince.IsZero() {

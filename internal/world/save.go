@@ -44,8 +44,7 @@ func (l *loop) tendStore(now time.Time) {
 	}
 }
 
-// saveIfDue starts a write. It runs between steps, where every plugin is at the same tick.
-func (l *loop) saveIfDue() {
+func (l *loop) saveDue() bool {
 	now, policy := l.now(), saves.Policy{Auto: l.engine.Plan.Save.Auto}
 	if l.Kind.Retain != Forever {
 		policy.Refresh = minRetainLive / 2 // to put off its expiry
@@ -53,12 +52,20 @@ func (l *loop) saveIfDue() {
 	if l.saver.Clean() && l.unsaved() {
 		l.saver.NoteChange(now)
 	}
-	// The last cut waits for the slot command that is running.
-	last := l.Phase() == Stopping && len(l.slotOps) == 0
-	if last || l.post.Unsaved() {
+	if l.post.Unsaved() {
 		l.saver.Want()
 	}
-	if !l.saver.Due(policy, now) {
+	return l.saver.Due(policy, now)
+}
+
+// saveIfDue starts a write. It runs between steps, where every plugin is at the same tick.
+func (l *loop) saveIfDue() {
+	// The last cut waits for the slot command that is running.
+	last := l.Phase() == Stopping && len(l.slotOps) == 0
+	if last {
+		l.saver.Want()
+	}
+	if !l.saveDue() {
 		return
 	}
 	if tenure := l.tenure.Observe(l.env.Node.Lease()); l.saver.Phase() == saves.Rewriting && tenure != cluster.Held && tenure != cluster.Proving {
@@ -68,7 +75,7 @@ func (l *loop) saveIfDue() {
 	if losses != l.losses {
 		l.roster.ReplaceProfiles()
 	}
-	c := l.cut(l.saver.Begin(last, now))
+	c := l.cut(l.saver.Begin(last, l.now()))
 	c.losses = losses
 	l.tasks.offTick(func() func() {
 		err := l.depot.write(c, func(err error) {

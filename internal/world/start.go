@@ -95,7 +95,7 @@ func (l *loop) restore(ctx context.Context, plan *engine.Plan) error {
 	for _, r := range transfers {
 		handlers[r.Command].handle(&request{Request: &r, loop: l, restored: true})
 	}
-	l.publish()
+	l.updateStatus()
 	close(l.started)
 	return nil
 }

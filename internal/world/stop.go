@@ -24,7 +24,7 @@ const (
 
 func (w *World) askToStop(reason stopReason) {
 	w.tasks.add(atOnce, func(l *loop) {
-		if l.stopping == "" {
+		if l.stopping == "" || l.stopping == stopIdle && l.Phase() == Running {
 			l.stopping = reason
 		}
 	})
@@ -65,6 +65,17 @@ func (w *World) AwaitStop(ctx context.Context) error {
 	return errors.New("the store did not answer in time")
 }
 
+// stopMustWait puts off a stop whose last save could not hold the transfers that are under way.
+func (l *loop) stopMustWait() bool {
+	if len(l.travellers) == 0 || l.stopping != stopEnded && !l.engine.Plan.Save.SkipWorld {
+		return false
+	}
+	if l.stopBy.IsZero() {
+		l.stopBy = l.now().Add(JoinTimeout + time.Second)
+	}
+	return l.now().Before(l.stopBy)
+}
+
 // maxLastSteps bounds the steps, with no time passing, that let plugins finish
 // what waits for them. Whatever is left is saved with the world.
 const maxLastSteps = 16
@@ -73,7 +84,7 @@ const maxLastSteps = 16
 // that they get the results that wait for it.
 func (l *loop) beginStop() {
 	if l.stopping == stopIdle && !l.idle() { // Someone came in the same batch of tasks.
-		l.stopping = ""
+		l.stopping, l.stopBy = "", time.Time{}
 		return
 	}
 	l.phase.Store(int32(Stopping))

@@ -2,6 +2,7 @@ package world
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/gameserver/gameserver/internal/refusal"
@@ -19,16 +20,21 @@ func transfer(r *request, move step.TransferRequest) {
 	case move.Kind == l.ID.Kind && move.Name == l.ID.Name:
 		r.respond(nil, step.Errorf(step.CodeBadInput, "the player is in world %s already", l.ID))
 		return
-	case !l.roster.Seat(move.User).IsMember() && !(r.restored && len(move.Data) > 0):
+	case !mayTravel(r, move):
 		r.respond(nil, errNotMember(move.User))
+		return
+	case slices.Contains(l.travellers, move.User):
+		r.respond(nil, step.Errorf(step.CodeUnavailable, "another transfer of this player is under way"))
 		return
 	}
 	r.wait()
+	l.travellers = append(l.travellers, move.User)
 	l.tasks.offTick(func() func() {
 		ctx, cancel := context.WithTimeout(l.depot.ctx, JoinTimeout)
 		defer cancel()
 		to, err := l.env.Host.Book(ctx, Booking{Kind: move.Kind, Name: move.Name, Params: move.Params, User: move.User, From: l.ID.String(), Data: move.Data})
 		return func() {
+			l.travellers = slices.DeleteFunc(l.travellers, func(user string) bool { return user == move.User })
 			if l.Phase() != Running {
 				return
 			}
@@ -41,6 +47,12 @@ func transfer(r *request, move step.TransferRequest) {
 			}
 		}
 	})
+}
+
+// mayTravel lets data follow a user who has only just left, as there is no longer a profile to return it to.
+func mayTravel(r *request, move step.TransferRequest) bool {
+	seat := r.loop.roster.Seat(move.User)
+	return seat.IsMember() || len(move.Data) > 0 && (r.restored || seat != nil && seat.Phase == seats.Leaving)
 }
 
 // sendOn makes a member leave with a ticket, and tells their clients where to go

@@ -4,18 +4,22 @@
 //	bank.record {entry}          durable: counts the entry in bank.ledger; for players, admins and webhooks
 //	bank.note {entry}            the same, but not durable
 //	bank.pay {to, coins}         durable: moves coins to a user, who may be offline, by mail
+//	bank.shower {to, coins}      durable, for admins: mails that many single coins, to one user or each to another
 //	bank.travel {kind, name}     transfers the caller to another world
 //	bank.remind {entry, after}   counts the entry when a timer fires
 //	bank.relay {entry}           starts an event that sends itself again, and counts the entry, every tick
 //	bank.mint {after}            counts a new id as an entry when a timer fires
 //	bank.stamp                   adds one to the snapshot, and gives it
 //	bank.about                   gives an About
+//	bank.stall {after}           takes that long
 //	bank.exit                    exits the process
 package bank
 
 import (
+	"cmp"
 	"errors"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/gameserver/gameserver/framework"
@@ -157,6 +161,13 @@ func setUpMoney(w *framework.World, count func(entry string) Line, add func(user
 		receive.Mail(w, in.To, in)
 		return struct{}{}, nil
 	}, framework.Durable)
+	framework.HandleAction(w, "shower", func(_ framework.Call, in Order) error {
+		for i := range in.Coins {
+			to := cmp.Or(in.To, strconv.Itoa(i))
+			receive.Mail(w, to, Order{To: to, Coins: 1})
+		}
+		return nil
+	}, framework.ByAdmin, framework.Durable)
 	framework.Handle(w, "receive", func(_ framework.Call, in Order) (struct{}, error) {
 		add(in.To, in.Coins)
 		return struct{}{}, nil
@@ -194,6 +205,10 @@ func setUpProcess(w *framework.World, version string) {
 	framework.Handle(w, "about", func(framework.Call, struct{}) (About, error) {
 		return About{version, os.Getpid()}, nil
 	}, anyone)
+	framework.HandleAction(w, "stall", func(_ framework.Call, in Order) error {
+		time.Sleep(time.Duration(in.After))
+		return nil
+	})
 	framework.Handle(w, "exit", func(framework.Call, struct{}) (struct{}, error) {
 		os.Exit(3)
 		return struct{}{}, nil

@@ -58,6 +58,8 @@ type Output struct {
 	// Joined lists the users whose join every plugin has now handled.
 	Joined []string
 	Left   []Departure
+	// Durable is set if a letter or a plugin's call ran whose effect must be stored at once.
+	Durable bool
 	// Incidents are for the log.
 	Incidents []Incident
 }
@@ -161,6 +163,25 @@ func (e *Engine) Idle() bool {
 		}
 	}
 	return len(e.joining)+len(e.leaving)+len(e.out.Answers)+len(e.out.Requests)+len(e.out.Letters) == 0
+}
+
+// Calling reports whether a call between plugins or its reply waits for a step,
+// or a command for the user, if there is one.
+func (e *Engine) Calling(user string) bool {
+	for _, s := range e.slots {
+		if s.outOfService() || s.waiting() == 0 {
+			continue
+		}
+		for _, in := range s.inboxes() {
+			for i := range in.Items {
+				item := &in.Items[i]
+				if item.Kind == step.Reply || item.Kind == step.Invoke && (item.Caller == step.ByPlugin || user != "" && item.User == user) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // InputsApplied reports whether every plugin that reads inputs has handled all

@@ -109,6 +109,9 @@ func callItem(from *Plugin, call *step.Call, origin *step.Origin) step.Item {
 
 // resolve passes on a plugin's result for an [step.Invoke] or [step.Admit] item.
 func (e *Engine) resolve(from *Plugin, item *step.Item, result *step.Result) {
+	if origin := item.Origin; result.Err == nil && (origin.Mail != "" || origin.Durable && origin.Plugin != "") {
+		e.out.Durable = true
+	}
 	switch {
 	case item.Kind == step.Admit:
 		e.resolveAdmission(item.Origin, result.Err)

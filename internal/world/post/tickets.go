@@ -43,6 +43,9 @@ func (t *Ticket) IssuedAt() time.Time {
 	return time.Unix(0, nanoseconds).UTC()
 }
 
+// Expired reports whether the ticket is no longer good.
+func (t *Ticket) Expired(now time.Time) bool { return !t.Expires.IsZero() && now.After(t.Expires) }
+
 // Name is the entry's own, where ID is the transfer's.
 func (t *Ticket) Name() string {
 	if t.Signpost {
@@ -82,7 +85,7 @@ func (p *Post) Inspect(user string, entries []Entry, used func(name string) bool
 	for _, e := range entries {
 		switch t := new(Ticket); {
 		case json.Unmarshal(e.Body, t) != nil:
-		case !t.Expires.IsZero() && now.After(t.Expires) || rank(t) > 0 && used(t.Name()):
+		case t.Expired(now) || rank(t) > 0 && used(t.Name()):
 			p.out.Add(Entry{Queue: Travellers, ID: e.ID})
 		case rank(t) > rank(chosen):
 			chosen = t
