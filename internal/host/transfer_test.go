@@ -189,10 +189,10 @@ func TestAMatchLooksPastManyWorldsThatRefuse(t *testing.T) {
 			name := fmt.Sprint("w", i)
 			s.world(name)
 			s.join(name, fmt.Sprint("a", i))
-			s.join(name, fmt.Sprint("b", i)).call("game.start", "{}")
+			s.join(name, fmt.Sprint("b", i)).call("round.start", "{}")
 		}
 		equal(t, "the second match", fmt.Sprint(s.match("bob", "")), fmt.Sprint(s.match("cyd", "")))
-	}, with(plugin("game", func(w *framework.World) {
+	}, with(plugin("round", func(w *framework.World) {
 		var refusal error
 		framework.HandleAction(w, "start", func(framework.Call, struct{}) error {
 			refusal = framework.Errorf("started", "the game has begun")
