@@ -10,16 +10,26 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/scrub"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/world/post"
 )
 
-func (a *api) mailRoutes() {
+// mailAPI serves the mail that handlers refused.
+type mailAPI struct {
+	host    *host.Host
+	archive *archive.Archive
+	secrets scrub.Scrubber
+}
+
+func mailRoutes(a *api) {
+	ml := mailAPI{a.host, a.options.Archive, a.secrets}
 	const path = "/v1/mail/refused/{group}/{user}/{id}"
-	route(a, operation{method: http.MethodGet, path: "/v1/mail/refused", id: "list-refused-mail", summary: "List the mail that handlers refused"}, a.listRefusedMail)
-	route(a, operation{method: http.MethodPost, path: path + "/retry", id: "retry-mail", summary: "Put a refused letter back in its user's mailbox"}, a.retryLetter)
-	route(a, operation{method: http.MethodDelete, path: path, id: "discard-mail", summary: "Delete a refused letter"}, a.discardLetter)
+	route(a, operation{method: http.MethodGet, path: "/v1/mail/refused", id: "list-refused-mail", summary: "List the mail that handlers refused"}, ml.listRefusedMail)
+	route(a, operation{method: http.MethodPost, path: path + "/retry", id: "retry-mail", summary: "Put a refused letter back in its user's mailbox"}, ml.retryLetter)
+	route(a, operation{method: http.MethodDelete, path: path, id: "discard-mail", summary: "Delete a refused letter"}, ml.discardLetter)
 }
 
 type refusedLetter struct {
@@ -48,9 +58,9 @@ type refusedMailInput struct {
 	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
 }
 
-func (a *api) listRefusedMail(ctx context.Context, in *refusedMailInput) (page refusedMailPage, _ error) {
-	for _, prefix := range a.refusedMailPrefixes(in.Group, in.User) {
-		entries, err := a.options.Archive.Collection(post.Refused).List(ctx, archive.Page{Prefix: prefix, After: in.After, Limit: in.Limit + 1})
+func (ml mailAPI) listRefusedMail(ctx context.Context, in *refusedMailInput) (page refusedMailPage, _ error) {
+	for _, prefix := range ml.refusedMailPrefixes(in.Group, in.User) {
+		entries, err := ml.archive.Collection(post.Refused).List(ctx, archive.Page{Prefix: prefix, After: in.After, Limit: in.Limit + 1})
 		if err != nil {
 			return page, err
 		}
@@ -59,7 +69,7 @@ func (a *api) listRefusedMail(ctx context.Context, in *refusedMailInput) (page r
 			if err != nil {
 				return page, fmt.Errorf("%s: %w", entry.ID, err)
 			}
-			r.Error.Message = a.secrets.Text(r.Error.Message)
+			r.Error.Message = ml.secrets.Text(r.Error.Message)
 			page.Letters = append(page.Letters, refusedLetter{r.Group, r.User, r.ID, r.Letter.Command, r.Letter.Input, r.Letter.Sender, r.Error, r.World, r.At})
 		}
 	}
@@ -68,7 +78,7 @@ func (a *api) listRefusedMail(ctx context.Context, in *refusedMailInput) (page r
 }
 
 // refusedMailPrefixes gives, in order, the starts of the ids that a filter matches.
-func (a *api) refusedMailPrefixes(group, user string) (prefixes []string) {
+func (ml mailAPI) refusedMailPrefixes(group, user string) (prefixes []string) {
 	switch {
 	case group == "" && user == "":
 		return []string{""}
@@ -77,7 +87,7 @@ func (a *api) refusedMailPrefixes(group, user string) (prefixes []string) {
 	case group != "":
 		return []string{post.RefusedID(group, user, "")}
 	}
-	for _, kind := range a.host.Kinds() {
+	for _, kind := range ml.host.Kinds() {
 		prefixes = append(prefixes, post.RefusedID(kind.ProfileGroup, user, ""))
 	}
 	slices.Sort(prefixes)
@@ -97,9 +107,9 @@ type letterInput struct {
 	ID    string `path:"id" maxLength:"255"`
 }
 
-func (a *api) retryLetter(ctx context.Context, in *letterInput) (none, error) {
+func (ml mailAPI) retryLetter(ctx context.Context, in *letterInput) (none, error) {
 	var back []archive.Posting
-	err := a.takeLetter(ctx, in, func(body json.RawMessage) ([]archive.Posting, error) {
+	err := ml.takeLetter(ctx, in, func(body json.RawMessage) ([]archive.Posting, error) {
 		refused, err := decodeRefused(body)
 		if err != nil {
 			return nil, err
@@ -110,17 +120,17 @@ func (a *api) retryLetter(ctx context.Context, in *letterInput) (none, error) {
 		return back, err
 	})
 	if err == nil {
-		a.host.Posted(back)
+		ml.host.Posted(back)
 	}
 	return none{}, err
 }
 
-func (a *api) discardLetter(ctx context.Context, in *letterInput) (none, error) {
-	return none{}, a.takeLetter(ctx, in, func(json.RawMessage) ([]archive.Posting, error) { return nil, nil })
+func (ml mailAPI) discardLetter(ctx context.Context, in *letterInput) (none, error) {
+	return none{}, ml.takeLetter(ctx, in, func(json.RawMessage) ([]archive.Posting, error) { return nil, nil })
 }
 
-func (a *api) takeLetter(ctx context.Context, in *letterInput, exchange func(json.RawMessage) ([]archive.Posting, error)) error {
-	err := a.options.Archive.Collection(post.Refused).Take(ctx, post.RefusedID(in.Group, in.User, in.ID), func(body json.RawMessage) ([]archive.Posting, error) {
+func (ml mailAPI) takeLetter(ctx context.Context, in *letterInput, exchange func(json.RawMessage) ([]archive.Posting, error)) error {
+	err := ml.archive.Collection(post.Refused).Take(ctx, post.RefusedID(in.Group, in.User, in.ID), func(body json.RawMessage) ([]archive.Posting, error) {
 		if refused, err := decodeRefused(body); err == nil {
 			callerOf(ctx).details = refused.Letter.Command
 		}
@@ -135,8 +145,8 @@ func (a *api) takeLetter(ctx context.Context, in *letterInput, exchange func(jso
 	return err
 }
 
-func (a *api) deleteRefusedMail(ctx context.Context, id archive.ProfileID) error {
-	refused := a.options.Archive.Collection(post.Refused)
+func deleteRefusedMail(ctx context.Context, from *archive.Archive, id archive.ProfileID) error {
+	refused := from.Collection(post.Refused)
 	for {
 		entries, err := refused.List(ctx, archive.Page{Prefix: post.RefusedID(id.Group, id.User, ""), Limit: post.PageSize})
 		if err != nil || len(entries) == 0 {

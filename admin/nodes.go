@@ -36,14 +36,15 @@ type nodeOps struct {
 const nodeTimeout = stuckWorldTimeout + time.Second
 
 func (a *api) newNodeOps() nodeOps {
+	profiles := profilesAPI{host: a.host}
 	return nodeOps{
 		listWorlds: onEveryNode(a, "worlds", nodeTimeout, a.listWorldsHere),
 		announce:   onEveryNode(a, "announce", nodeTimeout, a.announceHere),
 		plugins:    onEveryNode(a, "plugins", nodeTimeout, a.pluginsHere),
 		reload:     onEveryNode(a, "reload", requestTimeout, a.reloadHere),
 		enforceBan: onEveryNode(a, "ban", nodeTimeout, a.enforceBan),
-		saveHolder: onEveryNode(a, "save-holder", requestTimeout, a.saveHolderHere),
-		kickHolder: onEveryNode(a, "kick-holder", nodeTimeout, a.kickHolderHere),
+		saveHolder: onEveryNode(a, "save-holder", requestTimeout, profiles.saveHolderHere),
+		kickHolder: onEveryNode(a, "kick-holder", nodeTimeout, profiles.kickHolderHere),
 		status:     onEveryNode(a, "status", stuckWorldTimeout, a.statusHere),
 		drain:      onEveryNode(a, "drain", nodeTimeout, a.drainHere),
 	}

@@ -10,18 +10,27 @@ import (
 	"sync/atomic"
 
 	"github.com/gameserver/gameserver/internal/cluster"
+	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/suggest"
 	"github.com/gameserver/gameserver/internal/world"
 )
 
-func (a *api) profileRoutes() {
+// profilesAPI serves players' profiles, wherever they are held.
+type profilesAPI struct {
+	host    *host.Host
+	archive *archive.Archive
+	nodes   nodeOps
+}
+
+func profileRoutes(a *api) {
+	pr := profilesAPI{a.host, a.options.Archive, a.nodes}
 	const path = "/v1/profiles/{group}/{user}"
-	route(a, operation{method: http.MethodGet, path: path, id: "get-profile", summary: "Show a player's profile"}, a.getProfile)
-	route(a, operation{method: http.MethodDelete, path: path, id: "delete-profile", summary: "Make the player leave, and delete their profile and mail"}, a.deleteProfile)
-	route(a, operation{method: http.MethodGet, path: path + "/export", id: "export-profile", summary: "Download a profile and its mail"}, a.exportProfile)
-	route(a, operation{method: http.MethodPost, path: path + "/import", id: "import-profile", summary: "Store an exported profile", maxBytes: maxImportBytes}, a.importProfile)
+	route(a, operation{method: http.MethodGet, path: path, id: "get-profile", summary: "Show a player's profile"}, pr.getProfile)
+	route(a, operation{method: http.MethodDelete, path: path, id: "delete-profile", summary: "Make the player leave, and delete their profile and mail"}, pr.deleteProfile)
+	route(a, operation{method: http.MethodGet, path: path + "/export", id: "export-profile", summary: "Download a profile and its mail"}, pr.exportProfile)
+	route(a, operation{method: http.MethodPost, path: path + "/import", id: "import-profile", summary: "Store an exported profile", maxBytes: maxImportBytes}, pr.importProfile)
 }
 
 type profileInput struct {
@@ -29,9 +38,9 @@ type profileInput struct {
 	User  string `path:"user"`
 }
 
-func (a *api) profileID(group, user string) (archive.ProfileID, error) {
+func (pr profilesAPI) profileID(group, user string) (archive.ProfileID, error) {
 	var groups []string
-	for _, kind := range a.host.Kinds() {
+	for _, kind := range pr.host.Kinds() {
 		groups = append(groups, kind.ProfileGroup)
 	}
 	if !slices.Contains(groups, group) {
@@ -42,28 +51,28 @@ func (a *api) profileID(group, user string) (archive.ProfileID, error) {
 
 // saveHolder saves the world that holds a profile, if one does, and reports
 // whether the store is now up to date.
-func (a *api) saveHolder(ctx context.Context, id archive.ProfileID) bool {
-	return !slices.ContainsFunc(a.nodes.saveHolder(ctx, id), func(saved cluster.Reply[bool]) bool { return !saved.Value })
+func (pr profilesAPI) saveHolder(ctx context.Context, id archive.ProfileID) bool {
+	return !slices.ContainsFunc(pr.nodes.saveHolder(ctx, id), func(saved cluster.Reply[bool]) bool { return !saved.Value })
 }
 
 // worldsOfGroup gives this node's worlds that may hold a profile of a group.
-func (a *api) worldsOfGroup(group string) []*world.World {
-	return slices.DeleteFunc(a.host.Worlds(), func(w *world.World) bool {
-		kind, err := a.host.Kind(w.ID.Kind)
+func (pr profilesAPI) worldsOfGroup(group string) []*world.World {
+	return slices.DeleteFunc(pr.host.Worlds(), func(w *world.World) bool {
+		kind, err := pr.host.Kind(w.ID.Kind)
 		return err != nil || kind.ProfileGroup != group || !kind.Plan().Profiles
 	})
 }
 
-func (a *api) kickHolderHere(ctx context.Context, id archive.ProfileID) (none, error) {
-	worlds := a.worldsOfGroup(id.Group)
+func (pr profilesAPI) kickHolderHere(ctx context.Context, id archive.ProfileID) (none, error) {
+	worlds := pr.worldsOfGroup(id.Group)
 	askWorlds(ctx, worlds, func(ctx context.Context, i int) {
 		_, _ = worlds[i].Kick(ctx, id.User, step.Errorf(step.CodeKicked, "an operator deleted your profile"))
 	})
 	return none{}, nil
 }
 
-func (a *api) saveHolderHere(ctx context.Context, id archive.ProfileID) (bool, error) {
-	worlds := a.worldsOfGroup(id.Group)
+func (pr profilesAPI) saveHolderHere(ctx context.Context, id archive.ProfileID) (bool, error) {
+	worlds := pr.worldsOfGroup(id.Group)
 	var stale atomic.Bool
 	askWorlds(ctx, worlds, func(brief context.Context, i int) {
 		players, err := worlds[i].Players(brief)
@@ -85,46 +94,46 @@ type profile struct {
 	Stale bool              `json:"stale,omitempty" doc:"A world that may hold newer data could not be saved"`
 }
 
-func (a *api) getProfile(ctx context.Context, in *profileInput) (profile, error) {
-	id, err := a.profileID(in.Group, in.User)
+func (pr profilesAPI) getProfile(ctx context.Context, in *profileInput) (profile, error) {
+	id, err := pr.profileID(in.Group, in.User)
 	if err != nil {
 		return profile{}, err
 	}
-	current := a.saveHolder(ctx, id)
-	rows, err := a.options.Archive.ReadProfile(ctx, id)
+	current := pr.saveHolder(ctx, id)
+	rows, err := pr.archive.ReadProfile(ctx, id)
 	if err != nil {
 		return profile{}, err
 	}
-	mail, err := a.options.Archive.Mailbox(id).List(ctx, archive.Page{})
+	mail, err := pr.archive.Mailbox(id).List(ctx, archive.Page{})
 	if err == nil && len(rows)+len(mail) == 0 {
 		err = step.Errorf(step.CodeNotFound, "nothing is stored for %q in profile group %s", id.User, id.Group)
 	}
 	return profile{id.Group, id.User, orEmpty(rows), orEmpty(mail), !current}, err
 }
 
-func (a *api) exportProfile(ctx context.Context, in *profileInput) (json.RawMessage, error) {
-	id, err := a.profileID(in.Group, in.User)
+func (pr profilesAPI) exportProfile(ctx context.Context, in *profileInput) (json.RawMessage, error) {
+	id, err := pr.profileID(in.Group, in.User)
 	if err != nil {
 		return nil, err
 	}
-	current := a.saveHolder(ctx, id)
-	file, err := a.options.Archive.ExportProfile(ctx, id)
+	current := pr.saveHolder(ctx, id)
+	file, err := pr.archive.ExportProfile(ctx, id)
 	if err == nil && !current {
 		file = archive.MarkStale(file)
 	}
 	return file, err
 }
 
-func (a *api) deleteProfile(ctx context.Context, in *profileInput) (none, error) {
-	id, err := a.profileID(in.Group, in.User)
+func (pr profilesAPI) deleteProfile(ctx context.Context, in *profileInput) (none, error) {
+	id, err := pr.profileID(in.Group, in.User)
 	if err != nil {
 		return none{}, err
 	}
-	a.nodes.kickHolder(ctx, id) // to tell the player why; the deletion removes them in any case
-	if err := a.host.DeleteProfile(ctx, id); err != nil {
+	pr.nodes.kickHolder(ctx, id) // to tell the player why; the deletion removes them in any case
+	if err := pr.host.DeleteProfile(ctx, id); err != nil {
 		return none{}, err
 	}
-	return none{}, a.deleteRefusedMail(ctx, id)
+	return none{}, deleteRefusedMail(ctx, pr.archive, id)
 }
 
 type importProfileInput struct {
@@ -135,8 +144,8 @@ type importProfileInput struct {
 	RawBody   []byte
 }
 
-func (a *api) importProfile(ctx context.Context, in *importProfileInput) (none, error) {
-	id, err := a.profileID(in.Group, in.User)
+func (pr profilesAPI) importProfile(ctx context.Context, in *importProfileInput) (none, error) {
+	id, err := pr.profileID(in.Group, in.User)
 	if err != nil {
 		return none{}, err
 	}
@@ -147,7 +156,7 @@ func (a *api) importProfile(ctx context.Context, in *importProfileInput) (none, 
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, a.options.Archive.ImportProfile(ctx, id, file, in.Overwrite)
+	return none{}, pr.archive.ImportProfile(ctx, id, file, in.Overwrite)
 }
 
 func checkProfileFits(file archive.ProfileFile, id archive.ProfileID, force bool) error {

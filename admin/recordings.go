@@ -12,19 +12,26 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
+	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/world"
 )
 
-func (a *api) recordingRoutes() {
+// recordingsAPI serves worlds' recordings.
+type recordingsAPI struct {
+	host *host.Host
+}
+
+func recordingRoutes(a *api) {
+	rc := recordingsAPI{a.host}
 	worldRoute(a, operation{method: http.MethodPut, path: "/recording", id: "start-recording", summary: "Record a running world, unless it is being recorded"},
 		ifRunning(a, controlRecording((*world.World).StartRecording)))
 	worldRoute(a, operation{method: http.MethodDelete, path: "/recording", id: "stop-recording", summary: "End a world's recording, and keep the file"},
 		ifRunning(a, controlRecording((*world.World).StopRecording)))
-	worldRoute(a, operation{method: http.MethodGet, path: "/recordings", id: "list-recordings", summary: "List a world's recordings, oldest first"}, a.listRecordings)
-	worldRoute(a, operation{method: http.MethodGet, path: "/recordings/{id}", id: "get-recording", summary: "Download a recording"}, a.downloadRecording)
-	worldRoute(a, operation{method: http.MethodDelete, path: "/recordings/{id}", id: "delete-recording", summary: "Delete a finished recording"}, a.deleteRecording)
+	worldRoute(a, operation{method: http.MethodGet, path: "/recordings", id: "list-recordings", summary: "List a world's recordings, oldest first"}, rc.listRecordings)
+	worldRoute(a, operation{method: http.MethodGet, path: "/recordings/{id}", id: "get-recording", summary: "Download a recording"}, rc.downloadRecording)
+	worldRoute(a, operation{method: http.MethodDelete, path: "/recordings/{id}", id: "delete-recording", summary: "Delete a finished recording"}, rc.deleteRecording)
 }
 
 type recordingID struct {
@@ -52,8 +59,8 @@ type recordingPage struct {
 
 // activeRecording gives the id of the recording that is being made, or "" if
 // there is none or the world is too stuck to say.
-func (a *api) activeRecording(ctx context.Context, id archive.WorldID) (active string) {
-	if w, err := a.host.Running(id); err == nil {
+func (rc recordingsAPI) activeRecording(ctx context.Context, id archive.WorldID) (active string) {
+	if w, err := rc.host.Running(id); err == nil {
 		ctx, cancel := context.WithTimeout(ctx, stuckWorldTimeout)
 		defer cancel()
 		active, _ = w.Recording(ctx)
@@ -61,9 +68,9 @@ func (a *api) activeRecording(ctx context.Context, id archive.WorldID) (active s
 	return active
 }
 
-func (a *api) listRecordings(ctx context.Context, id archive.WorldID, in *pageQuery) (page recordingPage, err error) {
-	active := a.activeRecording(ctx, id)
-	files, err := a.host.Recordings().List(id.Kind, id.Name)
+func (rc recordingsAPI) listRecordings(ctx context.Context, id archive.WorldID, in *pageQuery) (page recordingPage, err error) {
+	active := rc.activeRecording(ctx, id)
+	files, err := rc.host.Recordings().List(id.Kind, id.Name)
 	for _, file := range slices.DeleteFunc(files, func(file fs.FileInfo) bool { return file.Name() <= in.After }) {
 		page.Recordings = append(page.Recordings, recordingInfo{file.Name(), file.Size(), file.ModTime().UTC(), file.Name() == active})
 	}
@@ -82,15 +89,15 @@ func (in *recordingInput) explain(id archive.WorldID, err error) error {
 	return err
 }
 
-func (a *api) deleteRecording(ctx context.Context, id archive.WorldID, in *recordingInput) (none, error) {
-	if in.ID == a.activeRecording(ctx, id) {
+func (rc recordingsAPI) deleteRecording(ctx context.Context, id archive.WorldID, in *recordingInput) (none, error) {
+	if in.ID == rc.activeRecording(ctx, id) {
 		return none{}, conflict("recording %q is still being made; end it first", in.ID)
 	}
-	return none{}, in.explain(id, a.host.Recordings().Delete(id.Kind, id.Name, in.ID))
+	return none{}, in.explain(id, rc.host.Recordings().Delete(id.Kind, id.Name, in.ID))
 }
 
-func (a *api) downloadRecording(_ context.Context, id archive.WorldID, in *recordingInput) (func(huma.Context), error) {
-	file, err := a.host.Recordings().Open(id.Kind, id.Name, in.ID)
+func (rc recordingsAPI) downloadRecording(_ context.Context, id archive.WorldID, in *recordingInput) (func(huma.Context), error) {
+	file, err := rc.host.Recordings().Open(id.Kind, id.Name, in.ID)
 	if err != nil {
 		return nil, in.explain(id, err)
 	}

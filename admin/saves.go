@@ -10,20 +10,29 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/world"
 )
 
-func (a *api) saveRoutes() {
+// savesAPI serves worlds' slots.
+type savesAPI struct {
+	host    *host.Host
+	archive *archive.Archive
+	use     func(context.Context, archive.WorldID, world.Start, func(*world.World) error) (world.Info, error)
+}
+
+func saveRoutes(a *api) {
+	sv := savesAPI{a.host, a.options.Archive, a.use}
 	const path = "/saves/{slot}"
-	route(a, operation{method: http.MethodGet, path: "/v1/saves", id: "list-saved-worlds", summary: "List the worlds in the store, running or not"}, a.listSavedWorlds)
-	worldRoute(a, operation{method: http.MethodGet, path: "/saves", id: "list-saves", summary: "List a world's slots"}, a.listSlots)
-	worldRoute(a, operation{method: http.MethodPut, path: path, id: "save", summary: "Save a world to a slot"}, a.saveSlot)
-	worldRoute(a, operation{method: http.MethodDelete, path: path, id: "delete-save", summary: "Delete a slot"}, a.deleteSlot)
-	worldRoute(a, operation{method: http.MethodPost, path: path + "/load", id: "load-save", summary: "Replace a world's state with a slot's"}, a.loadSlot)
-	worldRoute(a, operation{method: http.MethodGet, path: path + "/export", id: "export-save", summary: "Download a slot"}, a.exportSlot)
-	worldRoute(a, operation{method: http.MethodPost, path: path + "/import", id: "import-save", summary: "Store an exported slot", maxBytes: maxImportBytes}, a.importSlot)
+	route(a, operation{method: http.MethodGet, path: "/v1/saves", id: "list-saved-worlds", summary: "List the worlds in the store, running or not"}, sv.listSavedWorlds)
+	worldRoute(a, operation{method: http.MethodGet, path: "/saves", id: "list-saves", summary: "List a world's slots"}, sv.listSlots)
+	worldRoute(a, operation{method: http.MethodPut, path: path, id: "save", summary: "Save a world to a slot"}, sv.saveSlot)
+	worldRoute(a, operation{method: http.MethodDelete, path: path, id: "delete-save", summary: "Delete a slot"}, sv.deleteSlot)
+	worldRoute(a, operation{method: http.MethodPost, path: path + "/load", id: "load-save", summary: "Replace a world's state with a slot's"}, sv.loadSlot)
+	worldRoute(a, operation{method: http.MethodGet, path: path + "/export", id: "export-save", summary: "Download a slot"}, sv.exportSlot)
+	worldRoute(a, operation{method: http.MethodPost, path: path + "/import", id: "import-save", summary: "Store an exported slot", maxBytes: maxImportBytes}, sv.importSlot)
 }
 
 type savedWorld struct {
@@ -38,9 +47,9 @@ type savedWorldPage struct {
 	Next   string       `json:"next,omitempty"`
 }
 
-func (a *api) listSavedWorlds(ctx context.Context, in *worldsInput) (page savedWorldPage, err error) {
+func (sv savesAPI) listSavedWorlds(ctx context.Context, in *worldsInput) (page savedWorldPage, err error) {
 	kind, name, _ := strings.Cut(in.After, "/")
-	ids, err := a.options.Archive.WorldsAfter(ctx, in.Kind, archive.WorldID{Kind: kind, Name: name}, in.Limit+1)
+	ids, err := sv.archive.WorldsAfter(ctx, in.Kind, archive.WorldID{Kind: kind, Name: name}, in.Limit+1)
 	for _, id := range ids {
 		page.Worlds = append(page.Worlds, savedWorld(id))
 	}
@@ -62,32 +71,32 @@ type slotList struct {
 }
 
 // listSlots reads the store without taking the world, so that looking causes no save.
-func (a *api) listSlots(ctx context.Context, id archive.WorldID, _ *none) (slotList, error) {
-	slots, err := a.options.Archive.Slots(ctx, id)
+func (sv savesAPI) listSlots(ctx context.Context, id archive.WorldID, _ *none) (slotList, error) {
+	slots, err := sv.archive.Slots(ctx, id)
 	list := slotList{make([]slotInfo, len(slots))}
 	for i, slot := range slots {
 		list.Saves[i] = slotInfo(slot)
 	}
 	active := slices.IndexFunc(list.Saves, func(s slotInfo) bool { return s.Active })
-	if _, stopped := a.host.Running(id); err != nil || active < 0 || stopped == nil {
+	if _, stopped := sv.host.Running(id); err != nil || active < 0 || stopped == nil {
 		return list, err
 	}
-	previous, err := a.diagnose(ctx, id, &list.Saves[active])
+	previous, err := sv.diagnose(ctx, id, &list.Saves[active])
 	list.Saves = slices.Insert(list.Saves, active+1, previous...)
 	return list, err
 }
 
 // diagnose reads all that a stopped world would start from. If it finds damage it
 // notes that, and gives the save before the last, if that is sound.
-func (a *api) diagnose(ctx context.Context, id archive.WorldID, active *slotInfo) (previous []slotInfo, _ error) {
-	found, err := a.options.Archive.Diagnose(ctx, id)
+func (sv savesAPI) diagnose(ctx context.Context, id archive.WorldID, active *slotInfo) (previous []slotInfo, _ error) {
+	found, err := sv.archive.Diagnose(ctx, id)
 	damage := errors.Join(found.Slot, found.Ledger)
 	if err != nil || damage == nil {
 		return nil, err
 	}
 	active.Damage = damage.Error()
 	slot := active.Slot + archive.Previous
-	if save, _ := a.options.Archive.ReadSlot(ctx, id, slot); save != nil {
+	if save, _ := sv.archive.ReadSlot(ctx, id, slot); save != nil {
 		previous = append(previous, slotInfo{Slot: slot, Tick: save.Tick, SavedAt: save.SavedAt, Rows: len(save.Rows)})
 	}
 	return previous, nil
@@ -112,26 +121,26 @@ func hasSlot(slots []archive.SlotInfo, slot string) bool {
 	return slices.ContainsFunc(slots, func(info archive.SlotInfo) bool { return info.Slot == slot })
 }
 
-func (a *api) saveSlot(ctx context.Context, id archive.WorldID, in *slotInput) (world.Info, error) {
+func (sv savesAPI) saveSlot(ctx context.Context, id archive.WorldID, in *slotInput) (world.Info, error) {
 	if err := checkSlot(archive.CheckSlot, in.Slot); err != nil {
 		return world.Info{}, err
 	}
-	return a.use(ctx, id, world.Start{}, func(w *world.World) error { return w.Save(ctx, in.Slot) })
+	return sv.use(ctx, id, world.Start{}, func(w *world.World) error { return w.Save(ctx, in.Slot) })
 }
 
-func (a *api) loadSlot(ctx context.Context, id archive.WorldID, in *slotInput) (world.Info, error) {
+func (sv savesAPI) loadSlot(ctx context.Context, id archive.WorldID, in *slotInput) (world.Info, error) {
 	if err := checkSlot(archive.CheckReadableSlot, in.Slot); err != nil {
 		return world.Info{}, err
 	}
-	if _, err := a.host.Running(id); err != nil {
+	if _, err := sv.host.Running(id); err != nil {
 		// A misspelt name starts no world.
-		if save, err := a.options.Archive.ReadSlot(ctx, id, in.Slot); err != nil {
+		if save, err := sv.archive.ReadSlot(ctx, id, in.Slot); err != nil {
 			return world.Info{}, err
 		} else if save == nil {
 			return world.Info{}, errNoSlot(id, in.Slot)
 		}
 	}
-	return a.use(ctx, id, world.Start{Slot: in.Slot}, func(w *world.World) error {
+	return sv.use(ctx, id, world.Start{Slot: in.Slot}, func(w *world.World) error {
 		found, err := w.Load(ctx, in.Slot)
 		if err == nil && !found {
 			return errNoSlot(id, in.Slot)
@@ -140,26 +149,26 @@ func (a *api) loadSlot(ctx context.Context, id archive.WorldID, in *slotInput) (
 	})
 }
 
-func (a *api) deleteSlot(ctx context.Context, id archive.WorldID, in *slotInput) (none, error) {
+func (sv savesAPI) deleteSlot(ctx context.Context, id archive.WorldID, in *slotInput) (none, error) {
 	if err := checkSlot(archive.CheckSlot, in.Slot); err != nil {
 		return none{}, err
 	}
-	if slots, err := a.options.Archive.Slots(ctx, id); err != nil {
+	if slots, err := sv.archive.Slots(ctx, id); err != nil {
 		return none{}, err
 	} else if !hasSlot(slots, in.Slot) {
 		return none{}, errNoSlot(id, in.Slot)
 	}
-	if w, err := a.host.Running(id); err == nil {
+	if w, err := sv.host.Running(id); err == nil {
 		return none{}, w.Clear(ctx, in.Slot)
 	}
-	return none{}, a.writeSlot(ctx, id, in.Slot, func(context.Context) (*archive.Commit, error) {
+	return none{}, sv.writeSlot(ctx, id, in.Slot, func(context.Context) (*archive.Commit, error) {
 		return &archive.Commit{Clear: []string{in.Slot}}, nil
 	})
 }
 
 // writeSlot commits what prepare gives, as the only writer of the world's saves.
-func (a *api) writeSlot(ctx context.Context, id archive.WorldID, slot string, prepare func(context.Context) (*archive.Commit, error)) error {
-	return a.host.WithStore(ctx, id, func(ctx context.Context, stored *archive.World, running bool) error {
+func (sv savesAPI) writeSlot(ctx context.Context, id archive.WorldID, slot string, prepare func(context.Context) (*archive.Commit, error)) error {
+	return sv.host.WithStore(ctx, id, func(ctx context.Context, stored *archive.World, running bool) error {
 		if running && slot == stored.ActiveSlot() {
 			return conflict("world %s is running on slot %q; stop it first, or use another slot and load that", id, slot)
 		}
@@ -167,7 +176,7 @@ func (a *api) writeSlot(ctx context.Context, id archive.WorldID, slot string, pr
 		if err != nil {
 			return err
 		}
-		kind, err := a.host.KindOf(id)
+		kind, err := sv.host.KindOf(id)
 		if err != nil {
 			return err
 		}
@@ -177,12 +186,12 @@ func (a *api) writeSlot(ctx context.Context, id archive.WorldID, slot string, pr
 	})
 }
 
-func (a *api) exportSlot(ctx context.Context, id archive.WorldID, in *slotInput) (json.RawMessage, error) {
+func (sv savesAPI) exportSlot(ctx context.Context, id archive.WorldID, in *slotInput) (json.RawMessage, error) {
 	if err := checkSlot(archive.CheckReadableSlot, in.Slot); err != nil {
 		return nil, err
 	}
-	current := a.saveIfActive(ctx, id, in.Slot) // if the world cannot save, its last save is worth all the more
-	file, err := a.options.Archive.ExportSlot(ctx, id, in.Slot)
+	current := sv.saveIfActive(ctx, id, in.Slot) // if the world cannot save, its last save is worth all the more
+	file, err := sv.archive.ExportSlot(ctx, id, in.Slot)
 	if errors.Is(err, archive.ErrNotFound) {
 		return nil, errNoSlot(id, in.Slot)
 	} else if err == nil && !current {
@@ -192,8 +201,8 @@ func (a *api) exportSlot(ctx context.Context, id archive.WorldID, in *slotInput)
 }
 
 // saveIfActive saves a world that is running on a slot, and reports whether the slot is now up to date.
-func (a *api) saveIfActive(ctx context.Context, id archive.WorldID, slot string) bool {
-	w, err := a.host.Running(id)
+func (sv savesAPI) saveIfActive(ctx context.Context, id archive.WorldID, slot string) bool {
+	w, err := sv.host.Running(id)
 	if err != nil {
 		return true
 	}
@@ -213,7 +222,7 @@ type importSlotInput struct {
 	RawBody   []byte
 }
 
-func (a *api) importSlot(ctx context.Context, id archive.WorldID, in *importSlotInput) (none, error) {
+func (sv savesAPI) importSlot(ctx context.Context, id archive.WorldID, in *importSlotInput) (none, error) {
 	if err := checkSlot(archive.CheckSlot, in.Slot); err != nil {
 		return none{}, err
 	}
@@ -224,8 +233,8 @@ func (a *api) importSlot(ctx context.Context, id archive.WorldID, in *importSlot
 	if from.Kind != id.Kind && !in.Force {
 		return none{}, conflict("the file is a save of the kind %q, not %q; add ?force=true to import it all the same", from.Kind, id.Kind)
 	}
-	return none{}, a.writeSlot(ctx, id, in.Slot, func(ctx context.Context) (*archive.Commit, error) {
-		slots, err := a.options.Archive.Slots(ctx, id)
+	return none{}, sv.writeSlot(ctx, id, in.Slot, func(ctx context.Context) (*archive.Commit, error) {
+		slots, err := sv.archive.Slots(ctx, id)
 		switch exists := hasSlot(slots, in.Slot); {
 		case err != nil:
 			return nil, err
