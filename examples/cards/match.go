@@ -66,6 +66,7 @@ var matchPlugin = framework.Plugin{Name: "match", Version: "1.0.0", Setup: func(
 	// w.Rand is not for secrets. A job may use any source, and the match still replays.
 	m.shuffle = framework.NewJob(w, "shuffle", func(context.Context, struct{}) ([]card, error) { return shuffledDeck(), nil }, m.deal)
 
+	finished.WillPublish(w)
 	w.OnStart(m.start)
 	w.OnAdmit(m.admit)
 	w.OnLeave(func(p framework.Player) { m.forfeit(p.User) })

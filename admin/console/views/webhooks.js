@@ -75,7 +75,7 @@ function deliveryTable(deliveries, resendable) {
     ["Endpoint", (d) => [muted(d.direction === "in" ? "from " : "to "), d.endpoint]],
     ["Event", (d) => d.event],
     ["World", (d) => d.world],
-    ["Result", (d) => [badge(d.result), d.due && muted([" next ", relative(d.due)])]],
+    ["Result", (d) => [badge(d.result), d.due && muted(Date.parse(d.due) > Date.now() + 1000 ? [" next ", relative(d.due)] : " due now")]],
     ["Answer", (d) => (d.error ? foreign(clip(d.error, 200)) : d.status), "wrap"],
     ["", (d) => actions(jsonButton("Details", foreign(d.id ?? d.endpoint), d), resendable && writeButton("Resend", () => resend(d)),
       d.result === "refused" && writeButton("Clear id", () => clearID(d)))],

@@ -51,6 +51,7 @@ func setup(w *framework.World) error {
 		hens:     framework.Read[objectsim.Object](w, objectsim.Objects),
 	}
 	q.takeHen = framework.NewRequest(w, "take_hen", objectsim.Unregister, q.caught)
+	shop.Credit.RequireMail(w)
 	w.OnStart(q.populate)
 	framework.Handle(w, "talk", q.talk)
 	framework.HandleAction(w, "catch", q.catch)

@@ -58,6 +58,7 @@ func setup(w *framework.World) error {
 	if err := w.Config(&config); err != nil {
 		return err
 	}
+	Credit.RequireMail(w)
 	names := slices.Sorted(maps.Keys(config.Prices))
 	for _, name := range names {
 		if name == "" || config.Prices[name] < 0 {
