@@ -27,10 +27,10 @@ func trace(before, after []json.RawMessage) []int {
 	var pairs []pair
 	was := make([]map[string]json.RawMessage, len(gone))
 	for i, from := range gone {
-		was[i] = members(before[from])
+		was[i] = leaves(before[from])
 	}
 	for _, to := range added {
-		is := members(after[to])
+		is := leaves(after[to])
 		for i, from := range gone {
 			p := pair{from, to, 2 * likeness(was[i], is)}
 			if from == to && len(before) == len(after) {
@@ -78,12 +78,27 @@ func traceEqual(before, after []json.RawMessage) (sources, gone, added []int) {
 	return sources, gone, added
 }
 
+// leaves is an object's members, with those of the objects within it in their place.
+func leaves(value json.RawMessage) map[string]json.RawMessage {
+	flat := map[string]json.RawMessage{}
+	for name, member := range members(value) {
+		if member[0] != '{' {
+			flat[name] = member
+			continue
+		}
+		for inner, leaf := range leaves(member) {
+			flat[name+"\x00"+inner] = leaf
+		}
+	}
+	return flat
+}
+
 // likeness weighs the values that two objects share. Text counts for more, as
 // it tends to be a name, and zero for nothing.
 func likeness(a, b map[string]json.RawMessage) (weight int) {
 	for name, value := range a {
 		switch {
-		case !bytes.Equal(value, b[name]) || slices.Contains([]string{`0`, `""`, `false`, `null`, `[]`, `{}`}, string(value)):
+		case !bytes.Equal(value, b[name]) || slices.Contains([]string{`0`, `""`, `false`, `null`, `[]`}, string(value)):
 		case value[0] == '"':
 			weight += 4
 		default:
