@@ -115,6 +115,8 @@ type Origin struct {
 	Mail string `json:"mail,omitempty"`
 	// Hops counts the times that the command was forwarded.
 	Hops int `json:"hops,omitempty"`
+	// Resumed is set for the rest of a command that may have begun in another world.
+	Resumed bool `json:"-"`
 }
 
 // WebhookKeyLifetime is how long a delivery's id is remembered by default. It

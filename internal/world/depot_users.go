@@ -59,7 +59,9 @@ func TakeProfile(ctx context.Context, h Host, a *archive.Archive, id archive.Pro
 
 // takeProfile takes a joiner's profile from wherever it is.
 func (d *depot) takeProfile(ctx context.Context, user string, plan *engine.Plan) (*profile, error) {
-	hold, rows, err := TakeProfile(ctx, d.env.Host, d.leased.Load(), d.profileID(user), d.id)
+	hold, rows, err := d.holdNewest(ctx, func() (*archive.Hold, []archive.Row, error) {
+		return TakeProfile(ctx, d.env.Host, d.leased.Load(), d.profileID(user), d.id)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +139,9 @@ func (d *depot) retakeProfile(ctx context.Context, user string, plan *engine.Pla
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	hold, rows, err := d.leased.Load().HoldProfile(ctx, d.profileID(user), d.id, false)
+	hold, rows, err := d.holdNewest(ctx, func() (*archive.Hold, []archive.Row, error) {
+		return d.leased.Load().HoldProfile(ctx, d.profileID(user), d.id, false)
+	})
 	if _, elsewhere := errors.AsType[*archive.HeldError](err); elsewhere {
 		return nil, nil
 	} else if err != nil {

@@ -33,6 +33,8 @@ type cut struct {
 	discard bool
 	// losses is the store's count when the cut was taken.
 	losses uint64
+	// trusted is its count when the world last read or wrote what the cut builds on.
+	trusted uint64
 	// retaken is set by the write of a whole cut.
 	retaken []retakenHold
 }
@@ -80,7 +82,7 @@ func (d *depot) write(c *cut, failing func(error)) error {
 	commit, err := d.encode(c)
 	if err == nil {
 		// Repeating a refused write is useless, so it cannot hold up a stop.
-		err = d.commit(commit, d.stopping.Load, failing)
+		err = d.commit(commit, func() bool { return d.stopping.Load() || d.lostSince(c) }, failing)
 	}
 	if err != nil {
 		return err
@@ -169,15 +171,19 @@ func (d *depot) copySlot(from, to string) error {
 // writes takes over. The running world is then the best copy there is, so it
 // takes its fences again and writes all of itself and of the profiles it holds.
 
+// lostSince reports whether what looks like damage to a cut may be writes that the store has lost.
+func (d *depot) lostSince(c *cut) bool { return d.env.losses() != c.trusted }
+
 // errReopenFailed is a failure to take the fences, which may pass.
 var errReopenFailed = errors.New("could not take the world again")
 
 // storeForgot reports whether a write failed for that reason. Unless the store
 // is suspected of it, a fence that is not as it was is another writer's doing.
-func storeForgot(c *cut, err error, suspected bool) bool {
+// After a recent loss, worlds take profiles from each other until the newest copy is stored.
+func storeForgot(c *cut, err error, suspected, recent bool) bool {
 	fenced, ok := errors.AsType[*store.FencedError](err)
 	if _, lostHold := errors.AsType[*archive.LostHoldError](err); lostHold {
-		return suspected && !c.Whole
+		return ok && (suspected || recent || c.Whole)
 	}
 	return ok && (fenced.Free || fenced.Behind || suspected && !c.Whole) || errors.Is(err, errReopenFailed)
 }

@@ -33,6 +33,8 @@ type Env struct {
 	// OnEvent is told of each event as it happens, and gives the messages to
 	// store with the state that caused it.
 	OnEvent func(Event) []archive.Posting
+
+	lastLoss atomic.Pointer[loss]
 }
 
 // Limits bounds what callers can cost a world. None may be zero.

@@ -242,6 +242,8 @@ func (l *loop) enter(seat *seats.Seat, ticket *post.Ticket, p *profile) {
 	l.audience.SetReach(seat.User, session.Events)
 	if l.emit(Event{Name: EventPlayerJoined, User: seat.User}); ticket != nil {
 		l.punch(seat.User, ticket)
+		// Were the join saved unhandled, a crash could part its data from the profile that it is for.
+		l.hurried = true
 	}
 	if p != nil {
 		l.deliverMail(seat.User, p.mail)

@@ -26,7 +26,7 @@ func switchSlot(l *loop, slot string, done func(bool, error)) {
 // activate makes that slot the active one. The state that it replaces is written
 // whole in the same cut: to the slot that was active, or to one for undoing the load.
 func takeSlot(l *loop, slot string, activate bool, done func(bool, error)) {
-	plan := l.engine.Plan
+	plan, losses := l.engine.Plan, l.losses
 	if plan.Save.SkipWorld {
 		done(false, errNoWorldSaves())
 		return
@@ -39,12 +39,20 @@ func takeSlot(l *loop, slot string, activate bool, done func(bool, error)) {
 				done(false, errNeverBegan)
 			case plan != l.engine.Plan:
 				takeSlot(l, slot, activate, done)
+			case losses != l.env.losses(): // The store may lack what this world last wrote to that slot.
+				saveThen(l, func(_ bool, err error) {
+					if err != nil {
+						done(false, err)
+					} else {
+						takeSlot(l, slot, activate, done)
+					}
+				}, nil)
 			case err != nil:
 				l.log.Error("could not load a slot", "slot", slot, "error", err)
 				done(false, err)
 			case !save.found && !activate:
 				done(false, nil)
-			case !l.step(false): // What came before the load happens before it.
+			case !finishWork(l):
 				done(false, refusal.OutOfTouch())
 			case l.stopping != "":
 				done(false, errNeverBegan)
@@ -53,6 +61,16 @@ func takeSlot(l *loop, slot string, activate bool, done func(bool, error)) {
 			}
 		}
 	})
+}
+
+// finishWork lets what came before a load happen before it, down to the calls
+// between plugins, which may pay into a profile. It reports false if the world may not act.
+func finishWork(l *loop) bool {
+	acted := l.step(false)
+	for i := 1; acted && i < maxLastSteps && !l.engine.Idle(); i++ {
+		acted = l.step(false)
+	}
+	return acted
 }
 
 func installSlot(l *loop, save *savedSlot, activate bool, existing []string, done func(bool, error)) {
@@ -114,9 +132,12 @@ func engineFor(l *loop, image engine.Image) *engine.Engine {
 	for _, m := range l.engine.Members() {
 		if saved[m.User] {
 			next.SetConnected(m.User, m.Connected)
-		} else {
-			next.Join(m)
+			continue
 		}
+		if m.From != "" {
+			m.Data = nil // What a transfer carried is delivered once.
+		}
+		next.Join(m)
 	}
 	for _, r := range image.Underway {
 		// The true reply to one that is still under way is yet to come.

@@ -1,12 +1,15 @@
 package world
 
 import (
+	"errors"
+	"math/rand/v2"
 	"time"
 
 	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/refusal"
 	"github.com/gameserver/gameserver/internal/sim/engine"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/world/cuts"
 	"github.com/gameserver/gameserver/internal/world/saves"
 )
@@ -30,7 +33,7 @@ func (l *loop) tendStore(now time.Time) {
 	for _, waiter := range l.saver.Overdue(now) {
 		waiter.Done(refusal.OutcomeUnknown("the store is failing or too slow"))
 	}
-	if l.env.Archive.Status().Losses != l.losses && !l.saver.Behind() {
+	if l.env.losses() != l.losses && !l.saver.Behind() {
 		l.saver.Want()
 	} else if settled, moved := l.saver.Settle(now); moved {
 		l.post.Forget(settled, l.saver.Stored())
@@ -71,12 +74,14 @@ func (l *loop) saveIfDue() {
 	if tenure := l.tenure.Observe(l.env.Node.Lease()); l.saver.Phase() == saves.Rewriting && tenure != cluster.Held && tenure != cluster.Proving {
 		return // Taking the fences again needs a lease.
 	}
-	losses := l.env.Archive.Status().Losses
+	losses := l.env.losses()
 	if losses != l.losses {
 		l.roster.ReplaceProfiles()
 	}
 	c := l.cut(l.saver.Begin(last, l.now()))
-	c.losses = losses
+	if c.losses, c.trusted = losses, l.losses; c.Whole {
+		c.trusted = losses
+	}
 	l.tasks.offTick(func() func() {
 		err := l.depot.write(c, func(err error) {
 			l.tasks.add(nextTick, func(*loop) { announceSave(l, step.HostSaveFailed, c, err) })
@@ -129,8 +134,10 @@ func (l *loop) written(c *cut, err error) {
 	switch {
 	case l.saver.Phase() == saves.Closed:
 		return
-	case storeForgot(c, err, l.env.Archive.Status().Losses != l.losses):
-		if l.saver.Lost(l.now()); !c.Whole {
+	case storeForgot(c, err, l.env.losses() != l.losses, l.env.sinceLoss() < writeTimeout),
+		errors.Is(err, archive.ErrRefused) && l.depot.lostSince(c):
+		// Two worlds that each take a profile from the other must not try again together.
+		if l.saver.Lost(l.now().Add(rand.N(rewriteJitter))); !c.Whole { //nolint:gosec // it is no secret
 			l.log.Warn("the store has lost data; writing the whole world again", "error", err)
 		}
 		return

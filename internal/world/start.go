@@ -28,7 +28,7 @@ const startTimeout = 5 * time.Minute
 func (l *loop) load() (err error) {
 	ctx, cancel := context.WithTimeout(l.depot.ctx, startTimeout)
 	defer cancel()
-	l.losses = l.env.Archive.Status().Losses
+	l.losses = l.env.losses()
 	lease, err := l.depot.open(ctx, l.start)
 	if err == nil {
 		l.tenure = cluster.NewTenure(lease)

@@ -16,8 +16,12 @@ import (
 // answered, the request is part of every save, and a restart makes it again.
 func transfer(r *request, move step.TransferRequest) {
 	l := r.loop
-	switch {
-	case move.Kind == l.ID.Kind && move.Name == l.ID.Name:
+	switch here := move.Kind == l.ID.Kind && move.Name == l.ID.Name; {
+	case here && r.Origin.Resumed:
+		// They got here before their transfer did, and come in again with its data.
+		sendOn(r, move, l.ID)
+		return
+	case here:
 		r.respond(nil, step.Errorf(step.CodeBadInput, "the player is in world %s already", l.ID))
 		return
 	case !mayTravel(r, move):

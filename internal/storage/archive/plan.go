@@ -145,7 +145,7 @@ func (p *plan) addProfile(write ProfileWrite) error {
 	if len(changes) == 0 && !write.Replace {
 		return nil
 	}
-	return p.stage(to, hold.index, changes, header{SavedAt: p.source.At})
+	return p.stage(to, hold.index, changes, header{SavedAt: cmp.Or(hold.stamp, p.source.At)})
 }
 
 func deletions(keys []string) records {

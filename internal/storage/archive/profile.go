@@ -18,6 +18,8 @@ type Hold struct {
 	id    ProfileID
 	guard store.Guard
 	index *index
+	// stamp, unless zero, is the time of its writes.
+	stamp time.Time
 }
 
 // Profile returns the id of the held profile.
@@ -39,28 +41,41 @@ func (a *Archive) TakeOver(ctx context.Context, held *HeldError, by WorldID) (*H
 	return a.holdProfile(ctx, held.Profile, by, store.Claim{Replaces: held.token})
 }
 
-// HoldAgain replaces a hold that the store has forgotten. If another world has
-// the profile, or has written it since, the error is a *LostHoldError. For a
-// hold that was released, the result is nil unless the store lacks its last write.
+// HoldAgain replaces a hold that the store has forgotten, even if the store has
+// gone back to an earlier holder. If another world has written the profile since,
+// the error is a *LostHoldError. For a hold that was released, the result is nil
+// unless the store lacks its last write, which then keeps its time: a later
+// holder's copy is still the newer.
 func (a *Archive) HoldAgain(ctx context.Context, old *Hold, by WorldID, released bool) (*Hold, error) {
 	written := old.index.header.SavedAt
-	if released {
-		set, err := a.readRowSet(ctx, old.id.place(), false)
-		if isDamaged(err) || err == nil && !set.index.header.SavedAt.Before(written) {
-			return nil, nil
+	overtaken := func(x *index) bool {
+		return x.header.SavedAt.After(written) || released && x.header.SavedAt.Equal(written)
+	}
+	set, err := a.readRowSet(ctx, old.id.place(), false)
+	if released && isDamaged(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if !overtaken(set.index) {
+		hold, _, err := a.HoldProfile(ctx, old.id, by, true)
+		if err != nil {
+			return nil, err
+		}
+		if !overtaken(hold.index) {
+			if released {
+				hold.stamp = written
+			}
+			return hold, nil
+		}
+		if err := a.ReleaseProfile(ctx, hold); err != nil {
+			return nil, err
 		}
 	}
-	hold, _, err := a.HoldProfile(ctx, old.id, by, false)
-	if err == nil && hold.index.header.SavedAt.After(written) {
-		hold, err = nil, errors.Join(&HeldError{Profile: old.id}, a.ReleaseProfile(ctx, hold))
-	}
-	switch _, held := errors.AsType[*HeldError](err); {
-	case held && released:
+	if released {
 		return nil, nil
-	case held:
-		return nil, &LostHoldError{old.id, err}
 	}
-	return hold, err
+	return nil, &LostHoldError{old.id, errors.New("another world has written it since")}
 }
 
 func (a *Archive) holdProfile(ctx context.Context, id ProfileID, by WorldID, claim store.Claim) (*Hold, []Row, error) {
@@ -74,7 +89,7 @@ func (a *Archive) holdProfile(ctx context.Context, id ProfileID, by WorldID, cla
 	if err != nil {
 		err = fmt.Errorf("hold profile %s: %w", id, err)
 	} else if set, err = a.readRowSet(ctx, id.place(), false); err == nil {
-		return &Hold{id, guard, set.index}, set.rows, nil
+		return &Hold{id: id, guard: guard, index: set.index}, set.rows, nil
 	}
 	undo, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
 	defer cancel()

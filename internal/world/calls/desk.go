@@ -152,6 +152,7 @@ func (d *Desk) Open(c *Call, now time.Time) (*step.Item, *Outcome) {
 	item := &step.Item{Name: c.Name, Data: c.Input, User: c.User, Caller: c.Caller, Sender: c.Sender, Key: c.Key, Headers: c.Headers}
 	origin := &step.Origin{Receipt: r, Hops: c.hops}
 	if r != nil {
+		origin.Resumed = c.Caller != r.Caller
 		switch first, ticket := d.find(r, now), d.running[keyOf(r)]; {
 		case first != nil && (first.Rest == nil || conflict(r, first.Command, first.Input) != nil):
 			c.repeat = true
@@ -162,6 +163,7 @@ func (d *Desk) Open(c *Call, now time.Time) (*step.Item, *Outcome) {
 			return nil, nil
 		case first != nil:
 			rest := first.Rest
+			origin.Resumed = true
 			item, origin.Hops = &step.Item{Name: rest.Command, Data: rest.Input, User: rest.User, Caller: step.ByPlugin, Sender: rest.Sender}, rest.Hops
 		default:
 			if err := d.refuseNew(r, now); err != nil {

@@ -66,7 +66,7 @@ func (r *Roster) Cut(c cuts.Cut, last bool, source Source) (profiles []Profile) 
 		}
 	}
 	for _, user := range slices.Sorted(maps.Keys(r.departed)) {
-		d, back := r.departed[user], r.seats[user] != nil && r.seats[user].Phase < Releasing
+		d, back := r.departed[user], r.seats[user] != nil && r.seats[user].Holds()
 		if d.cut == 0 || c.Whole && !back {
 			if !d.Released {
 				d.cut = c.Number
