@@ -137,6 +137,7 @@ func engineFor(l *loop, image engine.Image) *engine.Engine {
 		if m.From != "" {
 			m.Data = nil // What a transfer carried is delivered once.
 		}
+		m.FirstVisit = m.FirstVisit && !next.Plan.Profiles // A load takes no profile back.
 		next.Join(m)
 	}
 	for _, r := range image.Underway {
