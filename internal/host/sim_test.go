@@ -346,6 +346,7 @@ func (sim *simulation) switchSlot(s *server, r round) (succeeded bool) {
 // audit kills the server, lets all that is on its way arrive, and counts the coins.
 func (sim *simulation) audit() {
 	sim.disk.locked(func() { sim.disk.life, sim.disk.downUntil = sim.disk.life+1, time.Time{} })
+	pass(4 * period) // A dead server's late claim would stop the world that is being counted.
 	sim.reboot()
 	stored, ctx := archive.New(sim.line), context.Background()
 	queue := func(c *archive.Collection) map[string]int {
