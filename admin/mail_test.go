@@ -73,7 +73,7 @@ func (r *rig) buy(user, item string) {
 	response := r.open("", "POST", r.URL()+"/v1/webhooks/shop", body, "Content-Type", "application/json",
 		"X-Hub-Signature-256", "sha256="+hex.EncodeToString(mac.Sum(nil)), "X-GitHub-Delivery", item, "X-GitHub-Event", "purchase")
 	defer response.Body.Close()
-	if response.StatusCode != 200 {
+	if response.StatusCode != http.StatusOK {
 		r.t.Fatalf("the webhook got %s", response.Status)
 	}
 }
@@ -162,7 +162,7 @@ func (r *rig) strand(user, coins string) {
 	check(r.t, err)
 	conn, _, err := websocket.Dial(r.t.Context(), r.URL()+mainWorld+"/ws", &websocket.DialOptions{Subprotocols: []string{"gameserver.v1.json"}}) //nolint:bodyclose // the connection has it
 	check(r.t, err)
-	defer conn.CloseNow() //nolint:errcheck // the server may have closed it
+	defer conn.CloseNow()
 	check(r.t, conn.Write(r.t.Context(), websocket.MessageText, []byte(`{"t":"join","token":"`+token+`"}`)))
 	_, _, err = conn.Read(r.t.Context())
 	check(r.t, err)

@@ -60,12 +60,9 @@ func startBehindProxy(t *testing.T) (*servertest.Server, *moodyProxy) {
 			t.Errorf("an access log would hold the secret in %s", r.URL)
 		}
 		post := r.Method == http.MethodPost
-		if onConnection && post {
-			p.posts.Add(1)
-		} else if onConnection && r.Method == http.MethodDelete {
-			p.hangUps.Add(1)
-		} else if onConnection && r.Method == http.MethodOptions {
-			p.preflights.Add(1)
+		counts := map[string]*atomic.Int32{http.MethodPost: &p.posts, http.MethodDelete: &p.hangUps, http.MethodOptions: &p.preflights}
+		if count := counts[r.Method]; onConnection && count != nil {
+			count.Add(1)
 		}
 		switch {
 		case r.Header.Get("Upgrade") != "" && p.refuseUpgrades.Load():

@@ -60,8 +60,8 @@ func askAll[In, Out any](ctx context.Context, op cluster.Op[In, Out], in In) []c
 	return op.All(ctx, in)
 }
 
-// Load counts the worlds that this node has and their members.
-func (h *Host) Load() (worlds, players int) {
+// Census counts the worlds that this node has and their members.
+func (h *Host) Census() (worlds, players int) {
 	for _, w := range h.allWorlds() {
 		if w.Claimed() {
 			worlds, players = worlds+1, players+w.Status().Players

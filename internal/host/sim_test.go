@@ -147,7 +147,7 @@ func (sim *simulation) boot() {
 	sim.line = sim.disk.connect()
 	bank := coinBank(func(coin string) { sim.disk.locked(func() { sim.disk.requireCause("a card's charge", coin) }) })
 	sim.server = newServer(sim.T, sim.line, with(coinVault, bank), autosave)
-	sim.server.t = sim
+	sim.t = sim
 	sim.Host.options.Outgoing = func(e world.Event) []archive.Posting {
 		if e.Name != string(coinSpent) {
 			return nil

@@ -34,11 +34,11 @@ func (s *Server) joinCluster(ctx context.Context) (*cluster.Node, error) {
 func (s *Server) advertise(bound net.Addr) {
 	switch {
 	case s.config.Cluster == nil:
-		s.node.Advertise(nodeName(s.config), s.host.Load)
+		s.node.Advertise(nodeName(s.config), s.host.Census)
 	case s.config.Cluster.Advertise != "":
-		s.node.Advertise(s.config.Cluster.Advertise, s.host.Load)
+		s.node.Advertise(s.config.Cluster.Advertise, s.host.Census)
 	case bound != nil:
-		s.node.Advertise(bound.String(), s.host.Load)
+		s.node.Advertise(bound.String(), s.host.Census)
 	}
 }
 

@@ -51,9 +51,7 @@ func (w *World) Call(ctx context.Context, command Command) (Result, error) {
 // waits until that is stored.
 func (w *World) ForgetKey(ctx context.Context, command Command, force bool) error {
 	return tell(ctx, w, func(l *loop, done func(error)) {
-		if l.Phase() != Running {
-			done(refusal.ErrStopped)
-		} else if !l.tenured() {
+		if !l.tenured() {
 			done(refusal.OutOfTouch())
 		} else if err := l.desk.Forget(command, force, l.keyTime()); err != nil {
 			done(err)

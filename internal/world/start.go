@@ -121,8 +121,8 @@ func (l *loop) assemble(plan *engine.Plan, save *savedWorld) (transfers []engine
 		l.saver.Replace() // What was carried is for this start alone.
 	}
 	// Whoever names a world may mean to keep it to themselves.
-	named := l.start.By != ByOperator && l.start.By != ByMatch && !(k.AdminCreates && save.found)
-	image.Listing = cmp.Or(image.Listing, &step.Listing{Hidden: named || l.start.Hidden})
+	open := l.start.By == ByOperator || l.start.By == ByMatch || k.AdminCreates && save.found
+	image.Listing = cmp.Or(image.Listing, &step.Listing{Hidden: !open || l.start.Hidden})
 	// A command that was repeated in another world has had its effect.
 	repeated := func(origin *step.Origin) bool {
 		r := origin.Receipt

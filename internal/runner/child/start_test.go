@@ -157,7 +157,7 @@ func TestAChildStartsUnderAnyTemporaryFolder(t *testing.T) {
 	}
 	home, err := os.MkdirTemp("/tmp", "") //nolint:usetesting // that name alone would be too long
 	must(t, err)
-	defer os.RemoveAll(home)
+	t.Cleanup(func() { _ = os.RemoveAll(home) })
 	work := t.TempDir()
 	t.Chdir(home)
 	ofLength := func(n int) string { return home + "/" + strings.Repeat("x", n-len(home)-1) }
