@@ -186,7 +186,8 @@ func TestTransfersAreListedUntilTheirDataIsDelivered(t *testing.T) {
 	if rest := decode[page](r.ok("GET /v1/transfers?after="+url.QueryEscape(first.Next), "")); len(rest.Transfers) != 1 || rest.Transfers[0].User != "cy" {
 		t.Errorf("the second page is %+v", rest)
 	}
-	r.ok("DELETE /v1/profiles/arena/cy", "")
+	r.ok("DELETE /v1/profiles/arena/a%2Fb", "")
+	r.ok("GET /v1/transfers?user=a%2Fb", "").has(`"transfers":[]`)
 	r.ok("GET /v1/transfers?user=cy", "").has(`"coins":5`)
 	r.join("cy", "island")
 	r.shows("/v1/transfers?user=cy", `"transfers":[]`)

@@ -199,7 +199,9 @@ func (w *World) step(advance bool) {
 		refusal, _ := errors.AsType[*step.Error](err)
 		w.engine.FinishJob(job.Table.Name, job.Key, value, refusal)
 	}
-	w.storeMail()
+	if w.storeMail(); len(w.mail) == 0 {
+		return // A test may be counting allocations.
+	}
 	for _, m := range w.engine.Members() {
 		w.deliverMail(m.User)
 	}
