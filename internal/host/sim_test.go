@@ -33,7 +33,7 @@ var simSeeds = flag.Int("sim.seeds", 0, "how many scripts the simulation plays, 
 // the server neither crashes nor stops from the first write that is forgotten
 // until the worlds have written again, and the writes of a stop are not forgotten.
 func TestSimulation(t *testing.T) {
-	seeds, stride := 4, 1
+	seeds, stride := 5, 1
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		stride = 16 // The race detector is that much slower.
 	}
