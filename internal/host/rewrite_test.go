@@ -19,7 +19,7 @@ import (
 func (s *server) loseStore() {
 	synctest.Wait()
 	s.disk = store.NewMemory()
-	s.faulty.Store = s.disk
+	s.faulty.Replace(s.disk)
 	s.faulty.Heal()
 }
 
@@ -71,7 +71,8 @@ func TestMailThatAReplicaStillHasDoesNotRunAgain(t *testing.T) {
 		s.faulty.Heal()
 		pass(time.Second)
 
-		s.disk, s.faulty.Store = disk.replica, disk.replica
+		s.disk = disk.replica
+		s.faulty.Replace(s.disk)
 		equal(t, "after the failover", ann.earn(1, ""), `{"n":6}`)
 		equal(t, "on the next visit", s.crash().join("other", "ann").coins(), 6)
 	})

@@ -12,9 +12,8 @@ import (
 
 // Faulty wraps a store and disturbs its commits. It works in a synctest bubble.
 type Faulty struct {
-	store.Store
-
 	mu      sync.Mutex
+	inner   store.Store
 	fault   fault
 	changed chan struct{}
 	commits int
@@ -28,7 +27,20 @@ type fault struct {
 }
 
 // NewFaulty returns a wrapper that is healthy until told otherwise.
-func NewFaulty(s store.Store) *Faulty { return &Faulty{Store: s, changed: make(chan struct{})} }
+func NewFaulty(s store.Store) *Faulty { return &Faulty{inner: s, changed: make(chan struct{})} }
+
+// Replace puts another store behind the wrapper, as a failover does.
+func (f *Faulty) Replace(s store.Store) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.inner = s
+}
+
+func (f *Faulty) current() store.Store {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.inner
+}
 
 // Fail makes commits return err and write nothing.
 func (f *Faulty) Fail(err error) { f.set(fault{err: err}) }
@@ -84,7 +96,7 @@ func (f *Faulty) Commit(ctx context.Context, b *store.Batch) error {
 	if now.err != nil && !now.applied {
 		return now.err
 	}
-	if err := f.Store.Commit(ctx, b); err != nil {
+	if err := f.current().Commit(ctx, b); err != nil {
 		return err
 	}
 	f.mu.Lock()
@@ -95,3 +107,22 @@ func (f *Faulty) Commit(ctx context.Context, b *store.Batch) error {
 	}
 	return now.err
 }
+
+// Claim implements [store.Store].
+func (f *Faulty) Claim(ctx context.Context, c store.Claim) error { return f.current().Claim(ctx, c) }
+
+// Read implements [store.Store].
+func (f *Faulty) Read(ctx context.Context, space string, r store.Range) ([]store.Entry, error) {
+	return f.current().Read(ctx, space, r)
+}
+
+// Spaces implements [store.Store].
+func (f *Faulty) Spaces(ctx context.Context, r store.Range) ([]string, error) {
+	return f.current().Spaces(ctx, r)
+}
+
+// Status implements [store.Store].
+func (f *Faulty) Status() store.Status { return f.current().Status() }
+
+// Close implements [store.Store].
+func (f *Faulty) Close() error { return f.current().Close() }
