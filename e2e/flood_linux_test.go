@@ -78,7 +78,7 @@ func startFloodedServer(b *testing.B) *servertest.Server {
 kinds:
   town: {plugins: [{name: relay}, {name: bank, command: [%q]}]}
   square: {plugins: [{name: relay}]}
-  hut: {tick_rate: 1, idle_stop: never, plugins: [{name: relay}]}`, programs.Bank(b, 1))})
+  hut: {tick_rate: 1, max_worlds: 5000, idle_stop: never, plugins: [{name: relay}]}`, programs.Bank(b, 1))})
 }
 
 func shower(s *servertest.Server, order bank.Order) {
