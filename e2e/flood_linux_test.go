@@ -63,7 +63,7 @@ func BenchmarkMassMail(b *testing.B) {
 		b.Run(fmt.Sprint(worlds, " worlds"), func(b *testing.B) {
 			s := startFloodedServer(b)
 			for i := range worlds {
-				s.Admin("POST", fmt.Sprint("/v1/worlds/hut/", i, "/commands/relay.webhook"), struct{}{}, nil)
+				s.Admin("PUT", fmt.Sprint("/v1/worlds/hut/", i), nil, nil)
 			}
 			for b.Loop() {
 				shower(s, bank.Order{Coins: 20_000})
