@@ -1,7 +1,6 @@
 package session
 
 import (
-	"encoding/json"
 	"sync/atomic"
 
 	"github.com/gameserver/gameserver/internal/step"
@@ -10,14 +9,17 @@ import (
 
 // ConnectVoice joins a connection to its world's voice. It gives what takes the data of
 // the client's voice frames, and what ends that. Both are nil on a server with no voice.
-type ConnectVoice func(user string, send func(data []byte)) (signal func(data []byte), hangUp func())
+// signal reports whether the frames that follow are too urgent to wait for a tick.
+type ConnectVoice func(user string, send func(data []byte)) (signal func(data []byte) (urgent bool), hangUp func())
 
 // voiceLine is set while joining, before the reader goes on.
 type voiceLine struct {
-	signal func(data []byte)
+	signal func(data []byte) (urgent bool)
 	hangUp func()
-	// consented is set once the player has agreed to be recorded.
-	consented atomic.Bool
+	// urgent is what signal last reported.
+	urgent atomic.Bool
+	// unpolled is set while the ticks leave every frame to the reader. It belongs to the world's goroutine.
+	unpolled bool
 }
 
 func (s *Session) connectVoice(connect ConnectVoice) {
@@ -30,26 +32,23 @@ func (s *Session) signalVoice(data []byte) {
 	if s.voice.signal == nil {
 		s.send(wire.Warning(wire.Error{Code: step.CodeBadFrame, Message: "this server has no voice"}))
 	} else {
-		var frame struct{ Consent bool }
-		if json.Unmarshal(data, &frame) == nil && frame.Consent {
-			s.voice.consented.Store(true)
-		}
-		s.voice.signal(data)
+		s.voice.urgent.Store(s.voice.signal(data))
 	}
 }
 
-// poll reads the frames that were left for the tick. None is left once the player
-// has consented to recording, since a withdrawal must not wait for one.
+// poll reads the frames that were left for the tick. None is left while they are urgent.
 func (s *Session) poll() {
 	if s.poller == nil {
 		return
 	}
-	if !s.voice.consented.Load() {
+	if !s.voice.urgent.Load() {
+		s.voice.unpolled = false
 		s.poller.Poll(s.take)
 	}
-	if s.voice.consented.Load() {
+	// The poll, or the reader just before it, may have made them urgent.
+	if s.voice.urgent.Load() && !s.voice.unpolled {
+		s.voice.unpolled = true
 		s.poller.StopPolling()
-		s.poller = nil
 	}
 }
 

@@ -8,6 +8,6 @@ type Poller interface {
 	// to that Read after all. Once Poll has been called, it must be called in
 	// every tick until Close or StopPolling, as Read may leave small frames to it.
 	Poll(take func(frame []byte) bool)
-	// StopPolling leaves every frame to Read again. Poll must not follow.
+	// StopPolling leaves every frame to Read again, until the next Poll.
 	StopPolling()
 }

@@ -48,9 +48,14 @@ type line struct {
 
 // Connect gives a member's game connection the room's voice. Any goroutine may call signal,
 // with the data of a voice frame. send gets that of the replies, and must not block.
-func (r *Room) Connect(user string, send func(data []byte)) (signal func(data []byte), hangUp func()) {
+// signal reports whether the player may now be recorded, as their withdrawal must then not wait for a tick.
+func (r *Room) Connect(user string, send func(data []byte)) (signal func(data []byte) (urgent bool), hangUp func()) {
 	l := &line{room: r, user: user, send: send}
-	return l.signal, func() { l.replace(nil, true) }
+	signal = func(data []byte) bool {
+		l.signal(data)
+		return r.hub.options.Tapes != nil && l.consents.Load()
+	}
+	return signal, func() { l.replace(nil, true) }
 }
 
 func (l *line) refuse(id uint64, err *step.Error) {

@@ -56,7 +56,8 @@ type caller struct {
 
 func (r *rig) call(user string) caller {
 	c := caller{Client: voicetest.New(r.t)}
-	c.signal, c.hangUp = r.Connect(user, c.Receive)
+	signal, hangUp := r.Connect(user, c.Receive)
+	c.signal, c.hangUp = func(data []byte) { signal(data) }, hangUp
 	r.t.Cleanup(c.hangUp)
 	c.Connect(c.signal)
 	return c

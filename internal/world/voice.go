@@ -10,8 +10,8 @@ import (
 
 // VoiceRoom carries one world's sound, off the tick. No method may block.
 type VoiceRoom interface {
-	// Connect takes in a member's connection.
-	Connect(user string, send func(data []byte)) (signal func(data []byte), hangUp func())
+	// Connect takes in a member's connection, as a [session.ConnectVoice].
+	Connect(user string, send func(data []byte)) (signal func(data []byte) (urgent bool), hangUp func())
 	// Set puts wishes in force, and Play then starts their sounds.
 	Set(*wishes.Wishes)
 	Play()
@@ -87,9 +87,9 @@ type silentRoom struct {
 	warned bool
 }
 
-func (r *silentRoom) Connect(string, func([]byte)) (func([]byte), func()) { return nil, nil }
-func (r *silentRoom) Set(wanted *wishes.Wishes)                           { r.wanted = wanted }
-func (r *silentRoom) Close()                                              {}
+func (r *silentRoom) Connect(string, func([]byte)) (func([]byte) bool, func()) { return nil, nil }
+func (r *silentRoom) Set(wanted *wishes.Wishes)                                { r.wanted = wanted }
+func (r *silentRoom) Close()                                                   {}
 
 func (r *silentRoom) Retell() { r.add(step.HostVoice, step.VoiceReport{All: true}) }
 

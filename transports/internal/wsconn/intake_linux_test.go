@@ -205,6 +205,17 @@ func TestWhatAPollMustNotKeepWaitingNeedsNone(t *testing.T) {
 	}
 }
 
+func TestPollingCanStopAndBeginAgain(t *testing.T) {
+	plainAndSecure(t, func(_ *testing.T, p *pair) {
+		for range 3 {
+			p.stream()
+			p.StopPolling()
+			p.send(clientFrame(finalFrame|textOpcode, "{}"))
+			p.until("a message with no poll", func() {}, func() bool { return len(p.got) == 1 })
+		}
+	})
+}
+
 func TestAClientThatStreamsComesToBePolled(t *testing.T) {
 	plainAndSecure(t, func(t *testing.T, p *pair) {
 		state := func() (parked, hushed bool) {
