@@ -45,6 +45,13 @@ func (l *loop) emit(event Event) {
 	}
 }
 
+// chronicle puts a step's runs in the cut that will hold their changes.
+func (l *loop) chronicle(runs []engine.Run) {
+	if !l.post.Record(runs, l.now()) {
+		l.complaints.log(l, "left commands out of users' histories: too many entries wait for the store")
+	}
+}
+
 // report logs what went wrong in a step's plugins.
 func (l *loop) report(incidents []engine.Incident) {
 	for _, incident := range incidents {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/gameserver/gameserver/internal/refusal"
 	"github.com/gameserver/gameserver/internal/sim/engine"
@@ -16,7 +15,7 @@ func loadSlot(l *loop, slot string, done func(bool, error)) { takeSlot(l, slot, 
 
 func switchSlot(l *loop, slot string, done func(bool, error)) {
 	if slot == l.saver.Active() {
-		saveThen(l, func(_ bool, err error) { done(err == nil, err) }, nil)
+		afterSave(l, func(err error) { done(err == nil, err) })
 	} else {
 		takeSlot(l, slot, true, done)
 	}
@@ -40,13 +39,13 @@ func takeSlot(l *loop, slot string, activate bool, done func(bool, error)) {
 			case plan != l.engine.Plan:
 				takeSlot(l, slot, activate, done)
 			case losses != l.env.losses(): // The store may lack what this world last wrote to that slot.
-				saveThen(l, func(_ bool, err error) {
+				afterSave(l, func(err error) {
 					if err != nil {
 						done(false, err)
 					} else {
 						takeSlot(l, slot, activate, done)
 					}
-				}, nil)
+				})
 			case err != nil:
 				l.log.Error("could not load a slot", "slot", slot, "error", err)
 				done(false, err)
@@ -83,7 +82,7 @@ func installSlot(l *loop, save *savedSlot, activate bool, existing []string, don
 	} else {
 		l.saver.KeepForUndo(replaced, existing)
 	}
-	l.afterCut(l.saver.Want(), time.Time{}, func(err error) { done(save.found, err) })
+	afterSave(l, func(err error) { done(save.found, err) })
 	if !save.found {
 		return
 	}

@@ -207,11 +207,11 @@ func (l *loop) absorb(out *engine.Output) {
 	}
 	l.voice.restrict()
 	l.engine.Tables.Commit(l.engine.Tick(), l.engine.InputsApplied() && l.audience.Acknowledge())
+	var greeting *step.Message
 	if l.paused {
-		l.audience.SendState(l.engine.Tables, &l.engine.Plan.Contract, new(pauseMessage(true)))
-	} else {
-		l.audience.SendState(l.engine.Tables, &l.engine.Plan.Contract, nil)
+		greeting = new(pauseMessage(true))
 	}
+	l.audience.SendState(l.engine.Tables, &l.engine.Plan.Contract, greeting)
 	l.voice.play()
 	for _, message := range out.Messages {
 		l.audience.SendEvent(message)

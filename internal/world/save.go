@@ -12,6 +12,7 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/world/cuts"
+	"github.com/gameserver/gameserver/internal/world/deadline"
 	"github.com/gameserver/gameserver/internal/world/saves"
 )
 
@@ -20,15 +21,18 @@ func (l *loop) unsaved() bool {
 	return l.post.Unsaved() || l.engine.Unsaved() || l.desk.Unsaved() || l.roster.Unsaved()
 }
 
-// afterCut calls done once a cut is stored. It gets an error if the deadline,
-// unless zero, passes first, or the world ends.
-func (l *loop) afterCut(cut cuts.Number, deadline time.Time, done func(error)) {
+// afterCut calls done once a cut is stored. It gets an error if the time
+// given, unless zero, passes first, or the world ends.
+func (l *loop) afterCut(cut cuts.Number, until time.Time, done func(error)) {
 	if l.saver.Phase() == saves.Closed && cut > l.saver.Stored() {
 		done(errUnanswered)
-	} else if !l.saver.Await(cut, deadline, done) {
+	} else if !l.saver.Await(cut, until, done) {
 		done(nil)
 	}
 }
+
+// afterSave asks for a cut, and calls done once it is stored or the world has ended.
+func afterSave(l *loop, done func(error)) { l.afterCut(l.saver.Want(), time.Time{}, done) }
 
 // tendStore gives up the waits that are overdue, and makes sure of the world's
 // saves if the store may have lost some.
@@ -153,8 +157,8 @@ func nextAlarm(l *loop, now time.Time) (alarm time.Time) {
 	if !l.engine.Plan.Save.SkipWorld {
 		alarm, unfinished = l.engine.NextAlarm(), unfinished || isWaiting(l)
 	}
-	if unfinished && (alarm.IsZero() || alarm.After(soon)) {
-		return soon
+	if unfinished {
+		return deadline.Earliest(alarm, soon)
 	}
 	return alarm
 }

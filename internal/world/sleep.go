@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/jonboulle/clockwork"
+
+	"github.com/gameserver/gameserver/internal/world/deadline"
 )
 
 // An on-demand world keeps the tick schedule of any other, but passes over the
@@ -26,20 +28,15 @@ func sleepTime(l *loop, now time.Time) time.Duration {
 		l.env.losses() != l.losses || !l.tenured() || needsStep(l, now) {
 		return 0
 	}
-	deadlines := []time.Time{l.saver.NextDeadline(savePolicy(l), now), l.roster.NextDeadline(), l.post.NextDue(now), l.desk.NextOverdue()}
+	next := deadline.Earliest(now.Add(min(l.engine.Quiet(now), maxSleep)),
+		l.saver.NextDeadline(savePolicy(l), now), l.roster.NextDeadline(), l.post.NextDue(now), l.desk.NextOverdue())
 	if !l.idleSince.IsZero() && l.Kind.IdleStop != Forever {
-		deadlines = append(deadlines, l.idleSince.Add(l.Kind.IdleStop))
+		next = deadline.Earliest(next, l.idleSince.Add(l.Kind.IdleStop))
 	}
 	if l.engine.Plan.Profiles && l.roster.Players() > 0 {
-		deadlines = append(deadlines, l.mailPolledAt.Add(mailPollTime))
+		next = deadline.Earliest(next, l.mailPolledAt.Add(mailPollTime))
 	}
-	free := min(l.engine.Quiet(now), maxSleep)
-	for _, at := range deadlines {
-		if !at.IsZero() {
-			free = min(free, at.Sub(now))
-		}
-	}
-	return free
+	return next.Sub(now)
 }
 
 // sleep waits for a task or a deadline, and leaves the latest tick that is due to

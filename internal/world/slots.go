@@ -136,7 +136,7 @@ func (w *World) WithStore(ctx context.Context, do func(context.Context, *archive
 
 // saveThen saves, and if chore is given runs it off the tick before any other write.
 func saveThen(l *loop, done func(bool, error), chore func() error) {
-	l.afterCut(l.saver.Want(), time.Time{}, func(err error) {
+	afterSave(l, func(err error) {
 		if err != nil || chore == nil {
 			done(false, err)
 			return

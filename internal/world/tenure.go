@@ -33,7 +33,7 @@ func reclaimed(l *loop, lease store.Guard, err error) {
 		l.giveUp(err)
 	case phase == cluster.Proving:
 		l.roster.ReplaceProfiles()
-		l.afterCut(l.saver.Want(), time.Time{}, func(err error) {
+		afterSave(l, func(err error) {
 			if err == nil {
 				l.tenure.Proved(lease)
 			}

@@ -59,10 +59,10 @@ type Call struct {
 
 // WorldMail is what a letter from another world has besides its call.
 type WorldMail struct {
-	From string `json:"from,omitempty"`
+	From string
 	// ToPlayer is set if a player is sent the result.
-	ToPlayer bool      `json:"to_player,omitempty"`
-	Expires  time.Time `json:"expires,omitzero"`
+	ToPlayer bool
+	Expires  time.Time
 }
 
 // Repeat reports whether the call is given the outcome of an earlier use of its key.

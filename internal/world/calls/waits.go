@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/world/deadline"
 )
 
 // MaxWait is how long a caller waits for a job or another world. It outlasts one run of a job.
@@ -67,7 +68,7 @@ func (d *Desk) Resume(origin step.Origin) *step.Origin {
 
 // Overdue returns the calls that have been parked for [MaxWait]. Their commands go on without them.
 func (d *Desk) Overdue(now time.Time) (overdue []*Call) {
-	if first := d.NextOverdue(); first.IsZero() || now.Before(first) {
+	if !deadline.Passed(d.NextOverdue(), now) {
 		return nil
 	}
 	for _, ticket := range slices.Sorted(maps.Keys(d.parked)) {
@@ -86,9 +87,7 @@ func (d *Desk) Overdue(now time.Time) (overdue []*Call) {
 // NextOverdue is when [Desk.Overdue] next has work, or zero.
 func (d *Desk) NextOverdue() (first time.Time) {
 	for _, until := range d.parked {
-		if first.IsZero() || until.Before(first) {
-			first = until
-		}
+		first = deadline.Earliest(first, until)
 	}
 	return first
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/gameserver/gameserver/internal/backoff"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/world/cuts"
+	"github.com/gameserver/gameserver/internal/world/deadline"
 )
 
 // A Letter is a command for a user who may be offline, or for a world. Its JSON
@@ -106,7 +107,7 @@ func (p *Post) Due(user string, now time.Time) (after string, due bool) {
 	if m == nil || m.reading || len(m.open) > len(m.waiting) {
 		return "", false
 	}
-	if !m.retryAt.IsZero() && !now.Before(m.retryAt) {
+	if deadline.Passed(m.retryAt, now) {
 		m.retryAt, m.due = time.Time{}, true
 		clear(m.failed)
 	}
@@ -123,9 +124,8 @@ func (p *Post) NextDue(now time.Time) (next time.Time) {
 	for _, m := range p.mailboxes {
 		if m.due || m.after != "" {
 			return now
-		} else if !m.retryAt.IsZero() && (next.IsZero() || m.retryAt.Before(next)) {
-			next = m.retryAt
 		}
+		next = deadline.Earliest(next, m.retryAt)
 	}
 	return next
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/world/cuts"
+	"github.com/gameserver/gameserver/internal/world/deadline"
 )
 
 // Phase is where a saver stands.
@@ -66,8 +67,8 @@ type Cut struct {
 
 // A Waiter waits until a cut is stored.
 type Waiter struct {
-	Cut      cuts.Number
-	deadline time.Time
+	Cut   cuts.Number
+	until time.Time
 	// Done is for the caller to call. The saver returns each waiter once.
 	Done     func(error)
 	returned bool
@@ -101,12 +102,12 @@ func (s *Saver) Stored() cuts.Number { return s.stored }
 // Await keeps done until a cut is stored or the deadline, unless zero, has
 // passed. Each deadline is no earlier than the last. It reports false, and
 // keeps nothing, if the cut is stored already.
-func (s *Saver) Await(cut cuts.Number, deadline time.Time, done func(error)) bool {
+func (s *Saver) Await(cut cuts.Number, until time.Time, done func(error)) bool {
 	if cut <= s.stored {
 		return false
 	}
-	w := &Waiter{Cut: cut, deadline: deadline, Done: done}
-	if s.waiters = append(s.waiters, w); !deadline.IsZero() {
+	w := &Waiter{Cut: cut, until: until, Done: done}
+	if s.waiters = append(s.waiters, w); !until.IsZero() {
 		s.timed = append(s.timed, w)
 	}
 	return true
@@ -114,8 +115,8 @@ func (s *Saver) Await(cut cuts.Number, deadline time.Time, done func(error)) boo
 
 // AwaitDeadline keeps done until the deadline, or the saver's close, for a wait
 // that no one cut ends.
-func (s *Saver) AwaitDeadline(deadline time.Time, done func(error)) *Waiter {
-	s.Await(never, deadline, done)
+func (s *Saver) AwaitDeadline(until time.Time, done func(error)) *Waiter {
+	s.Await(never, until, done)
 	return s.waiters[len(s.waiters)-1]
 }
 
@@ -134,7 +135,7 @@ func (s *Saver) Behind() bool { return max(s.wanted, s.taken) > s.stored }
 // Overdue returns the waiters whose deadlines have passed.
 func (s *Saver) Overdue(now time.Time) (overdue []*Waiter) {
 	waiting := len(s.timed)
-	for ; len(s.timed) > 0 && (s.timed[0].returned || !now.Before(s.timed[0].deadline)); s.timed = s.timed[1:] {
+	for ; len(s.timed) > 0 && (s.timed[0].returned || !now.Before(s.timed[0].until)); s.timed = s.timed[1:] {
 		if w := s.timed[0]; !w.returned {
 			w.returned, overdue = true, append(overdue, w)
 		}
@@ -168,10 +169,9 @@ func (s *Saver) NoteChange(now time.Time) {
 
 // Due reports whether to take a cut now.
 func (s *Saver) Due(p Policy, now time.Time) bool {
-	elapsed := func(since time.Time, d time.Duration) bool { return d > 0 && !since.IsZero() && now.Sub(since) >= d }
 	switch s.phase {
 	case Idle:
-		return s.wanted > s.taken || elapsed(s.dirtySince, p.Auto) || elapsed(s.savedAt, p.Refresh)
+		return s.wanted > s.taken || deadline.Passed(s.nextByPolicy(p), now)
 	case Rewriting:
 		return !now.Before(s.rewriteAt)
 	default:
@@ -179,21 +179,20 @@ func (s *Saver) Due(p Policy, now time.Time) bool {
 	}
 }
 
+func (s *Saver) nextByPolicy(p Policy) time.Time {
+	return deadline.Earliest(deadline.After(s.dirtySince, p.Auto), deadline.After(s.savedAt, p.Refresh))
+}
+
 // NextDeadline is when the saver next needs attention that nothing else will bring, or zero.
-func (s *Saver) NextDeadline(p Policy, now time.Time) (next time.Time) {
-	consider := func(since time.Time, d time.Duration) {
-		if at := since.Add(d); d > 0 && !since.IsZero() && (next.IsZero() || at.Before(next)) {
-			next = at
-		}
-	}
-	if s.phase != Idle || len(s.timed) > 0 {
+func (s *Saver) NextDeadline(p Policy, now time.Time) time.Time {
+	switch {
+	case s.phase != Idle || len(s.timed) > 0:
 		return now
+	case len(s.unsettled) > 0:
+		return deadline.Earliest(s.nextByPolicy(p), s.unsettled[len(s.unsettled)-1].At.Add(settleTime))
+	default:
+		return s.nextByPolicy(p)
 	}
-	consider(s.dirtySince, p.Auto)
-	if consider(s.savedAt, p.Refresh); len(s.unsettled) > 0 {
-		consider(s.unsettled[len(s.unsettled)-1].At, settleTime)
-	}
-	return next
 }
 
 // Begin takes the next cut. [Saver.Written], [Saver.Lost] or [Saver.Close] follows.

@@ -9,6 +9,7 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/world/cuts"
+	"github.com/gameserver/gameserver/internal/world/deadline"
 )
 
 // Phase is where a seat stands. It goes through these in order, but from
@@ -220,9 +221,7 @@ func (r *Roster) Free(s *Seat) bool {
 }
 
 // Overdue reports whether a member's reconnect grace has run out.
-func (s *Seat) Overdue(now time.Time) bool {
-	return s.IsMember() && !s.GraceUntil.IsZero() && !now.Before(s.GraceUntil)
-}
+func (s *Seat) Overdue(now time.Time) bool { return s.IsMember() && deadline.Passed(s.GraceUntil, now) }
 
 // RenewGrace gives each member who has no connection until then.
 func (r *Roster) RenewGrace(until time.Time) {
@@ -235,16 +234,11 @@ func (r *Roster) RenewGrace(until time.Time) {
 
 // NextDeadline is when a grace or a reservation next runs out, or zero.
 func (r *Roster) NextDeadline() (next time.Time) {
-	consider := func(at time.Time) {
-		if !at.IsZero() && (next.IsZero() || at.Before(next)) {
-			next = at
-		}
-	}
 	for _, held := range r.reserved {
-		consider(held.until)
+		next = deadline.Earliest(next, held.until)
 	}
 	for _, s := range r.order {
-		consider(s.GraceUntil)
+		next = deadline.Earliest(next, s.GraceUntil)
 	}
 	return next
 }
