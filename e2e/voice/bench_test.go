@@ -3,6 +3,10 @@ package voice
 import (
 	"fmt"
 	"math"
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -10,37 +14,48 @@ import (
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
 
-// BenchmarkCrowd has 100 players who walk in circles on a square of 90 by 90, with an input in each tick. It measures
-// the server for ten seconds before their voices connect, and for ten while 20 speak.
+// BenchmarkCrowd has 100 players who walk in circles on a square of 90 by 90, with an input in each tick, while 20 speak.
+// The case "off" is the same game with no voice. The server has one core and the players another, so that they do not
+// hold up its ticks.
 func BenchmarkCrowd(b *testing.B) {
-	for _, hear := range []string{"distance", "everyone"} {
+	if _, err := exec.LookPath("taskset"); err != nil || runtime.NumCPU() < 2 {
+		b.Skip("it needs taskset and two cores")
+	}
+	program := programs.Build(b, "e2e/voice/game")
+	pin(b, os.Getpid(), 1)
+	var spawns []string
+	for i := range 100 {
+		spawns = append(spawns, fmt.Sprintf("{x: %d, z: %d}", i%10*10, i/10*10))
+	}
+	for _, hear := range []string{"off", "distance", "everyone"} {
 		b.Run(hear, func(b *testing.B) {
-			var spawns []string
-			for i := range 100 {
-				spawns = append(spawns, fmt.Sprintf("{x: %d, z: %d}", i%10*10, i/10*10))
+			voice, webrtc, plugins := hear != "off", "", fmt.Sprintf("{name: motion, config: {spawns: [%s]}}", strings.Join(spawns, ", "))
+			if voice {
+				webrtc, plugins = `webrtc: {listen: "127.0.0.1:0"}`, fmt.Sprintf("%s, {name: voice, config: {hear: %s, range: 20}}", plugins, hear)
 			}
-			s := startServer(b, fmt.Sprintf(`
-webrtc: {listen: "127.0.0.1:0"}
-kinds: {hall: {max_players: 100, plugins: [{name: motion, config: {spawns: [%s]}}, {name: voice, config: {hear: %s, range: 20}}]}}`, strings.Join(spawns, ", "), hear))
+			config := fmt.Sprintf("%s\nkinds: {hall: {max_players: 100, plugins: [%s]}}", webrtc, plugins)
+			s := servertest.Start(b, servertest.Options{Program: program, Config: config, Env: []string{"GOMAXPROCS=1"}})
+			pin(b, s.PID(), 0)
 			crowd := make([]*bot, 100)
 			for i := range crowd {
 				crowd[i] = joinBot(b, s, fmt.Sprint("user-", i))
 			}
-			before := measure(b, s, crowd, false)
-			for _, p := range crowd {
-				p.Deaf = true
-				p.connectVoice()
+			for i := 0; voice && i < len(crowd); i++ {
+				crowd[i].Deaf = true
+				crowd[i].connectVoice()
 			}
-			during := measure(b, s, crowd, true)
+			got := measure(b, s, crowd, voice)
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric((during.residentBytes-before.residentBytes)/100/1024, "KiB/voice")
-			b.ReportMetric(before.cores, "cores-before")
-			b.ReportMetric(during.cores, "cores")
-			b.ReportMetric(before.tickMicroseconds, "µs/tick-before")
-			b.ReportMetric(during.tickMicroseconds, "µs/tick")
-			b.ReportMetric(during.packets, "packets/s")
+			b.ReportMetric(got.residentBytes/(1<<20), "MiB")
+			b.ReportMetric(got.cores, "cores")
+			b.ReportMetric(got.tickMicroseconds, "µs/tick")
+			b.ReportMetric(got.packets, "packets/s")
 		})
 	}
+}
+
+func pin(b *testing.B, pid, core int) {
+	must(b, exec.Command("taskset", "--all-tasks", "--cpu-list", "--pid", strconv.Itoa(core), strconv.Itoa(pid)).Run())
 }
 
 type cost struct{ cores, tickMicroseconds, packets, residentBytes float64 }
@@ -77,10 +92,6 @@ func measure(b *testing.B, s *servertest.Server, crowd []*bot, voice bool) cost 
 		}
 	}
 	last, seconds := read(), time.Since(began).Seconds()
-	for _, p := range crowd { // Or they would walk off in straight lines, out of each other's range.
-		p.seq++
-		p.send(`{"t":"input","seq":%d,"frame":{"held":[]}}`, p.seq)
-	}
 	return cost{
 		cores: (last[0] - first[0]) / seconds, tickMicroseconds: 1e6 * (last[1] - first[1]) / (last[2] - first[2]),
 		packets: (last[3] - first[3]) / seconds, residentBytes: metric(b, s, "process_resident_memory_bytes"),
