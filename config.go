@@ -65,7 +65,7 @@ type StoreConfig = config.StoreConfig
 
 // ClusterConfig is Config.Cluster, which makes the server one node of all that
 // share its store. The others reach it at Advertise, and take over its worlds
-// about a Lease after it dies.
+// when it dies.
 type ClusterConfig = config.ClusterConfig
 
 // RecordConfig is Config.Record. Recordings go to Dir, each up to MaxBytes and

@@ -77,6 +77,10 @@ func crashesOn(s *servertest.Server, query string) []crash {
 // replayedInputs downloads a crash's recording and runs its replay line as printed.
 func replayedInputs(t *testing.T, s *servertest.Server, program string, c crash) (inputs []string) {
 	t.Helper()
+	var list struct{ Recordings []struct{ ID string } }
+	if s.Admin("GET", "/v1/worlds/arena/"+c.World+"/recordings?node="+c.Node, nil, &list); !slices.Contains(list.Recordings, struct{ ID string }{c.Recording}) {
+		t.Errorf("node %s lists %v, without %s", c.Node, list.Recordings, c.Recording)
+	}
 	file, err := s.TryAdmin("GET", "/v1/worlds/arena/"+c.World+"/recordings/"+c.Recording+"?node="+c.Node, nil)
 	if check(t, err); file.Status != http.StatusOK {
 		t.Fatalf("the download gave %d %s", file.Status, file.Body)

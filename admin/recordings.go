@@ -52,6 +52,14 @@ type recordingInfo struct {
 	Active    bool      `json:"active" doc:"Whether it is still being made"`
 }
 
+type recordingsQuery struct {
+	After string `query:"after" maxLength:"1024" doc:"The next member of the page before"`
+	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+	Node  string `query:"node" doc:"The id or address of a node that had the world before"`
+}
+
+func (in *recordingsQuery) chosenNode() string { return in.Node }
+
 type recordingPage struct {
 	Recordings []recordingInfo `json:"recordings"`
 	Next       string          `json:"next,omitempty"`
@@ -68,7 +76,7 @@ func (rc recordingsAPI) activeRecording(ctx context.Context, id archive.WorldID)
 	return active
 }
 
-func (rc recordingsAPI) listRecordings(ctx context.Context, id archive.WorldID, in *pageQuery) (page recordingPage, err error) {
+func (rc recordingsAPI) listRecordings(ctx context.Context, id archive.WorldID, in *recordingsQuery) (page recordingPage, err error) {
 	active := rc.activeRecording(ctx, id)
 	files, err := rc.host.Recordings().List(id.Kind, id.Name)
 	for _, file := range slices.DeleteFunc(files, func(file fs.FileInfo) bool { return file.Name() <= in.After }) {

@@ -24,6 +24,7 @@ FROM scratch
 COPY --from=build /out/root /
 COPY --from=build --chown=65532:65532 /out/empty /game/data
 COPY --from=build --chown=65532:65532 /out/empty /game/recordings
+COPY --from=build --chown=65532:65532 /out/empty /game/voice-recordings
 USER 65532:65532
 WORKDIR /game
 EXPOSE 7400 7401

@@ -75,16 +75,18 @@ func TestCheckPrintsDefaultsAndMasksSecrets(t *testing.T) {
 func TestConfigMistakesAreLocated(t *testing.T) {
 	t.Parallel()
 	const start = "listen: 127.0.0.1:0\nkinds:\n  town:\n"
+	site := t.TempDir()
 	for name, c := range map[string]struct{ config, line, says string }{
-		"key":             {"    tick_rat: 5", "4", `did you mean "tick_rate"`},
-		"plugin":          {"    plugins:\n      - name: bank\n      - name: moton", "6", `did you mean "motion"`},
-		"plugin's key":    {"    plugins:\n      - name: bank\n        config:\n          bussy: true", "7", `did you mean "busy"`},
-		"child's key":     {"    plugins:\n      - name: bank\n        process: true\n        config:\n          bussy: true", "8", `did you mean "busy"`},
-		"plugin's type":   {"    plugins:\n      - name: bank\n        config:\n          log_ticks: true\n          busy: 7", "8", "busy"},
-		"plugin's rule":   {"    plugins:\n      - name: motion\n      - name: visibility\n        config:\n          radius: -1", "8", "radius"},
-		"missing program": {"    plugins:\n      - {name: bank, command: [./nowhere]}", "5", "nowhere"},
-		"exposed secrets": {"    tick_rate: 5\nweb: .", "5", "anyone could then download"},
-		"missing web":     {"    tick_rate: 5\nweb: nowhere", "5", "nowhere"},
+		"key":                {"    tick_rat: 5", "4", `did you mean "tick_rate"`},
+		"plugin":             {"    plugins:\n      - name: bank\n      - name: moton", "6", `did you mean "motion"`},
+		"plugin's key":       {"    plugins:\n      - name: bank\n        config:\n          bussy: true", "7", `did you mean "busy"`},
+		"child's key":        {"    plugins:\n      - name: bank\n        process: true\n        config:\n          bussy: true", "8", `did you mean "busy"`},
+		"plugin's type":      {"    plugins:\n      - name: bank\n        config:\n          log_ticks: true\n          busy: 7", "8", "busy"},
+		"plugin's rule":      {"    plugins:\n      - name: motion\n      - name: visibility\n        config:\n          radius: -1", "8", "radius"},
+		"missing program":    {"    plugins:\n      - {name: bank, command: [./nowhere]}", "5", "nowhere"},
+		"exposed secrets":    {"    tick_rate: 5\nweb: .", "5", "anyone could then download"},
+		"exposed recordings": {"    tick_rate: 5\nweb: " + site + "\nrecord: {dir: " + site + "/replays}", "5", "anyone could then download"},
+		"missing web":        {"    tick_rate: 5\nweb: nowhere", "5", "nowhere"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, command := range []string{"check", "serve"} {

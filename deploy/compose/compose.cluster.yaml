@@ -12,6 +12,7 @@ services:
     volumes: !override
       - ./gameserver.cluster.yaml:/game/gameserver.yaml:ro
       - recordings-one:/game/recordings
+      - voice-recordings-one:/game/voice-recordings
 
   two:
     <<: *node
@@ -24,6 +25,7 @@ services:
     volumes: !override
       - ./gameserver.cluster.yaml:/game/gameserver.yaml:ro
       - recordings-two:/game/recordings
+      - voice-recordings-two:/game/voice-recordings
 
   postgres:
     image: docker.io/library/postgres:15
@@ -50,4 +52,6 @@ volumes:
   postgres:
   recordings-one:
   recordings-two:
+  voice-recordings-one:
+  voice-recordings-two:
   prometheus:

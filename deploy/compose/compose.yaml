@@ -18,6 +18,7 @@ services:
       - ./gameserver.yaml:/game/gameserver.yaml:ro
       - data:/game/data
       - recordings:/game/recordings
+      - voice-recordings:/game/voice-recordings
     tmpfs: ["/tmp:exec,mode=1777"] # a reload runs a child's kept copy from here
     stop_grace_period: 40s # longer than the config's shutdown_timeout
     ulimits: {nofile: 65536}
@@ -55,4 +56,5 @@ secrets:
 volumes:
   data:
   recordings:
+  voice-recordings:
   prometheus:

@@ -50,8 +50,8 @@ func (c Effective) WebFiles() (fs.FS, error) {
 	report := c.doc.NewReport()
 	if _, err := os.ReadDir(c.Web); err != nil {
 		report.Addf(keyPath{"web"}, "%v", err)
-	} else if slices.ContainsFunc([]string{c.dir, c.Store.Dir, c.TLS.Key, c.Admin.TLS.Key}, c.isUnderWeb) {
-		report.Addf(keyPath{"web"}, "%s holds the config, the store or a TLS key, which anyone could then download: give the game's page a folder of its own", c.Web)
+	} else if slices.ContainsFunc([]string{c.dir, c.Store.Dir, c.Record.Dir, c.TLS.Key, c.Admin.TLS.Key}, c.isUnderWeb) {
+		report.Addf(keyPath{"web"}, "%s holds the config, the store, the recordings or a TLS key, which anyone could then download: give the game's page a folder of its own", c.Web)
 	}
 	if err := report.Err(); err != nil {
 		return nil, err

@@ -116,6 +116,7 @@ spec:
             - {name: recordings, mountPath: /game/recordings}
             {{- if $onVolume }}
             - {name: data, mountPath: /game/data}
+            - {name: data, mountPath: /game/voice-recordings, subPath: voice-recordings}
             {{- end }}
             {{- range .Values.volumeMounts }}
             - {{ toJson . }}
