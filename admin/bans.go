@@ -68,7 +68,8 @@ type bans struct {
 	// changing is held from the use of the store until memory agrees with it.
 	changing *semaphore.Weighted
 
-	mu     sync.RWMutex
+	mu sync.RWMutex
+	// byUser is nil until the first read, which a server with no voice puts off for mutes.
 	byUser map[string]ban
 }
 
@@ -83,9 +84,13 @@ func (a *api) CheckBan(user string) error {
 	return nil
 }
 
-// rereadBans rereads the bans and the mutes, which another server may have changed.
+// rereadBans rereads the bans, and with voice the mutes, which another server may have changed.
 func (a *api) rereadBans(ctx context.Context) error {
-	for _, s := range []*bans{a.bans, a.mutes} {
+	enforced := []*bans{a.bans}
+	if a.options.Voice != nil {
+		enforced = append(enforced, a.mutes)
+	}
+	for _, s := range enforced {
 		if err := s.change(ctx, func() error { return s.read(ctx) }); err != nil {
 			return fmt.Errorf("read the %ss: %w", s.noun, err)
 		}
@@ -158,6 +163,9 @@ func (s *bans) read(ctx context.Context) error {
 
 func (s *bans) reread(ctx context.Context, user string) error {
 	return s.change(ctx, func() error {
+		if s.byUser == nil {
+			return nil
+		}
 		var b ban
 		found, err := s.stored.Get(ctx, user, &b)
 		s.mu.Lock()
@@ -173,11 +181,11 @@ func (s *bans) reread(ctx context.Context, user string) error {
 
 func (s *bans) put(ctx context.Context, b ban) error {
 	return s.change(ctx, func() error {
-		if _, known := s.byUser[b.User]; !known && len(s.byUser) >= maxBans {
+		if _, known := s.byUser[b.User]; s.byUser == nil || !known && len(s.byUser) >= maxBans {
 			if err := s.read(ctx); err != nil {
 				return err
 			}
-			if len(s.byUser) >= maxBans {
+			if _, known := s.byUser[b.User]; !known && len(s.byUser) >= maxBans {
 				return conflict("there are %d %ss, which is the most allowed", maxBans, s.noun)
 			}
 		}

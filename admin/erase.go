@@ -40,7 +40,7 @@ type erasureReport struct {
 
 func (er eraseAPI) describe(user string, report *erasure.Report) *erasureReport {
 	described := &erasureReport{State: "done", Pseudonym: mention.Pseudonym(user), Report: *report, NotReached: []string{
-		"recordings", "damaged copies that were set aside in the store", backend.LastGoodFile, "earlier backups and exports",
+		"recordings of worlds", "damaged copies that were set aside in the store", backend.LastGoodFile, "earlier backups and exports",
 		"the server's log output", "old bytes in the store's files, until they are written over",
 	}}
 	if report.Ended.IsZero() {

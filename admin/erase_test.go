@@ -61,3 +61,12 @@ func TestAnErasureRemovesWhatABigWriteLeftBehind(t *testing.T) {
 		t.Errorf("the store still has %q", left)
 	}
 }
+
+func TestARepeatedErasureFindsAMuteThatCameAfterIt(t *testing.T) {
+	r := newRig(t)
+	for range 2 {
+		r.ok("PUT /v1/voice/mutes/ann", "")
+		testkit.Eventually(t, "the erasure ends", func() bool { return r.ok("DELETE /v1/users/ann", "").status == http.StatusNoContent })
+		r.ok("GET /v1/voice/mutes", "").has(`"mutes":[]`)
+	}
+}

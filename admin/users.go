@@ -21,17 +21,13 @@ type usersAPI struct {
 	archive  *archive.Archive
 	accounts *accounts.Service
 	bans     *bans
-	// mutes is nil on a server with no voice.
-	mutes   *bans
-	nodes   nodeOps
-	secrets scrub.Scrubber
+	voice    *voiceAPI
+	nodes    nodeOps
+	secrets  scrub.Scrubber
 }
 
-func userRoutes(a *api) {
-	us := usersAPI{a.host, a.options.Archive, a.options.Accounts, a.bans, nil, a.nodes, a.secrets}
-	if a.options.Tapes != nil {
-		us.mutes = a.mutes
-	}
+func userRoutes(a *api, voice *voiceAPI) {
+	us := usersAPI{a.host, a.options.Archive, a.options.Accounts, a.bans, voice, a.nodes, a.secrets}
 	const path = "/v1/users/{user}"
 	route(a, operation{method: http.MethodGet, path: "/v1/users", id: "find-users", summary: "Find users by the start of their id, or by an identity"}, us.find)
 	userRoute(a, operation{method: http.MethodGet, path: path, id: "get-user", summary: "Show where a user is, and their identities, profiles, ban and mail"}, us.get)
@@ -111,7 +107,7 @@ func (us usersAPI) get(ctx context.Context, in *userInput) (page userPage, err e
 		return page, err
 	}
 	page.Ban, page.Profiles = us.banOf(in.User), []userProfile{}
-	page.Voice = voiceOf(us.mutes, in.User)
+	page.Voice = us.voice.of(in.User)
 	page.Worlds, page.Stale = us.host.Seats(ctx, in.User)
 	for _, group := range groups {
 		rows, stale, err := us.host.NewestProfile(ctx, archive.ProfileID{Group: group, User: in.User})

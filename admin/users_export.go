@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/gameserver/gameserver/internal/refusal"
 	"github.com/gameserver/gameserver/internal/server/accounts"
 	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/voice/tapes"
 	"github.com/gameserver/gameserver/internal/world/post"
 )
 
@@ -35,17 +37,24 @@ type userRows struct {
 	Missed []string    `json:"missed"`
 }
 
+type exportedRecording struct {
+	tapes.Info
+	Download string `json:"download" doc:"The path that gives it as Ogg Opus, to a GET with a write token"`
+}
+
 type userExport struct {
 	accounts.Account
-	ExportedAt time.Time         `json:"exported_at"`
-	Ban        *ban              `json:"ban,omitempty" doc:"Also one that has ended, while it is stored"`
-	Profiles   []userProfile     `json:"profiles"`
-	Mail       []userLetter      `json:"mail"`
-	WorldMail  []worldLetter     `json:"world_mail" doc:"The letters to worlds that name them, without the inputs and refusals, which may be about others too"`
-	Tickets    []json.RawMessage `json:"tickets" doc:"The transfers that they have not yet followed"`
-	History    []history.Entry   `json:"history"`
-	Worlds     []ownedRows       `json:"worlds" doc:"The rows that they own, in each running world and stored slot"`
-	Missed     []string          `json:"missed" doc:"What could not be read, and why. The export is whole if this is empty"`
+	ExportedAt      time.Time           `json:"exported_at"`
+	Ban             *ban                `json:"ban,omitempty" doc:"Also one that has ended, while it is stored"`
+	VoiceMute       *ban                `json:"voice_mute,omitempty" doc:"An operator's, also one that has ended, while it is stored"`
+	VoiceRecordings []exportedRecording `json:"voice_recordings" doc:"Those on every node, oldest first"`
+	Profiles        []userProfile       `json:"profiles"`
+	Mail            []userLetter        `json:"mail"`
+	WorldMail       []worldLetter       `json:"world_mail" doc:"The letters to worlds that name them, without the inputs and refusals, which may be about others too"`
+	Tickets         []json.RawMessage   `json:"tickets" doc:"The transfers that they have not yet followed"`
+	History         []history.Entry     `json:"history"`
+	Worlds          []ownedRows         `json:"worlds" doc:"The rows that they own, in each running world and stored slot"`
+	Missed          []string            `json:"missed" doc:"What could not be read, and why. The export is whole if this is empty"`
 }
 
 // A userExporter fills in an export, a part at a time.
@@ -64,7 +73,9 @@ func (us usersAPI) export(ctx context.Context, in *userInput) (_ userExport, err
 		return e.file, err
 	}
 	// Running worlds come before stored ones, so that one which stops meanwhile is in one or the other.
-	for _, part := range []func(context.Context) error{e.addAccount, e.addBan, e.addProfiles, e.addMail, e.addWorldMail, e.addTickets, e.addHistory, e.addRunning, e.addStored} {
+	for _, part := range []func(context.Context) error{
+		e.addAccount, e.addBan, e.addVoiceMute, e.addVoiceRecordings, e.addProfiles, e.addMail, e.addWorldMail, e.addTickets, e.addHistory, e.addRunning, e.addStored,
+	} {
 		if err := e.unlessDamaged(part(ctx)); err != nil {
 			return e.file, err
 		}
@@ -92,6 +103,23 @@ func (e *userExporter) addAccount(ctx context.Context) (err error) {
 
 func (e *userExporter) addBan(ctx context.Context) error {
 	_, err := e.bans.stored.Get(ctx, e.user, &e.file.Ban)
+	return err
+}
+
+func (e *userExporter) addVoiceMute(ctx context.Context) error {
+	_, err := e.voice.mutes.stored.Get(ctx, e.user, &e.file.VoiceMute)
+	return err
+}
+
+func (e *userExporter) addVoiceRecordings(ctx context.Context) error {
+	found, missed, err := e.voice.gather(ctx, voiceRecordingsInput{User: e.user})
+	e.file.VoiceRecordings = make([]exportedRecording, len(found))
+	for i, info := range found {
+		e.file.VoiceRecordings[i] = exportedRecording{info, "/v1/users/" + userInQuery + "/voice/recordings/" + url.PathEscape(info.ID) + "?user=" + url.QueryEscape(e.user)}
+	}
+	for _, why := range missed {
+		e.miss("%s", why)
+	}
 	return err
 }
 

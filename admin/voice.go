@@ -16,6 +16,7 @@ import (
 
 	"github.com/gameserver/gameserver/internal/cluster"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/voice/custody"
 	"github.com/gameserver/gameserver/internal/voice/tapes"
 )
 
@@ -27,23 +28,27 @@ func (a *api) VoiceMuted(user string) bool {
 
 // voiceAPI serves mutes, which are kept as bans are, and the recordings on each node's disk.
 type voiceAPI struct {
-	mutes *bans
-	// tapes is nil on a node with no voice.
-	tapes *tapes.Store
+	mutes  *bans
+	ledger custody.Ledger
+	// keeper is nil on a node with no voice.
+	keeper *custody.Keeper
 
 	rereadMute everyNode[string, none]
-	list       everyNode[voiceRecordingsInput, []tapes.Info]
+	list       everyNode[voiceRecordingsInput, heldRecordings]
 	read       everyNode[voiceRecordingInput, []byte]
 	remove     everyNode[voiceRecordingInput, int]
 }
 
-func voiceRoutes(a *api) {
-	v := &voiceAPI{mutes: a.mutes, tapes: a.options.Tapes}
+func newVoiceAPI(a *api) *voiceAPI {
+	v := &voiceAPI{mutes: a.mutes, ledger: custody.NewLedger(a.options.Archive), keeper: a.options.Voice}
 	v.rereadMute = onEveryNode(a, "voice-mute", nodeTimeout, func(ctx context.Context, user string) (none, error) { return none{}, v.mutes.reread(ctx, user) })
 	v.list = onEveryNode(a, "voice-recordings", nodeTimeout, v.listHere)
 	v.read = onEveryNode(a, "voice-recording", requestTimeout, v.readHere)
 	v.remove = onEveryNode(a, "delete-voice-recording", requestTimeout, v.removeHere)
+	return v
+}
 
+func (v *voiceAPI) routes(a *api) {
 	const mute, recording = "/v1/voice/mutes/{user}", "/v1/users/{user}/voice/recordings/{id}"
 	route(a, operation{method: http.MethodGet, path: "/v1/voice/mutes", id: "list-voice-mutes", summary: "List the users whose voices are muted"}, v.listMutes)
 	route(a, operation{method: http.MethodPut, path: mute, id: "mute-voice", summary: "Keep a user's voice from every player and plugin"}, v.mute)
@@ -57,10 +62,10 @@ type userVoice struct {
 	Mute *ban `json:"mute,omitempty"`
 }
 
-func voiceOf(mutes *bans, user string) *userVoice {
-	if mutes == nil {
+func (v *voiceAPI) of(user string) *userVoice {
+	if v.keeper == nil {
 		return nil
-	} else if mute, muted := mutes.find(user); muted {
+	} else if mute, muted := v.mutes.find(user); muted {
 		return &userVoice{&mute}
 	}
 	return &userVoice{}
@@ -104,7 +109,10 @@ func (v *voiceAPI) mute(ctx context.Context, in *muteInput) (b ban, err error) {
 }
 
 func (v *voiceAPI) unmute(ctx context.Context, in *userInput) (none, error) {
-	if _, muted := v.mutes.find(in.User); !muted {
+	var mute ban
+	if found, err := v.mutes.stored.Get(ctx, in.User, &mute); err != nil {
+		return none{}, fmt.Errorf("read the mute: %w", err)
+	} else if _, enforced := v.mutes.find(in.User); !enforced && (!found || !mute.inForce(time.Now())) {
 		return none{}, step.Errorf(step.CodeNotFound, "%q is not muted", in.User)
 	}
 	if err := v.mutes.remove(ctx, in.User); err != nil {
@@ -138,27 +146,58 @@ type voiceRecordingsInput struct {
 type voiceRecordingPage struct {
 	Recordings []voiceRecording `json:"recordings"`
 	Next       string           `json:"next,omitempty"`
-	Partial    bool             `json:"partial,omitempty" doc:"A node did not answer, and its recordings are missing"`
+	Partial    bool             `json:"partial,omitempty" doc:"A node did not answer, or one that has recordings of the user is down"`
 }
 
 type voiceRecording tapes.Info
 
-func (v *voiceAPI) listHere(_ context.Context, in voiceRecordingsInput) ([]tapes.Info, error) {
-	if v.tapes == nil {
-		return nil, nil
+// heldRecordings is one node's.
+type heldRecordings struct {
+	Folder     string       `json:"folder"`
+	Recordings []tapes.Info `json:"recordings"`
+}
+
+// listHere takes a limit of 0 as none.
+func (v *voiceAPI) listHere(_ context.Context, in voiceRecordingsInput) (heldRecordings, error) {
+	if v.keeper == nil {
+		return heldRecordings{}, nil
 	}
-	found := v.tapes.List(func(i *tapes.Info) bool { return i.ID > in.After && (in.User == "" || i.User == in.User) })
-	return found[:min(len(found), in.Limit+1)], nil
+	found := v.keeper.Tapes.List(func(i *tapes.Info) bool { return i.ID > in.After && (in.User == "" || i.User == in.User) })
+	if in.Limit > 0 {
+		found = found[:min(len(found), in.Limit+1)]
+	}
+	return heldRecordings{v.keeper.Folder(), found}, nil
+}
+
+// gather asks every node, and says in sentences which may have more. A node that
+// is down is not in the cluster, so it is known only by its claim on a user.
+func (v *voiceAPI) gather(ctx context.Context, in voiceRecordingsInput) (found []tapes.Info, missed []string, err error) {
+	listed := map[string]bool{}
+	for _, reply := range v.list(ctx, in) {
+		if reply.Err != nil {
+			missed = append(missed, fmt.Sprintf("node %s could not be asked for voice recordings: %v", reply.Node.Address, reply.Err))
+		}
+		found, listed[reply.Value.Folder] = append(found, reply.Value.Recordings...), true
+	}
+	slices.SortFunc(found, func(a, b tapes.Info) int { return strings.Compare(a.ID, b.ID) })
+	if in.User == "" {
+		return found, missed, nil
+	}
+	claims, err := v.ledger.ClaimsOn(ctx, in.User)
+	for _, claim := range claims {
+		if !listed[claim.Folder] && claim.Until.After(time.Now()) {
+			missed = append(missed, fmt.Sprintf("node %s has voice recordings of the user, and is down or no longer has webrtc or their folder", claim.Node))
+		}
+	}
+	return found, missed, err
 }
 
 func (v *voiceAPI) listRecordings(ctx context.Context, in *voiceRecordingsInput) (page voiceRecordingPage, _ error) {
-	for _, reply := range v.list(ctx, *in) {
-		page.Partial = page.Partial || reply.Err != nil
-		for _, info := range reply.Value {
-			page.Recordings = append(page.Recordings, voiceRecording(info))
-		}
+	found, missed, err := v.gather(ctx, *in)
+	for _, info := range found {
+		page.Recordings = append(page.Recordings, voiceRecording(info))
 	}
-	slices.SortFunc(page.Recordings, func(a, b voiceRecording) int { return strings.Compare(a.ID, b.ID) })
+	page.Partial = len(missed) > 0 || err != nil
 	page.Recordings, page.Next = cutPage(page.Recordings, in.Limit, func(r voiceRecording) string { return r.ID })
 	return page, nil
 }
@@ -174,10 +213,10 @@ func (in *voiceRecordingInput) notFound() error {
 
 // readHere gives nothing if the file is not on this node.
 func (v *voiceAPI) readHere(_ context.Context, in voiceRecordingInput) ([]byte, error) {
-	if v.tapes == nil {
+	if v.keeper == nil {
 		return nil, nil
 	}
-	file, err := v.tapes.Read(in.User, in.ID)
+	file, err := v.keeper.Tapes.Read(in.User, in.ID)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -199,10 +238,10 @@ func (v *voiceAPI) download(ctx context.Context, in *voiceRecordingInput) (func(
 }
 
 func (v *voiceAPI) removeHere(_ context.Context, in voiceRecordingInput) (int, error) {
-	if v.tapes == nil {
+	if v.keeper == nil {
 		return 0, nil
 	}
-	return v.tapes.Delete(func(i *tapes.Info) bool { return i.User == in.User && i.ID == in.ID })
+	return v.keeper.Tapes.Delete(func(i *tapes.Info) bool { return i.User == in.User && i.ID == in.ID })
 }
 
 func (v *voiceAPI) delete(ctx context.Context, in *voiceRecordingInput) (none, error) {

@@ -168,7 +168,7 @@ func TestErasesTwoUsersFromEverywhereWhilePlayGoesOn(t *testing.T) {
 	_, bob := play(r, r.Server)
 
 	status, first := request(t, r.Server, victim)
-	if status != http.StatusAccepted || !slices.Contains(first.NotReached, "recordings") {
+	if status != http.StatusAccepted || !slices.Contains(first.NotReached, "recordings of worlds") {
 		t.Errorf("the first request gave %d %+v", status, first)
 	}
 	erase(t, r.Server, "ann")

@@ -166,7 +166,7 @@ func TestARecordingHoldsOnlyWhatItMay(t *testing.T) {
 	})
 	var mutes struct{ Mutes []any }
 	server.Admin("GET", "/v1/voice/mutes", nil, &mutes)
-	if left, err := os.ReadDir(filepath.Join(server.Dir, "voice-recordings")); err != nil || len(left)+len(mutes.Mutes) > 0 {
+	if left, err := os.ReadDir(filepath.Join(server.Dir, "voice-recordings")); err != nil || len(left) != 1 || left[0].Name() != "folder.json" || len(mutes.Mutes) > 0 {
 		t.Errorf("%v and %v are left: %v", left, mutes, err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gameserver/gameserver/internal/erasure/mention"
 	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/voice/custody"
 	"github.com/gameserver/gameserver/internal/world/post"
 )
 
@@ -48,8 +49,13 @@ func postRule(queue post.Entry) rule {
 }
 
 func (p *pass) collection(ctx context.Context, name string) error {
-	if name == pendingName {
+	switch name {
+	case pendingName:
 		return nil
+	case custody.ClaimsName:
+		return p.unlessDamaged("collection "+name, p.orderRecordingsDeleted(ctx))
+	case custody.OrdersName:
+		return p.unlessDamaged("collection "+name, p.reportRecordings(ctx))
 	}
 	return p.entries(ctx, p.archive.Collection(name), "collection "+name, ruleFor(name))
 }

@@ -2,6 +2,7 @@ package erasure
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/gameserver/gameserver/internal/backoff"
@@ -149,6 +150,8 @@ func (s *Service) isStoredUnder(ctx context.Context, user string) bool {
 			return true
 		}
 	}
-	banned, err := a.Collection(bansName).Get(ctx, user, new(struct{}))
-	return banned || err != nil
+	return slices.ContainsFunc([]string{bansName, mutesName}, func(name string) bool {
+		found, err := a.Collection(name).Get(ctx, user, new(struct{}))
+		return found || err != nil
+	})
 }

@@ -15,7 +15,7 @@ func (s *Server) openErasure(ctx context.Context) (*erasure.Service, error) {
 			return !account.Created.IsZero(), s.accounts.Erase(ctx, user)
 		},
 		Settle: func(ctx context.Context, users []string) error {
-			return errors.Join(s.adminAPI.Settle(ctx, users), s.webhooks.FlushJournal(ctx), s.voice.erase(users))
+			return errors.Join(s.adminAPI.Settle(ctx, users), s.webhooks.FlushJournal(ctx), s.voice.erase(ctx, users))
 		},
 	})
 }

@@ -42,10 +42,13 @@ func (s *Server) prepareOperations(ctx context.Context, options *host.Options) (
 	if s.erasure, err = s.openErasure(ctx); err != nil {
 		return err
 	}
+	if err := s.openVoiceRecordings(ctx); err != nil {
+		return err
+	}
 	s.adminAPI, err = admin.New(ctx, adminapi.Options{
 		Tokens: s.adminTokens(), Secrets: s.config.Secrets(), Webhooks: s.webhooks.Service, Accounts: s.accounts,
 		Archive: s.archive, Fleet: s.fleet, Releases: &s.releases, Metrics: s.metrics, Logger: s.log, Cluster: s.node, Drain: s.drain,
-		FindClient: s.findClient, Erasure: s.erasure, ConfigFile: s.config.FileName(), Tapes: s.voice.tapes,
+		FindClient: s.findClient, Erasure: s.erasure, ConfigFile: s.config.FileName(), Voice: s.voice.recordings,
 	})
 	if err != nil {
 		return err

@@ -137,9 +137,6 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 			Quota: recording.NewQuota(s.config.Record.Dir, s.config.Record.MaxTotalBytes),
 		},
 	}
-	if err := s.openTapes(); err != nil {
-		return err
-	}
 	if err := s.prepareOperations(ctx, &options); err != nil {
 		return err
 	}

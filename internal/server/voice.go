@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,37 +11,38 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/gameserver/gameserver/internal/backoff"
 	"github.com/gameserver/gameserver/internal/config"
 	"github.com/gameserver/gameserver/internal/config/yamlconf"
 	"github.com/gameserver/gameserver/internal/host"
 	"github.com/gameserver/gameserver/internal/voice"
 	"github.com/gameserver/gameserver/internal/voice/clip"
+	"github.com/gameserver/gameserver/internal/voice/custody"
 	"github.com/gameserver/gameserver/internal/voice/speech"
 	"github.com/gameserver/gameserver/internal/voice/tapes"
 	"github.com/gameserver/gameserver/internal/world"
 )
 
-// tapeSweepInterval is how late a recording may be deleted for its age.
-const tapeSweepInterval = time.Minute
-
 // voiceParts are nil unless the config has webrtc.
 type voiceParts struct {
 	hub *voice.Hub
-	// tapes is there even if recording is off, so that earlier recordings still expire and are erased.
-	tapes *tapes.Store
+	// recordings is there even if recording is off, so that earlier ones still expire and are erased.
+	recordings *custody.Keeper
 }
 
-// openTapes comes before the admin API, which serves them.
-func (s *Server) openTapes() (err error) {
+// openVoiceRecordings comes after the erasures, and before the admin API, which serves the recordings.
+func (s *Server) openVoiceRecordings(ctx context.Context) (err error) {
 	if s.config.WebRTC == nil {
 		return nil
 	}
 	c := s.config.WebRTC.Recording
-	limits := tapes.Limits{FileBytes: int64(c.MaxBytes), UserBytes: int64(c.MaxUserBytes), TotalBytes: int64(c.MaxTotalBytes), Age: c.MaxAge}
-	if s.voice.tapes, err = tapes.Open(c.Dir, limits, s.log); err != nil {
+	s.voice.recordings, err = custody.Open(ctx, custody.Options{
+		Dir:     c.Dir,
+		Limits:  tapes.Limits{FileBytes: int64(c.MaxBytes), UserBytes: int64(c.MaxUserBytes), TotalBytes: int64(c.MaxTotalBytes), Age: c.MaxAge},
+		Archive: s.archive, Logger: s.log, Erased: s.erasure.Concerns,
+		Node: func() string { return cmp.Or(s.node.Address(), nodeName(s.config)) },
+	})
+	if err != nil {
 		return fmt.Errorf("read the voice recordings: %w", err)
 	}
 	return nil
@@ -60,41 +62,21 @@ func (s *Server) startVoice(into *host.Options) error {
 		s.log.Warn(warning)
 	}
 	if options.Muted, options.Logger, options.Metrics = s.adminAPI.VoiceMuted, s.log, s.metrics; c.Recording.Enabled {
-		options.Tapes = s.voice.tapes
+		options.Tapes = s.voice.recordings.Tapes
 	}
 	if s.voice.hub, err = voice.Listen(options); err != nil {
 		return err
 	}
 	s.log.Info("listening for voice", "address", s.voice.hub.Address())
 	into.OpenVoice = func(kind, name string, wake func()) world.VoiceRoom { return s.voice.hub.Open(kind, name, wake) }
-	s.sweepTapes()
-	go func() {
-		for backoff.Pause(s.ctx, tapeSweepInterval) {
-			s.sweepTapes()
-		}
-	}()
 	return nil
 }
 
-// sweepTapes also makes up for the erasures that were done while this node was down.
-func (s *Server) sweepTapes() {
-	erased := map[string]bool{}
-	for _, info := range s.voice.tapes.List(func(*tapes.Info) bool { return true }) {
-		if _, known := erased[info.User]; !known {
-			erased[info.User] = s.erasure.Concerns(info.User)
-		}
+func (v voiceParts) erase(ctx context.Context, users []string) error {
+	if v.recordings == nil {
+		return nil
 	}
-	_, err := s.voice.tapes.Delete(func(i *tapes.Info) bool { return erased[i.User] })
-	if err = errors.Join(err, s.voice.tapes.Expire(time.Now())); err != nil {
-		s.log.Error("could not delete voice recordings", "error", err)
-	}
-}
-
-func (v voiceParts) erase(users []string) (err error) {
-	if v.tapes != nil {
-		_, err = v.tapes.Delete(func(i *tapes.Info) bool { return slices.Contains(users, i.User) })
-	}
-	return err
+	return v.recordings.Erase(ctx, users)
 }
 
 // close gives up when ctx ends, as a world that is stuck never closes its room.
@@ -106,6 +88,9 @@ func (v voiceParts) close(ctx context.Context) {
 			v.hub.Close()
 		}()
 		_ = world.Await(ctx, closed)
+	}
+	if v.recordings != nil {
+		v.recordings.Close()
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/gameserver/gameserver/internal/server/accounts"
 	"github.com/gameserver/gameserver/internal/server/webhook"
 	"github.com/gameserver/gameserver/internal/storage/archive"
-	"github.com/gameserver/gameserver/internal/voice/tapes"
+	"github.com/gameserver/gameserver/internal/voice/custody"
 	"github.com/gameserver/gameserver/internal/world"
 )
 
@@ -35,8 +35,8 @@ type Options struct {
 	Metrics  prometheus.Gatherer
 	Logger   *slog.Logger
 	Cluster  *cluster.Node
-	// Tapes is nil on a server with no voice.
-	Tapes *tapes.Store
+	// Voice keeps the recordings of voices. It is nil on a server with no voice.
+	Voice *custody.Keeper
 	// ConfigFile is the name that a command takes as --config, or "" for the demo.
 	ConfigFile string
 	// Drain stops the host, and returns when it has stopped.

@@ -21,7 +21,8 @@ import (
 type Limits struct {
 	// FileBytes is the size at which a recording goes on in a new file.
 	FileBytes, UserBytes, TotalBytes int64
-	Age                              time.Duration
+	// Age is how long a file is kept, by whoever calls [Store.Expire].
+	Age time.Duration
 }
 
 // Info describes one file.
@@ -39,6 +40,8 @@ const (
 	userFile   = "user"
 	extension  = ".opus"
 	timeLayout = "20060102T150405Z"
+	// hashBytes of the hash of a user's id name their folder.
+	hashBytes = 16
 	// leastCharge is what any file counts for, so that the limits bound their number too.
 	leastCharge = 16 << 10
 )
@@ -47,6 +50,10 @@ func (i *Info) charge() int64 { return max(i.Bytes, leastCharge) }
 
 // Store is a folder of recordings. It is safe for concurrent use.
 type Store struct {
+	// Guard, if it is set before the first tape, runs for each new file, off the path of
+	// the sound. It calls create or refuses, which stops the tape.
+	Guard func(user string, create func() error) error
+
 	dir     string
 	limits  Limits
 	log     *slog.Logger
@@ -58,32 +65,67 @@ type Store struct {
 	files  map[string]*Info
 	byUser map[string]int64
 	total  int64
+	// rolling has the tapes that have made a file, until they end.
+	rolling map[*Tape]bool
 }
 
-// Open reads what a folder holds. It is made with the first recording.
+// Open reads what a folder holds, and removes what a crash has left there that
+// nothing could list. The folder is made with the first recording.
 func Open(dir string, limits Limits, log *slog.Logger) (*Store, error) {
-	s := &Store{dir: dir, limits: limits, log: log, files: map[string]*Info{}, byUser: map[string]int64{}}
+	s := &Store{dir: dir, limits: limits, log: log, files: map[string]*Info{}, byUser: map[string]int64{}, rolling: map[*Tape]bool{}}
 	folders, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	for _, folder := range folders {
-		user, err := os.ReadFile(filepath.Join(dir, folder.Name(), userFile))
-		if err != nil || filepath.Base(s.folderOf(string(user))) != folder.Name() {
+		if hash, err := hex.DecodeString(folder.Name()); err != nil || len(hash) != hashBytes || folder.Type().IsRegular() {
 			continue // It is not one of ours.
 		}
-		entries, err := os.ReadDir(s.folderOf(string(user)))
-		if err != nil {
+		if err := s.load(filepath.Join(dir, folder.Name())); err != nil {
 			return nil, err
-		}
-		for _, entry := range entries {
-			if info := describe(string(user), entry); info != nil {
-				s.files[info.ID] = info
-				s.count(info.User, info.charge())
-			}
 		}
 	}
 	return s, nil
+}
+
+// load takes in one user's folder. It leaves alone any file that a store does not make.
+func (s *Store) load(folder string) error {
+	id, err := os.ReadFile(filepath.Join(folder, userFile)) //nolint:gosec // the config names the folder
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return err
+	}
+	user, kept := string(id), 0
+	for _, entry := range entries {
+		switch info, path := describe(user, entry), filepath.Join(folder, entry.Name()); {
+		case info == nil:
+		case s.folderOf(user) != folder:
+			s.log.Warn("deleting a voice recording whose user is not known, as no erasure could find it", "file", path)
+			fallthrough
+		case info.Bytes == 0:
+			err = errors.Join(err, os.Remove(path))
+		default:
+			s.files[info.ID] = info
+			s.count(user, info.charge())
+			kept++
+		}
+	}
+	if kept == 0 {
+		err = errors.Join(err, removeEmpty(folder))
+	}
+	return err
+}
+
+// removeEmpty is for a user's folder that has no recording, where no erasure would find their id.
+func removeEmpty(folder string) error {
+	if err := os.Remove(filepath.Join(folder, userFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	_ = os.Remove(folder) // it stays if someone has put other files there
+	return nil
 }
 
 // describe gives nil unless the file is named as [Store.pathOf] names them.
@@ -100,7 +142,7 @@ func describe(user string, entry fs.DirEntry) *Info {
 
 func (s *Store) folderOf(user string) string {
 	sum := sha256.Sum256([]byte(user))
-	return filepath.Join(s.dir, hex.EncodeToString(sum[:16]))
+	return filepath.Join(s.dir, hex.EncodeToString(sum[:hashBytes]))
 }
 
 func (s *Store) pathOf(i *Info) string {
@@ -142,30 +184,64 @@ func (s *Store) Read(user, id string) ([]byte, error) {
 	return os.ReadFile(s.pathOf(&found[0]))
 }
 
-// Delete removes the files that match, and reports how many there were. A tape that was writing one stops.
+// Delete removes the files that match, and reports how many there were. A tape that was writing one goes on in another.
 func (s *Store) Delete(match func(*Info) bool) (deleted int, err error) {
 	s.folders.Lock()
 	defer s.folders.Unlock()
 	for _, info := range s.List(match) {
-		if failure := os.Remove(s.pathOf(&info)); failure != nil && !errors.Is(failure, fs.ErrNotExist) {
+		if failure := s.remove(&info); failure != nil {
 			err = errors.Join(err, failure)
-			continue
-		}
-		s.mu.Lock()
-		s.count(info.User, -s.files[info.ID].charge())
-		delete(s.files, info.ID)
-		last := s.byUser[info.User] == 0
-		s.mu.Unlock()
-		if deleted++; last {
-			err = errors.Join(err, os.RemoveAll(s.folderOf(info.User)))
+		} else {
+			deleted++
 		}
 	}
 	return deleted, err
 }
 
-// Expire deletes the files that are too old.
-func (s *Store) Expire(now time.Time) error {
-	_, err := s.Delete(func(i *Info) bool { return now.Sub(i.StartedAt) > s.limits.Age })
+// remove needs folders. After a failure the file is still listed, so that it can be tried again.
+func (s *Store) remove(info *Info) error {
+	s.mu.Lock()
+	last := s.byUser[info.User] == s.files[info.ID].charge()
+	s.mu.Unlock()
+	path := s.pathOf(info)
+	if last {
+		path = s.folderOf(info.User)
+	}
+	if err := os.RemoveAll(path); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.count(info.User, -s.files[info.ID].charge())
+	delete(s.files, info.ID)
+	if info.Active {
+		for t := range s.rolling {
+			if t.about.User == info.User {
+				t.notifyDeleted()
+			}
+		}
+	}
+	return nil
+}
+
+// Erase removes the files of the users that match, and stops their tapes that have made one.
+func (s *Store) Erase(match func(user string) bool) error {
+	s.folders.Lock()
+	s.mu.Lock()
+	for t := range s.rolling {
+		if match(t.about.User) {
+			t.stopped.Store(true)
+		}
+	}
+	s.mu.Unlock()
+	s.folders.Unlock()
+	_, err := s.Delete(func(i *Info) bool { return match(i.User) })
+	return err
+}
+
+// Expire deletes the files that were started before a time.
+func (s *Store) Expire(before time.Time) error {
+	_, err := s.Delete(func(i *Info) bool { return i.StartedAt.Before(before) })
 	return err
 }
 

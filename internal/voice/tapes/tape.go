@@ -21,6 +21,9 @@ const (
 	pageBytes, headerBytes = 34, 256
 )
 
+// ErrErased stops the tape of a user who is being erased. It is not logged, since that would name them.
+var ErrErased = errors.New("the user is being erased")
+
 var (
 	errFull    = errors.New("the recordings have reached max_user_bytes or max_total_bytes")
 	errDeleted = errors.New("the file was deleted")
@@ -31,6 +34,8 @@ type Tape struct {
 	store   *Store
 	about   Info
 	packets chan []byte
+	// deleted says that the file may have been.
+	deleted chan struct{}
 	stopped atomic.Bool
 
 	// The rest belongs to the goroutine that writes, and is nil between two files.
@@ -42,7 +47,10 @@ type Tape struct {
 
 // Begin starts a recording, which has a file from its first packet on. [Tape.Close] must follow.
 func (s *Store) Begin(user, kind, world string) *Tape {
-	t := &Tape{store: s, about: Info{User: user, Kind: kind, World: world, Active: true}, packets: make(chan []byte, backlog)}
+	t := &Tape{
+		store: s, about: Info{User: user, Kind: kind, World: world, Active: true},
+		packets: make(chan []byte, backlog), deleted: make(chan struct{}, 1),
+	}
 	s.mu.Lock()
 	t.stopped.Store(!s.fits(user, leastCharge))
 	s.mu.Unlock()
@@ -51,14 +59,38 @@ func (s *Store) Begin(user, kind, world string) *Tape {
 		if full {
 			t.stop(errFull)
 		}
-		for packet := range t.packets {
-			if !t.Stopped() {
-				t.stop(t.write(packet))
-			}
-		}
+		t.run()
 		t.stop(t.finish())
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.rolling, t)
 	})
 	return t
+}
+
+func (t *Tape) run() {
+	for {
+		select {
+		case packet, open := <-t.packets:
+			if !open {
+				return
+			} else if !t.Stopped() {
+				t.stop(t.write(packet))
+			}
+		case <-t.deleted:
+			// A deleted file is on the disk until it is closed, and the player may say no more.
+			if t.info != nil && errors.Is(t.resize(func(bytes int64) int64 { return bytes }), errDeleted) {
+				t.stop(t.finish())
+			}
+		}
+	}
+}
+
+func (t *Tape) notifyDeleted() {
+	select {
+	case t.deleted <- struct{}{}:
+	default:
+	}
 }
 
 // Write adds a valid Opus packet, unless the disk is far behind.
@@ -69,40 +101,55 @@ func (t *Tape) Write(packet []byte) {
 	}
 }
 
-// Stopped reports whether the tape takes no more, as the store is full or has failed.
+// Stopped reports whether the tape takes no more, as the store is full or has failed, or its user is erased.
 func (t *Tape) Stopped() bool { return t.stopped.Load() }
 
 // Close ends the recording.
 func (t *Tape) Close() { close(t.packets) }
 
 func (t *Tape) stop(cause error) {
-	if cause != nil {
-		t.stopped.Store(true)
+	if cause == nil {
+		return
+	}
+	if t.stopped.Store(true); !errors.Is(cause, ErrErased) {
 		t.store.log.Warn("a voice recording has stopped", "user", t.about.User, "kind", t.about.Kind, "world", t.about.World, "error", cause)
 	}
 }
 
 func (t *Tape) write(packet []byte) error {
-	s, size := t.store, int64(len(packet)+pageBytes)
-	if t.info != nil {
-		s.mu.Lock()
-		long := t.info.Bytes+size > s.limits.FileBytes
-		s.mu.Unlock()
-		if long {
-			if err := t.finish(); err != nil {
-				return err
-			}
+	size := int64(len(packet) + pageBytes)
+	err := t.makeRoom(size)
+	for errors.Is(err, errDeleted) {
+		if err = t.finish(); err == nil {
+			err = t.makeRoom(size)
 		}
 	}
-	if t.info == nil {
-		if err := t.create(); err != nil {
-			return err
-		}
-	}
-	if err := t.resize(func(bytes int64) int64 { return bytes + size }); err != nil {
+	if err != nil {
 		return err
 	}
 	return t.track.WriteRTP(&rtp.Packet{Payload: packet})
+}
+
+// makeRoom sees that there is a file that may grow by size, and counts that.
+func (t *Tape) makeRoom(size int64) (err error) {
+	s := t.store
+	s.mu.Lock()
+	long := t.info != nil && t.info.Bytes+size > s.limits.FileBytes
+	s.mu.Unlock()
+	if long {
+		err = t.finish()
+	}
+	switch {
+	case err != nil || t.info != nil:
+	case s.Guard != nil:
+		err = s.Guard(t.about.User, t.create)
+	default:
+		err = t.create()
+	}
+	if err != nil {
+		return err
+	}
+	return t.resize(func(bytes int64) int64 { return bytes + size })
 }
 
 // resize changes what the file counts for, unless that is more than there is room for.
@@ -133,16 +180,18 @@ func (t *Tape) create() (err error) {
 	fits := s.fits(info.User, leastCharge)
 	first := s.byUser[info.User] == 0
 	s.mu.Unlock()
-	if !fits {
+	if t.Stopped() {
+		return ErrErased
+	} else if !fits {
 		return errFull
 	}
 	if folder := s.folderOf(info.User); first {
 		defer func() {
-			if t.info == nil { // No erasure would find a folder that has no recording.
-				_, _ = os.Remove(filepath.Join(folder, userFile)), os.Remove(folder)
+			if t.info == nil {
+				err = errors.Join(err, removeEmpty(folder))
 			}
 		}()
-		if err := errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, userFile), []byte(info.User), 0o600)); err != nil {
+		if err := WriteSynced(filepath.Join(folder, userFile), []byte(info.User)); err != nil {
 			return err
 		}
 	}
@@ -150,13 +199,26 @@ func (t *Tape) create() (err error) {
 		return err
 	}
 	s.mu.Lock()
-	t.info, s.files[info.ID] = &info, &info
+	t.info, s.files[info.ID], s.rolling[t] = &info, &info, true
 	s.count(info.User, leastCharge)
 	s.mu.Unlock()
 	if t.writer, err = oggwriter.NewWriter(unclosable{t.file}, oggwriter.WithSeekableOutput(t.file), oggwriter.WithChannelCount(1)); err == nil {
 		t.track, err = t.writer.NewTrack(0)
 	}
 	return err
+}
+
+// WriteSynced makes a private file, and its folder, and returns once the data is on the disk.
+func WriteSynced(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600) //nolint:gosec // the config names the folder
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Sync(), file.Close())
 }
 
 // unclosable keeps the Ogg writer from closing a file whose size is still to be read.
