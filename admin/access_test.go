@@ -12,6 +12,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/gameserver/gameserver"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // documented lists the routes in the OpenAPI document, as "GET /v1/bans/{user}".
@@ -62,7 +63,7 @@ func TestOnlyTheConsoleIsLeftOutOfTheDocument(t *testing.T) {
 	r := newRig(t)
 	documented := r.documented()
 	routes, _ := r.AdminHandler().(chi.Routes)
-	check(t, chi.Walk(routes, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+	testkit.OK(t, chi.Walk(routes, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		_, err := os.Stat(filepath.Join("console", path))
 		if isFile := err == nil && (method == http.MethodGet || method == http.MethodHead); !isFile && !documented[method+" "+path] {
 			t.Errorf("%s %s is not in the document", method, path)
@@ -132,7 +133,7 @@ func TestNoSecretAppearsInLogsOrResponses(t *testing.T) {
 		}
 	}
 	r.ok("GET /v1/audit", "").has("?token=********")
-	check(t, r.stop())
+	testkit.OK(t, r.stop())
 	if !strings.Contains(r.log.String(), "admin write") {
 		t.Fatal("the writes were not logged")
 	}
@@ -146,10 +147,10 @@ func TestNoSecretAppearsInLogsOrResponses(t *testing.T) {
 func TestASecretInAPluginsErrorIsMasked(t *testing.T) {
 	t.Setenv("BANK_KEY", "key-from-the-environment")
 	path := filepath.Join(t.TempDir(), "game.yaml")
-	check(t, os.WriteFile(path, []byte(`kinds: {arena: {plugins: [{name: bank}]}, other: {plugins: [{name: relay}, {name: bank, config: {key: "${BANK_KEY}"}}]}}`), 0o600))
+	testkit.OK(t, os.WriteFile(path, []byte(`kinds: {arena: {plugins: [{name: bank}]}, other: {plugins: [{name: relay}, {name: bank, config: {key: "${BANK_KEY}"}}]}}`), 0o600))
 	r := newRig(t, func(c *gameserver.Config) {
 		loaded, err := gameserver.LoadConfig(path)
-		check(t, err)
+		testkit.OK(t, err)
 		loaded.Listen, loaded.Admin, loaded.Auth, loaded.Store, loaded.Logger = c.Listen, c.Admin, c.Auth, c.Store, c.Logger
 		*c = loaded
 	})

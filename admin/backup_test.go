@@ -33,7 +33,7 @@ func TestABackupNeedsAWriteTokenAndIsAudited(t *testing.T) {
 	r.as(readToken, "GET /v1/backup", "").isProblem("a backup with a read token", 403, "forbidden")
 	r.refused("GET /v1/backup?skip_damaged=please", "", 400, "bad_input")
 	for range store.MaxSnapshots + 1 {
-		check(t, archive.CheckFile(strings.NewReader(r.ok("GET /v1/backup", "").has(`"id": "eve"`).body)))
+		testkit.OK(t, archive.CheckFile(strings.NewReader(r.ok("GET /v1/backup", "").has(`"id": "eve"`).body)))
 	}
 	r.awaitAudit("damaged and left out: 0", `"action":"get-backup"`, `"outcome":"forbidden"`)
 }
@@ -42,13 +42,13 @@ func TestDamageFailsABackupUnlessItIsSkipped(t *testing.T) {
 	for name, size := range map[string]int{"before the answer begins": 1, "part way": 1 << 20} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
-			check(t, r.stop())
+			testkit.OK(t, r.stop())
 			s, err := backend.OpenBolt(r.config.Store.Dir, slog.Default())
-			check(t, err)
+			testkit.OK(t, err)
 			rows := []archive.Row{{Table: "bank.notes", Key: "ann", Value: fmt.Appendf(nil, "%q", strings.Repeat("x", size))}}
-			check(t, archive.New(s).ImportProfile(t.Context(), archive.ProfileID{Group: "arena", User: "ann"}, archive.ProfileFile{Rows: rows}, false))
+			testkit.OK(t, archive.New(s).ImportProfile(t.Context(), archive.ProfileID{Group: "arena", User: "ann"}, archive.ProfileFile{Rows: rows}, false))
 			damage := store.Write{Space: "profile/arena/bob", Values: map[string][]byte{"header": []byte("not a record at all")}}
-			check(t, errors.Join(s.Commit(t.Context(), &store.Batch{Writes: []store.Write{damage}}), s.Close()))
+			testkit.OK(t, errors.Join(s.Commit(t.Context(), &store.Batch{Writes: []store.Write{damage}}), s.Close()))
 			r.start()
 
 			response := r.open(writeToken, "GET", r.AdminURL()+"/v1/backup", "")
@@ -71,11 +71,11 @@ func TestDamageFailsABackupUnlessItIsSkipped(t *testing.T) {
 
 func TestABackupIsRefusedWhereItsFailureWouldNotShow(t *testing.T) {
 	conn, err := net.Dial("tcp", strings.TrimPrefix(newRig(t).AdminURL(), "http://"))
-	check(t, err)
+	testkit.OK(t, err)
 	defer conn.Close()
 	fmt.Fprintf(conn, "GET /v1/backup HTTP/1.0\r\nAuthorization: Bearer %s\r\n\r\n", writeToken)
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
-	check(t, err)
+	testkit.OK(t, err)
 	defer response.Body.Close()
 	if text, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusBadRequest || !strings.Contains(string(text), "proxy_http_version 1.1") {
 		t.Errorf("got %s: %s", response.Status, text)

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/browsertest"
 	"github.com/gameserver/gameserver/internal/testkit/redistest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
@@ -59,15 +60,15 @@ kinds:
 
 	var cave struct{ Node string }
 	nodes[0].Admin("PUT", "/v1/worlds/cave/deep", nil, &cave)
-	check(t, os.WriteFile(broken, nil, 0o600))
+	testkit.OK(t, os.WriteFile(broken, nil, 0o600))
 	for _, p := range plugins() {
 		if p.Node == cave.Node && p.PID != 0 {
-			check(t, syscall.Kill(p.PID, syscall.SIGKILL))
+			testkit.OK(t, syscall.Kill(p.PID, syscall.SIGKILL))
 		}
 	}
 	d.visit("/worlds/cave/deep")
 	d.tab.WaitText("h1", "plugin failed")
-	check(t, os.Remove(broken))
+	testkit.OK(t, os.Remove(broken))
 	d.tab.WaitText("h1", "running")
 
 	d.visit("/nodes")

@@ -15,9 +15,14 @@ import (
 
 func openDesk(r *rig, browser *browsertest.Browser) desk {
 	r.t.Helper()
+	return openDeskAs(writeToken, r, browser)
+}
+
+func openDeskAs(token string, r *rig, browser *browsertest.Browser) desk {
+	r.t.Helper()
 	d := desk{r, browser.Open(r.t, r.AdminURL(), consoleSpy)}
 	d.tab.Allow("Failed to load resource: the server responded")
-	d.signIn(writeToken)
+	d.signIn(token)
 	return d
 }
 

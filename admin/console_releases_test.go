@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/browsertest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
@@ -19,7 +20,7 @@ func TestConsoleTriesAReleaseAndTakesItBack(t *testing.T) {
 	s.Deploy("bank", programs.Bank(t, 1))
 	s.Restart()
 	deposit := func() {
-		check(t, s.Join("town", "main", "ann").Call(t.Context(), "bank.deposit", map[string]any{"entry": "pay", "coins": 5}, nil))
+		testkit.OK(t, s.Join("town", "main", "ann").Call(t.Context(), "bank.deposit", map[string]any{"entry": "pay", "coins": 5}, nil))
 	}
 	runs := func(version string) (program string) {
 		t.Helper()

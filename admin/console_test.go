@@ -96,8 +96,8 @@ func newDesk(t *testing.T, browser *browsertest.Browser, outbound ...gameserver.
 		Webhooks: gameserver.WebhooksConfig{Outbound: outbound},
 		Kinds:    map[string]gameserver.KindConfig{"arena": {Plugins: []gameserver.PluginConfig{{Name: "motion"}, {Name: "relay"}, {Name: "lounge"}}}},
 	}, framework.Plugin{Name: "lounge", Setup: lounge})
-	check(t, err)
-	check(t, server.Listen())
+	testkit.OK(t, err)
+	testkit.OK(t, server.Listen())
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
 	go func() { done <- server.Run(ctx) }()
@@ -229,7 +229,7 @@ func (d desk) moderates() {
 	d.visit("/events")
 	d.tab.WaitText("main .badge", "live")
 	player := d.join(name, "main")
-	check(d.t, player.Call(d.t.Context(), "relay.chat", map[string]string{"text": chat}, nil))
+	testkit.OK(d.t, player.Call(d.t.Context(), "relay.chat", map[string]string{"text": chat}, nil))
 	shows("#events", "<script>hit=1</script>")
 	d.visit("/worlds/arena/main/tables?table=lounge.said")
 	shows("#rows", chat)
@@ -285,7 +285,7 @@ func (d desk) controlsAWorld() {
 			heard.Store(true)
 		}
 	})
-	check(d.t, player.Join(d.t.Context(), nil))
+	testkit.OK(d.t, player.Join(d.t.Context(), nil))
 	d.tab.Wait(`document.querySelector("canvas").ariaLabel.startsWith("Map of 1 row.")`)
 	d.tab.Do(chromedp.MouseEvent("mouseMoved", d.middleOfMap("x", "width"), d.middleOfMap("y", "height")))
 	d.tab.WaitText(".detail", "ada")
@@ -373,7 +373,7 @@ func (d desk) keepsIntegersExact() {
 	d.signIn(writeToken)
 	d.visit("/events")
 	d.tab.WaitText("main .badge", "live")
-	check(d.t, d.player("ada", "main").Join(d.t.Context(), json.RawMessage(id)))
+	testkit.OK(d.t, d.player("ada", "main").Join(d.t.Context(), json.RawMessage(id)))
 	for i, seed := range seeds { // so the keys are in the opposite order
 		d.ok("POST "+mainWorld+"/commands/lounge.plant", fmt.Sprintf(`{"count":%d,"seed":%s}`, len(seeds)-i, seed))
 	}

@@ -8,14 +8,6 @@ import (
 	"github.com/gameserver/gameserver/internal/testkit/browsertest"
 )
 
-func openSupportDesk(t *testing.T, browser *browsertest.Browser) desk {
-	r := newRig(t, withMarket)
-	d := desk{r, browser.Open(t, r.AdminURL(), consoleSpy)}
-	d.tab.Allow("Failed to load resource: the server responded")
-	d.signIn(supportToken)
-	return d
-}
-
 func TestConsoleForSupport(t *testing.T) {
 	t.Parallel()
 	browser := browsertest.Start(t)
@@ -25,7 +17,7 @@ func TestConsoleForSupport(t *testing.T) {
 		"erases a user":             desk.erasesAUser,
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := openSupportDesk(t, browser)
+			d := openDeskAs(supportToken, newRig(t, withMarket), browser)
 			use(d)
 			d.stayedAtHome()
 		})

@@ -82,10 +82,10 @@ func replayedInputs(t *testing.T, s *servertest.Server, program string, c crash)
 		t.Errorf("node %s lists %v, without %s", c.Node, list.Recordings, c.Recording)
 	}
 	file, err := s.TryAdmin("GET", "/v1/worlds/arena/"+c.World+"/recordings/"+c.Recording+"?node="+c.Node, nil)
-	if check(t, err); file.Status != http.StatusOK {
+	if testkit.OK(t, err); file.Status != http.StatusOK {
 		t.Fatalf("the download gave %d %s", file.Status, file.Body)
 	}
-	check(t, os.WriteFile(filepath.Join(s.Dir, c.Recording), []byte(file.Body), 0o600))
+	testkit.OK(t, os.WriteFile(filepath.Join(s.Dir, c.Recording), []byte(file.Body), 0o600))
 	var complaints strings.Builder
 	shell := exec.CommandContext(t.Context(), "/bin/sh", "-c", c.Replay)
 	shell.Dir, shell.Env, shell.Stderr = s.Dir, append(os.Environ(), "PATH="+filepath.Dir(program)), &complaints
@@ -99,7 +99,7 @@ func replayedInputs(t *testing.T, s *servertest.Server, program string, c crash)
 			Data                             bait
 		}
 	}
-	check(t, json.Unmarshal(output, &printed))
+	testkit.OK(t, json.Unmarshal(output, &printed))
 	for _, in := range printed.Inputs {
 		inputs = append(inputs, strings.Join(strings.Fields(fmt.Sprintln(in.Plugin, in.Kind, in.Name, in.Caller, in.User, in.Data.Note)), " "))
 	}

@@ -46,12 +46,12 @@ func TestAnErasureNamesADamagedSlotAndIsAuditedWithoutTheID(t *testing.T) {
 func TestAnErasureRemovesWhatABigWriteLeftBehind(t *testing.T) {
 	r := newRig(t)
 	staged := func(writes ...store.Write) []string {
-		check(t, r.stop())
+		testkit.OK(t, r.stop())
 		s, err := backend.Open(t.Context(), backend.Config{Dir: r.config.Store.Dir}, slog.New(slog.DiscardHandler))
-		check(t, err)
-		check(t, s.Commit(t.Context(), &store.Batch{Writes: writes}))
+		testkit.OK(t, err)
+		testkit.OK(t, s.Commit(t.Context(), &store.Batch{Writes: writes}))
 		spaces, err := s.Spaces(t.Context(), store.Prefix("staged/"))
-		check(t, errors.Join(err, s.Close()))
+		testkit.OK(t, errors.Join(err, s.Close()))
 		return spaces
 	}
 	staged(store.Write{Space: fmt.Sprintf("staged/arena/unborn/%d-A", time.Now().Unix()), Values: map[string][]byte{"bank.notes/ann": []byte("row")}})

@@ -1,7 +1,6 @@
 package admin_test
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -64,31 +63,13 @@ func bank(broken *atomic.Pointer[string]) framework.Plugin {
 	}}
 }
 
-// transcript is a buffer for many goroutines.
-type transcript struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (t *transcript) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.text.Write(p)
-}
-
-func (t *transcript) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.text.String()
-}
-
 // A rig is a real server on loopback, and an operator of it.
 type rig struct {
 	*gameserver.Server
 	t              *testing.T
 	config         gameserver.Config
 	broken         atomic.Pointer[string]
-	log, responses transcript
+	log, responses testkit.Transcript
 	stop           func() error
 }
 
@@ -116,8 +97,8 @@ func (r *rig) start() {
 	r.t.Helper()
 	server, err := gameserver.New(r.config, bank(&r.broken), framework.Plugin{Name: "shop", Setup: shop}, framework.Plugin{Name: "market", Setup: market},
 		framework.Plugin{Name: "depot", Setup: depot})
-	check(r.t, err)
-	check(r.t, server.Listen())
+	testkit.OK(r.t, err)
+	testkit.OK(r.t, server.Listen())
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
 	go func() { done <- server.Run(ctx) }()
@@ -128,7 +109,7 @@ func (r *rig) start() {
 
 func (r *rig) restart() {
 	r.t.Helper()
-	check(r.t, r.stop())
+	testkit.OK(r.t, r.stop())
 	r.start()
 }
 
@@ -142,7 +123,7 @@ type answer struct {
 func (r *rig) open(token, method, url, body string, header ...string) *http.Response {
 	r.t.Helper()
 	request, err := http.NewRequestWithContext(r.t.Context(), method, url, strings.NewReader(body))
-	check(r.t, err)
+	testkit.OK(r.t, err)
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
@@ -150,7 +131,7 @@ func (r *rig) open(token, method, url, body string, header ...string) *http.Resp
 		request.Header.Set(header[i], header[i+1])
 	}
 	response, err := (&http.Client{Timeout: testkit.Patience}).Do(request)
-	check(r.t, err)
+	testkit.OK(r.t, err)
 	return response
 }
 
@@ -161,7 +142,7 @@ func (r *rig) as(token, request, body string, header ...string) answer {
 	response := r.open(token, method, r.AdminURL()+path, body, header...)
 	defer response.Body.Close()
 	text, err := io.ReadAll(io.TeeReader(response.Body, &r.responses))
-	check(r.t, err)
+	testkit.OK(r.t, err)
 	return answer{r.t, response.StatusCode, response.Header, string(text)}
 }
 
@@ -208,7 +189,7 @@ func (a answer) has(parts ...string) answer {
 
 func decode[T any](a answer) (value T) {
 	a.t.Helper()
-	check(a.t, json.Unmarshal([]byte(a.body), &value))
+	testkit.OK(a.t, json.Unmarshal([]byte(a.body), &value))
 	return value
 }
 
@@ -226,7 +207,7 @@ func (r *rig) vaultHolds(n string) {
 func (r *rig) player(user, world string) *client.World {
 	r.t.Helper()
 	token, err := r.Token(user, 0)
-	check(r.t, err)
+	testkit.OK(r.t, err)
 	w := (&client.Client{URL: r.URL(), Token: token}).World("arena", world)
 	r.t.Cleanup(w.Leave)
 	return w
@@ -235,7 +216,7 @@ func (r *rig) player(user, world string) *client.World {
 func (r *rig) join(user, world string) *client.World {
 	r.t.Helper()
 	w := r.player(user, world)
-	check(r.t, w.Join(r.t.Context(), nil))
+	testkit.OK(r.t, w.Join(r.t.Context(), nil))
 	return w
 }
 
@@ -249,12 +230,5 @@ func wantCode(t *testing.T, err error, code, message string) {
 	t.Helper()
 	if refusal, ok := errors.AsType[*client.Error](err); !ok || refusal.Code != code || !strings.Contains(refusal.Message, message) {
 		t.Errorf("got %v, want %s with %q", err, code, message)
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -24,15 +24,15 @@ const mebibyte = 1 << 20
 func (r *rig) sendRaw(request, rest string) answer {
 	r.t.Helper()
 	socket, err := net.Dial("tcp", strings.TrimPrefix(r.AdminURL(), "http://"))
-	check(r.t, err)
+	testkit.OK(r.t, err)
 	defer socket.Close()
-	check(r.t, socket.SetDeadline(time.Now().Add(testkit.Patience)))
+	testkit.OK(r.t, socket.SetDeadline(time.Now().Add(testkit.Patience)))
 	fmt.Fprintf(socket, "%s HTTP/1.1\r\nHost: game\r\nAuthorization: Bearer %s\r\n%s", request, writeToken, rest)
 	response, err := http.ReadResponse(bufio.NewReader(socket), nil)
-	check(r.t, err)
+	testkit.OK(r.t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	check(r.t, err)
+	testkit.OK(r.t, err)
 	return answer{r.t, response.StatusCode, response.Header, string(body)}
 }
 
@@ -82,7 +82,7 @@ func TestABodyMayBeSavedAsAnEditorSavesIt(t *testing.T) {
 	r := newRig(t)
 	const body = "{\"reason\": \"été\"}\r\n"
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(body)
-	check(t, err)
+	testkit.OK(t, err)
 	for _, saved := range []string{body, "\ufeff" + body, wide} {
 		r.ok("PUT /v1/bans/ann", saved).has(`"reason":"été"`)
 	}

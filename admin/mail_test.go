@@ -162,13 +162,13 @@ func TestRefusedMailIsFilteredPagedAndDeleted(t *testing.T) {
 func (r *rig) strand(user, coins string) {
 	r.t.Helper()
 	token, err := r.Token(user, 0)
-	check(r.t, err)
+	testkit.OK(r.t, err)
 	conn, _, err := websocket.Dial(r.t.Context(), r.URL()+mainWorld+"/ws", &websocket.DialOptions{Subprotocols: []string{"gameserver.v1.json"}}) //nolint:bodyclose // the connection has it
-	check(r.t, err)
+	testkit.OK(r.t, err)
 	defer conn.CloseNow()
-	check(r.t, conn.Write(r.t.Context(), websocket.MessageText, []byte(`{"t":"join","token":"`+token+`"}`)))
+	testkit.OK(r.t, conn.Write(r.t.Context(), websocket.MessageText, []byte(`{"t":"join","token":"`+token+`"}`)))
 	_, _, err = conn.Read(r.t.Context())
-	check(r.t, err)
+	testkit.OK(r.t, err)
 	r.ok("POST "+mainWorld+"/commands/shop.ship?user="+url.QueryEscape(user), `{"coins":`+coins+`}`)
 	for err == nil { // until the server sends it on
 		_, _, err = conn.Read(r.t.Context())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gameserver/gameserver"
 	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // asGame marks a plugin's child, whose program has another name.
@@ -26,8 +27,8 @@ func TestMain(m *testing.M) {
 func gameProgram(t *testing.T) string {
 	t.Helper()
 	self, err := os.Executable()
-	check(t, err)
+	testkit.OK(t, err)
 	program := filepath.Join(t.TempDir(), "gameserver")
-	check(t, os.Symlink(self, program))
+	testkit.OK(t, os.Symlink(self, program))
 	return program
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 func TestSupportMayUseOnlyItsOwnRoutesAndIsAuditedOnThem(t *testing.T) {
@@ -67,7 +68,7 @@ func TestAnyTokensReadOfAUserIsAudited(t *testing.T) {
 
 func TestSupportMailsOnlyWhatPluginsWouldAndIsOfferedJustThat(t *testing.T) {
 	story, err := filepath.Abs("../builtin/dialogue/testdata/inn.patterc")
-	check(t, err)
+	testkit.OK(t, err)
 	r := newRig(t, withMarket, func(c *gameserver.Config) {
 		arena := c.Kinds["arena"]
 		arena.Plugins = append(arena.Plugins, gameserver.PluginConfig{Name: "dialogue", Config: map[string]any{"bundle": story, "client_scenes": []string{}}},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gameserver/gameserver"
 	"github.com/gameserver/gameserver/internal/storage/backend"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/redistest"
 	"github.com/gameserver/gameserver/store"
 )
@@ -72,25 +73,25 @@ func TestSlotsMoveWhetherOrNotTheWorldRuns(t *testing.T) {
 // while the server is down.
 func (r *rig) damage(n int) {
 	r.t.Helper()
-	check(r.t, r.stop())
+	testkit.OK(r.t, r.stop())
 	ctx := r.t.Context()
 	s, err := backend.Open(ctx, backend.Config{Dir: r.config.Store.Dir}, slog.New(slog.DiscardHandler))
-	check(r.t, err)
+	testkit.OK(r.t, err)
 	spaces, err := s.Spaces(ctx, store.Range{})
-	check(r.t, err)
+	testkit.OK(r.t, err)
 	at := slices.IndexFunc(spaces, func(space string) bool { return strings.HasSuffix(space, "default") })
 	if at < 0 {
 		r.t.Fatalf("no slot is among %q", spaces)
 	}
 	entries, err := s.Read(ctx, spaces[at], store.Range{})
-	check(r.t, err)
+	testkit.OK(r.t, err)
 	write := store.Write{Space: spaces[at], Values: map[string][]byte{}}
 	for _, entry := range entries[:min(n, len(entries))] {
 		entry.Value[len(entry.Value)-2] ^= 1
 		write.Values[entry.Key] = entry.Value
 	}
-	check(r.t, s.Commit(ctx, &store.Batch{Writes: []store.Write{write}}))
-	check(r.t, s.Close())
+	testkit.OK(r.t, s.Commit(ctx, &store.Batch{Writes: []store.Write{write}}))
+	testkit.OK(r.t, s.Close())
 	r.start()
 }
 

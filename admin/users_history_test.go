@@ -129,7 +129,7 @@ func (r *rig) wantHistory(user string, newestFirst ...string) (entries []history
 
 func (r *rig) call(w *client.World, command string, in deal) {
 	r.t.Helper()
-	check(r.t, w.Call(r.t.Context(), command, in, nil))
+	testkit.OK(r.t, w.Call(r.t.Context(), command, in, nil))
 }
 
 func TestAHistoryHasEachRunOfADurableCommandOnce(t *testing.T) {
@@ -137,7 +137,7 @@ func TestAHistoryHasEachRunOfADurableCommandOnce(t *testing.T) {
 	ann, bob := r.join("ann", "main"), r.join("bob", "main")
 	r.call(ann, "market.open", deal{})
 	for range 2 {
-		check(t, ann.CallWithKey(t.Context(), "k1", "market.earn", deal{Gems: 9}, nil))
+		testkit.OK(t, ann.CallWithKey(t.Context(), "k1", "market.earn", deal{Gems: 9}, nil))
 	}
 	if len(r.history("ann")) != 1 {
 		t.Error("a durable command was answered before its entry was stored")

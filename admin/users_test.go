@@ -22,7 +22,7 @@ func (r *rig) signUp(device string) (user string) {
 	response := r.open("", "POST", r.URL()+"/v1/auth/device", fmt.Sprintf(`{"device":%q}`, device), "Content-Type", "application/json")
 	defer response.Body.Close()
 	var grant struct{ User string }
-	check(r.t, json.NewDecoder(response.Body).Decode(&grant))
+	testkit.OK(r.t, json.NewDecoder(response.Body).Decode(&grant))
 	return grant.User
 }
 

@@ -22,7 +22,7 @@ import (
 func withVoice(t *testing.T, users ...string) func(*gameserver.Config) {
 	dir := t.TempDir()
 	store, err := tapes.Open(dir, tapes.Limits{FileBytes: 1 << 20, UserBytes: 1 << 20, TotalBytes: 1 << 20, Age: time.Hour}, slog.Default())
-	check(t, err)
+	testkit.OK(t, err)
 	for _, user := range users {
 		tape := store.Begin(user, "arena", "main")
 		tape.Write([]byte("xwords of " + user))

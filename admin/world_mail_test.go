@@ -74,7 +74,7 @@ func withDepots(c *gameserver.Config) {
 func (r *rig) depot(name, command string, p parcel) {
 	r.t.Helper()
 	input, err := json.Marshal(p)
-	check(r.t, err)
+	testkit.OK(r.t, err)
 	r.ok("POST /v1/worlds/depot/"+name+"/commands/depot."+command, string(input))
 }
 
@@ -98,11 +98,11 @@ func (r *rig) worldMail(list string, n int) (paths []string) {
 // offline stops the server, and gives its store to do.
 func (r *rig) offline(do func(store.Store, *archive.Archive)) {
 	r.t.Helper()
-	check(r.t, r.stop())
+	testkit.OK(r.t, r.stop())
 	s, err := backend.Open(r.t.Context(), backend.Config{Dir: r.config.Store.Dir}, slog.New(slog.DiscardHandler))
-	check(r.t, err)
+	testkit.OK(r.t, err)
 	do(s, archive.New(s))
-	check(r.t, s.Close())
+	testkit.OK(r.t, s.Close())
 }
 
 func TestMailThatAWorldRefusedIsRetriedOrDiscarded(t *testing.T) {
@@ -158,7 +158,7 @@ func TestStuckMailIsListedMeasuredAndChecked(t *testing.T) {
 			_, err := server.Offline{Config: config.WithDefaults(r.config), Plugins: plugins, Logger: r.config.Logger, Progress: quiet}.CheckSaves(t.Context(), s)
 			return err
 		}
-		check(t, checkWith(depot))
+		testkit.OK(t, checkWith(depot))
 		if err := checkWith(func(*framework.World) error { return nil }); err == nil || !strings.Contains(err.Error(), "depot/b, waiting letter") {
 			t.Errorf("the check of a program that lacks the command gives %v", err)
 		}
@@ -187,7 +187,7 @@ func leaveWork(t *testing.T) *rig {
 	r.worldMail(refusedByWorlds, 1)
 	r.depot("b", "open", parcel{})
 	r.holdAlarm("c")
-	check(t, r.stop())
+	testkit.OK(t, r.stop())
 	return r
 }
 
@@ -208,12 +208,12 @@ func TestAlarmsAndMailGoWithTheirWorlds(t *testing.T) {
 		r, file := leaveWork(t), new(bytes.Buffer)
 		r.offline(func(_ store.Store, a *archive.Archive) {
 			_, err := a.Export(t.Context(), file, options)
-			check(t, err)
+			testkit.OK(t, err)
 		})
 		r.config.Store.Dir = t.TempDir()
 		r.offline(func(_ store.Store, a *archive.Archive) {
 			_, err := a.Import(t.Context(), bytes.NewReader(file.Bytes()), archive.ImportOptions{})
-			check(t, err)
+			testkit.OK(t, err)
 		})
 		return r
 	}
@@ -230,7 +230,7 @@ func TestAlarmsAndMailGoWithTheirWorlds(t *testing.T) {
 		r := leaveWork(t)
 		r.offline(func(_ store.Store, a *archive.Archive) {
 			_, err := a.MoveWorlds(t.Context(), archive.Move{From: "depot", To: "store"}, nil)
-			check(t, err)
+			testkit.OK(t, err)
 		})
 		r.config.Kinds["store"] = r.config.Kinds["depot"]
 		delete(r.config.Kinds, "depot")
@@ -263,8 +263,8 @@ func TestASlotBringsItsAlarmAndTakesItAway(t *testing.T) {
 	expectAlarm(false)
 	r.offline(func(_ store.Store, a *archive.Archive) {
 		stored, err := a.OpenWorld(t.Context(), archive.WorldID{Kind: "depot", Name: "late"})
-		check(t, err)
-		check(t, stored.Recover(t.Context(), "kept"))
+		testkit.OK(t, err)
+		testkit.OK(t, stored.Recover(t.Context(), "kept"))
 	})
 	r.start()
 	expectAlarm(true)
@@ -316,9 +316,9 @@ func TestAKindThatCannotSleepIsWarnedOf(t *testing.T) {
 		c.Kinds["field"] = gameserver.KindConfig{Plugins: []gameserver.PluginConfig{{Name: "motion"}}}
 	})
 	r.ok("GET /v1/kinds", "").has(`"on_demand":true,"players":false`, `"on_demand":false,"players":true`)
-	check(t, r.stop())
-	var checked transcript
-	check(t, server.Check(t.Context(), config.WithDefaults(r.config), []framework.Plugin{bank(&r.broken), {Name: "depot", Setup: depot}, motion.Plugin}, &checked))
+	testkit.OK(t, r.stop())
+	var checked testkit.Transcript
+	testkit.OK(t, server.Check(t.Context(), config.WithDefaults(r.config), []framework.Plugin{bank(&r.broken), {Name: "depot", Setup: depot}, motion.Plugin}, &checked))
 	for _, output := range []string{r.log.String(), checked.String()} {
 		if strings.Count(output, "never sleep") != 1 || !regexp.MustCompile(`kinds.plaza.on_demand.*plugin motion`).MatchString(output) {
 			t.Errorf("the warnings are in %s", output)

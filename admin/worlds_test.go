@@ -132,7 +132,7 @@ func TestStateComesInPages(t *testing.T) {
 	rows := 0
 	for after := ""; rows == 0 || after != ""; rows++ {
 		var page struct{ Next string }
-		check(t, json.Unmarshal([]byte(r.ok("GET "+mainWorld+"/state?table=bank.purses,bank.vault&limit=1&after="+after, "").body), &page))
+		testkit.OK(t, json.Unmarshal([]byte(r.ok("GET "+mainWorld+"/state?table=bank.purses,bank.vault&limit=1&after="+after, "").body), &page))
 		after = page.Next
 	}
 	if rows != 4 {
@@ -155,10 +155,10 @@ func TestPauseStepAndResume(t *testing.T) {
 
 func TestPlayersHearAnnouncementsAndCanBeKicked(t *testing.T) {
 	r := newRig(t)
-	var heard transcript
+	var heard testkit.Transcript
 	ann := r.player("team/ann 100%", "main")
 	ann.OnEvent(func(name string, data json.RawMessage) { _, _ = io.WriteString(&heard, name+string(data)) })
-	check(t, ann.Join(t.Context(), nil))
+	testkit.OK(t, ann.Join(t.Context(), nil))
 	r.ok("GET "+mainWorld+"/players", "").has(`{"user":"team/ann 100%","connections":1`)
 	r.ok("POST "+mainWorld+"/announce", `{"text":"here"}`)
 	r.ok("POST /v1/announce", `{"text":"everywhere"}`).has(`{"worlds":1}`)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 type values = map[string]any
@@ -33,7 +35,7 @@ func valuesFile(t *testing.T, v values) string {
 	all := values{"image": values{"repository": "example.com/game", "tag": "1.0"}, "secrets": secretsWithStore("unused")}
 	maps.Copy(all, v)
 	text, err := json.Marshal(all)
-	must(t, err)
+	testkit.OK(t, err)
 	return write(t, "values.json", string(text))
 }
 
@@ -94,7 +96,7 @@ type release []manifest
 func render(t *testing.T, v values) release {
 	t.Helper()
 	text, err := tryRender(t, v)
-	must(t, err)
+	testkit.OK(t, err)
 	return documents[manifest](t, text)
 }
 
@@ -124,7 +126,7 @@ func (r release) container(t *testing.T) container {
 	c := container{args: spec.Args, env: map[string]string{}, files: map[string]string{}}
 	for name, encoded := range r.find(t, "Secret", spec.EnvFrom[0]["secretRef"].Name).Data {
 		value, err := base64.StdEncoding.DecodeString(encoded)
-		must(t, err)
+		testkit.OK(t, err)
 		c.env[name] = string(value)
 	}
 	for _, variable := range spec.Env {
@@ -239,7 +241,7 @@ func TestTheChartRefusesWhatCouldNotWork(t *testing.T) {
 func TestEachReleasesAlertsWatchOnlyItsOwnPods(t *testing.T) {
 	t.Parallel()
 	text, err := tryRender(t, values{"monitoring": values{"enabled": true}})
-	must(t, err)
+	testkit.OK(t, err)
 	if !strings.Contains(text, `targetLabel: job, replacement: "games/race"`) {
 		t.Error("the PodMonitor does not name the job games/race")
 	}

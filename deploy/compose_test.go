@@ -12,6 +12,7 @@ import (
 
 	"github.com/gameserver/gameserver"
 	"github.com/gameserver/gameserver/internal/config"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/postgrestest"
 )
 
@@ -32,7 +33,7 @@ func tryCompose(t *testing.T, file string, variables map[string]string) (string,
 func compose(t *testing.T, file string, variables map[string]string) map[string]service {
 	t.Helper()
 	text, err := tryCompose(t, file, variables)
-	must(t, err)
+	testkit.OK(t, err)
 	services := documents[struct{ Services map[string]service }](t, text)[0].Services
 	for _, s := range services {
 		s.mountedFiles(t)

@@ -36,7 +36,7 @@ func (c container) start(t *testing.T) *servertest.Server {
 	dir, players, admin := t.TempDir(), servertest.FreeAddress(t), servertest.FreeAddress(t)
 	for _, volume := range c.volumes {
 		// A new volume is seldom empty.
-		must(t, os.MkdirAll(filepath.Join(dir, strings.TrimPrefix(volume, "/game/"), "lost+found"), 0o700))
+		testkit.OK(t, os.MkdirAll(filepath.Join(dir, strings.TrimPrefix(volume, "/game/"), "lost+found"), 0o700))
 	}
 	if c.args[0] != "serve" {
 		t.Fatalf("the arguments are %q", c.args)
@@ -61,7 +61,7 @@ func (c container) start(t *testing.T) *servertest.Server {
 func note(t *testing.T, world *client.World) int {
 	t.Helper()
 	var line struct{ Count int }
-	must(t, world.Call(servertest.Context(t), "bank.note", map[string]string{"entry": "visits"}, &line))
+	testkit.OK(t, world.Call(servertest.Context(t), "bank.note", map[string]string{"entry": "visits"}, &line))
 	return line.Count
 }
 
@@ -74,11 +74,11 @@ func checkLoneNode(t *testing.T, c container) {
 	next := t.TempDir()
 	for _, volume := range c.volumes {
 		name := strings.TrimPrefix(volume, "/game/")
-		must(t, os.Rename(filepath.Join(s.Dir, name), filepath.Join(next, name)))
+		testkit.OK(t, os.Rename(filepath.Join(s.Dir, name), filepath.Join(next, name)))
 	}
-	must(t, os.Rename(s.ConfigFile, filepath.Join(next, filepath.Base(s.ConfigFile))))
-	must(t, os.RemoveAll(s.Dir))
-	must(t, os.Rename(next, s.Dir))
+	testkit.OK(t, os.Rename(s.ConfigFile, filepath.Join(next, filepath.Base(s.ConfigFile))))
+	testkit.OK(t, os.RemoveAll(s.Dir))
+	testkit.OK(t, os.Rename(next, s.Dir))
 	s.Restart()
 	if count := note(t, s.Join("town", "main", "bob")); count != 2 {
 		t.Errorf("the count is %d after a stop, not 2", count)
@@ -109,6 +109,6 @@ func checkCluster(t *testing.T, first, second container) {
 func hasMetric(t *testing.T, s *servertest.Server, line string) bool {
 	t.Helper()
 	response, err := servertest.Send(t.Context(), "GET", s.AdminURL+"/metrics", nil, "Authorization", "Bearer "+metricsToken)
-	must(t, err)
+	testkit.OK(t, err)
 	return strings.Contains(response.Body, "\n"+line+"\n")
 }

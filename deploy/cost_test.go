@@ -107,7 +107,7 @@ func BenchmarkMatch(b *testing.B) {
 						return err
 					})
 				}
-				must(b, group.Wait())
+				testkit.OK(b, group.Wait())
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(users)/b.Elapsed().Seconds(), "matches/s")
@@ -156,7 +156,7 @@ func (g *game) fill(worlds int, relayed bool) {
 		for range perWorld {
 			c := &client.Client{URL: door.URL}
 			_, err := c.SignIn(g.b.Context())
-			must(g.b, err)
+			testkit.OK(g.b, err)
 			player := c.World("arena", name)
 			g.b.Cleanup(player.Leave)
 			g.worlds[i] = append(g.worlds[i], player)
@@ -175,14 +175,14 @@ func (g *game) inEachWorld(do func(players []*client.World) error) {
 	for _, players := range g.worlds {
 		group.Go(func() error { return do(players) })
 	}
-	must(g.b, group.Wait())
+	testkit.OK(g.b, group.Wait())
 }
 
 // walk has every player go on walking, each in a direction of their own.
 func (g *game) walk(heading float64) {
 	for _, players := range g.worlds {
 		for i, p := range players {
-			must(g.b, p.SetInput(client.Input{Held: []string{"moveForward"}, Heading: new(heading + float64(i))}))
+			testkit.OK(g.b, p.SetInput(client.Input{Held: []string{"moveForward"}, Heading: new(heading + float64(i))}))
 		}
 	}
 }
@@ -218,10 +218,10 @@ func (g *game) during(do func()) reading {
 func (g *game) total(metric string) (sum float64) {
 	for _, node := range g.nodes {
 		response, err := node.TryAdmin("GET", "/metrics", nil)
-		must(g.b, err)
+		testkit.OK(g.b, err)
 		for _, match := range regexp.MustCompile(`(?m)^`+metric+`(?:\{.*\})? (.*)$`).FindAllStringSubmatch(response.Body, -1) {
 			value, err := strconv.ParseFloat(match[1], 64)
-			must(g.b, err)
+			testkit.OK(g.b, err)
 			sum += value
 		}
 	}
@@ -232,7 +232,7 @@ func (g *game) total(metric string) (sum float64) {
 func cpuTime(b *testing.B, pids ...int) (seconds float64) {
 	const ticksPerSecond = 100
 	all, err := procfs.AllProcs()
-	must(b, err)
+	testkit.OK(b, err)
 	for _, p := range all {
 		stat, err := p.Stat()
 		for _, pid := range pids {

@@ -52,7 +52,7 @@ func (d dockerfile) last(instruction string) string {
 
 func (d dockerfile) list(instruction string) (words []string) {
 	_, rest, _ := strings.Cut(d.last(instruction), "[")
-	must(d.t, json.Unmarshal([]byte("["+rest), &words))
+	testkit.OK(d.t, json.Unmarshal([]byte("["+rest), &words))
 	return words
 }
 
@@ -78,14 +78,14 @@ func (d dockerfile) build(buildArgs ...string) v1.Image {
 		if parts := regexp.MustCompile(`^--from=build (?:--chown=(\S+) )?/out(\S+) (\S+)$`).FindStringSubmatch(arguments); parts != nil {
 			var err error
 			image, err = mutate.AppendLayers(image, layer(t, out+parts[2], parts[3], parts[1]))
-			must(t, err)
+			testkit.OK(t, err)
 		}
 	}
 	image, err := mutate.Config(image, v1.Config{
 		User: d.last("USER"), WorkingDir: d.last("WORKDIR"), Entrypoint: d.list("ENTRYPOINT"), Cmd: d.list("CMD"),
 		Healthcheck: &v1.HealthConfig{Test: append([]string{"CMD"}, d.list("HEALTHCHECK")...)},
 	})
-	must(t, err)
+	testkit.OK(t, err)
 	return image
 }
 
@@ -93,7 +93,7 @@ func (d dockerfile) build(buildArgs ...string) v1.Image {
 func ids(t *testing.T, owner string) (user, group int) {
 	if owner != "" {
 		_, err := fmt.Sscanf(owner, "%d:%d", &user, &group)
-		must(t, err)
+		testkit.OK(t, err)
 	}
 	return user, group
 }
@@ -101,12 +101,12 @@ func ids(t *testing.T, owner string) (user, group int) {
 func layer(t *testing.T, from, to, owner string) v1.Layer {
 	var content bytes.Buffer
 	archive := tar.NewWriter(&content)
-	must(t, fs.WalkDir(os.DirFS(from), ".", func(file string, entry fs.DirEntry, err error) error {
-		must(t, err)
+	testkit.OK(t, fs.WalkDir(os.DirFS(from), ".", func(file string, entry fs.DirEntry, err error) error {
+		testkit.OK(t, err)
 		info, err := entry.Info()
-		must(t, err)
+		testkit.OK(t, err)
 		header, err := tar.FileInfoHeader(info, "")
-		must(t, err)
+		testkit.OK(t, err)
 		header.Name, header.Uname, header.Gname = path.Join(".", to, file), "", ""
 		header.Uid, header.Gid = ids(t, owner)
 		if err := archive.WriteHeader(header); err != nil || entry.IsDir() {
@@ -115,22 +115,22 @@ func layer(t *testing.T, from, to, owner string) v1.Layer {
 		_, err = io.WriteString(archive, read(t, filepath.Join(from, file)))
 		return err
 	}))
-	must(t, archive.Close())
+	testkit.OK(t, archive.Close())
 	return static.NewLayer(content.Bytes(), types.DockerUncompressedLayer)
 }
 
 // unpack saves the image as `docker save` would, and extracts that file.
 func unpack(t *testing.T, image v1.Image) (root string, config v1.Config) {
 	saved, root := filepath.Join(t.TempDir(), "image.tar"), t.TempDir()
-	must(t, tarball.WriteToFile(saved, name.MustParseReference("gameserver:test"), image))
+	testkit.OK(t, tarball.WriteToFile(saved, name.MustParseReference("gameserver:test"), image))
 	loaded, err := tarball.ImageFromPath(saved, nil)
-	must(t, err)
+	testkit.OK(t, err)
 	extract := exec.Command("tar", "--extract", "--numeric-owner", "--directory", root)
 	extract.Stdin = mutate.Extract(loaded)
 	output(t, extract)
-	must(t, os.Chmod(root, 0o755))
+	testkit.OK(t, os.Chmod(root, 0o755))
 	file, err := loaded.ConfigFile()
-	must(t, err)
+	testkit.OK(t, err)
 	return root, file.Config
 }
 
@@ -160,7 +160,7 @@ func TestTheImageRunsAsItsUserWithNothingButItsOwnFiles(t *testing.T) {
 	}
 
 	config := "web: " + page + "\nrecord: {all: true}\n" + read(t, "compose/gameserver.yaml")
-	must(t, os.WriteFile(filepath.Join(root, "game/gameserver.yaml"), []byte(config), 0o644))
+	testkit.OK(t, os.WriteFile(filepath.Join(root, "game/gameserver.yaml"), []byte(config), 0o644))
 	command := strings.Join(append(image.Entrypoint, image.Cmd...), " ")
 	server := inside(strings.Fields(strings.NewReplacer(":7400", players, ":7401", servertest.FreeAddress(t)).Replace(command))...)
 	background(t, server)
@@ -172,8 +172,8 @@ func TestTheImageRunsAsItsUserWithNothingButItsOwnFiles(t *testing.T) {
 	if got := s.Request("GET", "/", nil).Body; got != read(t, "../"+page+"/index.html") {
 		t.Errorf("the game's page is %q", got)
 	}
-	must(t, server.Process.Signal(syscall.SIGTERM))
-	must(t, server.Wait())
+	testkit.OK(t, server.Process.Signal(syscall.SIGTERM))
+	testkit.OK(t, server.Wait())
 	for _, pattern := range []string{"game/data/gameserver.db", "game/recordings/*"} {
 		if found, _ := fs.Glob(os.DirFS(root), pattern); len(found) == 0 {
 			t.Errorf("the server wrote no %s", pattern)

@@ -45,7 +45,7 @@ contexts: [{name: test, context: {cluster: test, user: test}}]
 current-context: test`, a.url, cert, a.token))
 
 	host, port, err := net.SplitHostPort(address)
-	must(t, err)
+	testkit.OK(t, err)
 	background(t, tool(t, nil, "kube-apiserver", "--etcd-servers", etcd, "--bind-address", host, "--advertise-address", host, "--secure-port", port,
 		"--tls-cert-file", cert, "--tls-private-key-file", key, "--token-auth-file", write(t, "tokens", a.token+",test,test,system:masters"),
 		"--service-account-issuer", a.url, "--service-account-key-file", cert, "--service-account-signing-key-file", key,
@@ -58,9 +58,9 @@ current-context: test`, a.url, cert, a.token))
 // send gives status 0 if there is no answer.
 func (a *apiServer) send(method, path string, body any) (status int, answer string) {
 	content, err := json.Marshal(body)
-	must(a.t, err)
+	testkit.OK(a.t, err)
 	request, err := http.NewRequestWithContext(a.t.Context(), method, a.url+path, bytes.NewReader(content))
-	must(a.t, err)
+	testkit.OK(a.t, err)
 	request.Header.Set("Authorization", "Bearer "+a.token)
 	response, err := a.client.Do(request)
 	if err != nil {
@@ -68,7 +68,7 @@ func (a *apiServer) send(method, path string, body any) (status int, answer stri
 	}
 	defer response.Body.Close()
 	content, err = io.ReadAll(response.Body)
-	must(a.t, err)
+	testkit.OK(a.t, err)
 	return response.StatusCode, string(content)
 }
 
@@ -161,17 +161,17 @@ func TestAnAPIServerTakesTheChartThroughItsLife(t *testing.T) {
 	a.addOperatorKind("PrometheusRule")
 
 	for _, v := range []values{nil, {"config": "store: {postgres: '${STORE_URL}'}\n" + defaultConfig(t)}, {"config": clusterConfig(t, "redis")}, everyOption(t)} {
-		must(t, a.tryInstall(v))
+		testkit.OK(t, a.tryInstall(v))
 		if status, answer := a.admitPod(); status != http.StatusCreated {
 			t.Errorf("with %v the pod is refused: %s", v, answer)
 		}
 	}
 	a.do("GET", "/apis/policy/v1/namespaces/games/poddisruptionbudgets/race", nil)
 
-	must(t, a.installAsTheDocsSay())
+	testkit.OK(t, a.installAsTheDocsSay())
 
 	// The server does refuse what is wrong.
-	must(t, a.tryInstall(values{"securityContext": values{"allowPrivilegeEscalation": true}}))
+	testkit.OK(t, a.tryInstall(values{"securityContext": values{"allowPrivilegeEscalation": true}}))
 	if status, answer := a.admitPod(); status != http.StatusForbidden {
 		t.Errorf("a pod that may gain privileges gave %d %s", status, answer)
 	}
@@ -180,7 +180,7 @@ func TestAnAPIServerTakesTheChartThroughItsLife(t *testing.T) {
 	}
 
 	_, err := a.helm("uninstall", "race")
-	must(t, err)
+	testkit.OK(t, err)
 	if claim := a.do("GET", "/api/v1/namespaces/games/persistentvolumeclaims/race", nil); strings.Contains(claim, "deletionTimestamp") {
 		t.Error("the volume with the saves is being deleted")
 	}

@@ -53,23 +53,16 @@ func stores() []storeKind {
 		{"postgres", func(t testing.TB) (string, int) {
 			s := postgrestest.Start(t)
 			pid, err := strconv.Atoi(s.Do(`SELECT split_part(pg_read_file('postmaster.pid'), E'\n', 1)`))
-			must(t, err)
+			testkit.OK(t, err)
 			return s.URL(), pid
 		}},
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
 func read(t testing.TB, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	must(t, err)
+	testkit.OK(t, err)
 	return string(data)
 }
 
@@ -77,7 +70,7 @@ func read(t testing.TB, path string) string {
 func write(t testing.TB, name, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	must(t, os.WriteFile(path, []byte(text), 0o600))
+	testkit.OK(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
@@ -90,7 +83,7 @@ func documents[T any](t testing.TB, text string) (all []T) {
 		if errors.Is(err, io.EOF) {
 			return all
 		}
-		must(t, err)
+		testkit.OK(t, err)
 		all = append(all, document)
 	}
 }
@@ -125,7 +118,7 @@ func try(cmd *exec.Cmd) (string, error) {
 func output(t testing.TB, cmd *exec.Cmd) string {
 	t.Helper()
 	printed, err := try(cmd)
-	must(t, err)
+	testkit.OK(t, err)
 	return printed
 }
 
@@ -134,7 +127,7 @@ func background(t testing.TB, cmd *exec.Cmd) {
 	t.Helper()
 	var log bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &log, &log
-	must(t, cmd.Start())
+	testkit.OK(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill() // it may have exited
 		_ = cmd.Wait()         // it reports the signal

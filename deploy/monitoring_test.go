@@ -65,7 +65,7 @@ func startPrometheus(t *testing.T, s *servertest.Server) prometheus {
 		t.Fatalf("%s no longer has %s", file, lookUp)
 	}
 	rules, err := filepath.Abs(alertsFile)
-	must(t, err)
+	testkit.OK(t, err)
 	config := strings.NewReplacer(
 		lookUp, "static_configs: [{targets: ['"+strings.TrimPrefix(s.AdminURL, "http://")+"']}]",
 		"/run/secrets/metrics_token", write(t, "token", metricsToken), "alerts.yaml", rules, "15s", "1s",
@@ -168,7 +168,7 @@ webhooks:
 	}
 
 	var d dashboard
-	must(t, json.Unmarshal([]byte(read(t, "chart/monitoring/dashboard.json")), &d))
+	testkit.OK(t, json.Unmarshal([]byte(read(t, "chart/monitoring/dashboard.json")), &d))
 	fill := strings.NewReplacer("$job", "gameserver", "$instance", ".*", "$kind", ".*", "$__rate_interval", "5m").Replace
 	for _, variable := range d.Templating.List {
 		if variable.Type == "query" {

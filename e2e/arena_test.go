@@ -16,15 +16,15 @@ func startArena(t *testing.T) *servertest.Server {
 	t.Helper()
 	const sample, rules = "../examples/arena/", "warm_up: 3s, round_time: 3m, score_to_win: 30, bot_damage: 20"
 	config, err := os.ReadFile(sample + "gameserver.yaml")
-	must(t, err)
+	testkit.OK(t, err)
 	if !strings.Contains(string(config), rules) {
 		t.Fatalf("the sample's config lacks %q", rules)
 	}
 	dir := t.TempDir()
-	must(t, os.CopyFS(dir+"/web", os.DirFS(sample+"web")))
+	testkit.OK(t, os.CopyFS(dir+"/web", os.DirFS(sample+"web")))
 	level, err := os.ReadFile(sample + "yard.tmx")
-	must(t, err)
-	must(t, os.WriteFile(dir+"/yard.tmx", level, 0o600))
+	testkit.OK(t, err)
+	testkit.OK(t, os.WriteFile(dir+"/yard.tmx", level, 0o600))
 	return servertest.Start(t, servertest.Options{
 		Program: programs.Build(t, "examples/arena"), Dir: dir,
 		Config: strings.Replace(string(config), rules, "warm_up: 100ms, round_time: 1h, score_to_win: 9999, bot_damage: 0", 1),

@@ -47,16 +47,16 @@ func startCards(t *testing.T) *cardsGame {
 	g := &cardsGame{t: t, resultFile: filepath.Join(t.TempDir(), "results")}
 	program, receiverProgram := programs.Build(t, "examples/cards"), programs.Build(t, "examples/cards/receiver")
 	results, err := os.Create(g.resultFile)
-	must(t, err)
+	testkit.OK(t, err)
 	defer results.Close()
 	g.receiver = servertest.FreeAddress(t)
 	receiver := exec.CommandContext(t.Context(), receiverProgram, "--listen", g.receiver)
 	receiver.Stdout = results
-	must(t, receiver.Start())
+	testkit.OK(t, receiver.Start())
 	t.Cleanup(func() { _ = receiver.Wait() }) // The test's context has killed it.
 
 	dir := t.TempDir()
-	must(t, os.CopyFS(filepath.Join(dir, "web"), os.DirFS("../examples/cards/web")))
+	testkit.OK(t, os.CopyFS(filepath.Join(dir, "web"), os.DirFS("../examples/cards/web")))
 	g.Server = servertest.Start(t, servertest.Options{Program: program, Dir: dir, Config: g.config("3600")})
 	return g
 }
@@ -65,7 +65,7 @@ func startCards(t *testing.T) *cardsGame {
 func (g *cardsGame) config(turnSeconds string) string {
 	g.t.Helper()
 	file, err := os.ReadFile("../examples/cards/gameserver.yaml")
-	must(g.t, err)
+	testkit.OK(g.t, err)
 	config := string(file)
 	for old, replacement := range map[string]string{
 		"turn_seconds: 15": "turn_seconds: " + turnSeconds, "result_seconds: 5": "result_seconds: 0.5", "127.0.0.1:7410": g.receiver,
@@ -133,7 +133,7 @@ func (g *cardsGame) enter(name string, encoding transports.Encoding) *cardsPlaye
 	}
 	var err error
 	p.user, err = c.LoginGuest(servertest.Context(g.t))
-	must(g.t, err)
+	testkit.OK(g.t, err)
 	p.client, p.World = c, g.Enter(c.World("lobby", "main"))
 	call[struct{}](g.t, p.World, "matchmaker.enter", map[string]any{"labels": map[string]string{"name": name}})
 	return p
@@ -196,7 +196,7 @@ func TestCardsWholeMatch(t *testing.T) {
 	players := [2]*cardsPlayer{ann, bob}
 	for _, p := range players {
 		next, err := p.client.Follow(servertest.Context(t), p.World)
-		must(t, err)
+		testkit.OK(t, err)
 		p.Leave()
 		p.World = g.Enter(next)
 	}
@@ -206,7 +206,7 @@ func TestCardsWholeMatch(t *testing.T) {
 	t.Log("a stranger can neither find the match, enter it nor make one")
 	stranger := &client.Client{URL: g.URL}
 	_, err := stranger.LoginGuest(servertest.Context(t))
-	must(t, err)
+	testkit.OK(t, err)
 	if listed, err := stranger.WorldsOfKind(servertest.Context(t), "match"); err != nil || len(listed) > 0 {
 		t.Errorf("the public matches are %v, %v", listed, err)
 	}

@@ -38,7 +38,7 @@ func aboutBank(t *testing.T, world *client.World) (about bank.About) {
 		err = world.Call(servertest.Context(t), "bank.about", nil, &about)
 		return !overloaded(err)
 	})
-	must(t, err)
+	testkit.OK(t, err)
 	return about
 }
 
@@ -66,7 +66,7 @@ func TestFiftyKillsOfAChildLoseNothing(t *testing.T) {
 	for range 50 {
 		pid := aboutBank(t, observer).PID
 		depositors.awaitRandomMoment()
-		must(t, syscall.Kill(pid, syscall.SIGKILL))
+		testkit.OK(t, syscall.Kill(pid, syscall.SIGKILL))
 		testkit.Eventually(t, "another child answers", func() bool { return aboutBank(t, observer).PID != pid })
 	}
 	depositors.audit(coins)
@@ -89,7 +89,7 @@ func TestFrozenChildIsReplaced(t *testing.T) {
 	s := startWithChild(t, "kinds: {town: {plugins: [{name: bank, command: [./bank]}, {name: relay}]}}")
 	depositors, ann := startDepositors(t, s, withoutKeys), s.Join("town", "a", "ann")
 	frozen := aboutBank(t, ann).PID
-	must(t, syscall.Kill(frozen, syscall.SIGSTOP))
+	testkit.OK(t, syscall.Kill(frozen, syscall.SIGSTOP))
 	awaitProcessEnd(t, frozen)
 	depositors.audit(coins)
 	depositors.checkNobodyDropped()
@@ -100,9 +100,9 @@ func TestOtherPluginsGoOnBesideAFrozenChild(t *testing.T) {
 	s := startWithChild(t, "kinds: {town: {plugins: [{name: bank, command: [./bank], freeze_timeout: 1h, config: {busy: true}}, {name: motion}]}}")
 	ann := s.Join("town", "a", "ann")
 	child := aboutBank(t, ann).PID
-	must(t, syscall.Kill(child, syscall.SIGSTOP))
+	testkit.OK(t, syscall.Kill(child, syscall.SIGSTOP))
 	walkAway(t, ann)
-	must(t, syscall.Kill(child, syscall.SIGCONT))
+	testkit.OK(t, syscall.Kill(child, syscall.SIGCONT))
 	if now := aboutBank(t, ann).PID; now != child {
 		t.Errorf("child %d was replaced by %d", child, now)
 	}
@@ -115,10 +115,10 @@ func TestNoChildOutlivesAKilledServer(t *testing.T) {
   city: {plugins: [{name: bank, process: true, freeze_timeout: 1h}]}`)
 	pids := []int{aboutBank(t, s.Join("town", "a", "ann")).PID, aboutBank(t, s.Join("city", "a", "ann")).PID, 0}
 	text, err := os.ReadFile(filepath.Join(s.Dir, "grandchild"))
-	must(t, err)
+	testkit.OK(t, err)
 	_, err = fmt.Sscan(string(text), &pids[2])
-	must(t, err)
-	must(t, syscall.Kill(pids[1], syscall.SIGSTOP))
+	testkit.OK(t, err)
+	testkit.OK(t, syscall.Kill(pids[1], syscall.SIGSTOP))
 	s.Kill()
 	for _, pid := range pids {
 		awaitProcessEnd(t, pid)
@@ -133,12 +133,12 @@ func TestWatchReloadsAChangedProgram(t *testing.T) {
 
 	// A compiler's output is there before it is whole.
 	next, err := os.Open(programs.Bank(t, 2))
-	must(t, err)
+	testkit.OK(t, err)
 	defer next.Close()
 	start, err := io.ReadAll(io.LimitReader(next, 10))
-	must(t, err)
+	testkit.OK(t, err)
 	half := filepath.Join(s.Dir, "half")
-	must(t, os.WriteFile(half, start, 0o700))
+	testkit.OK(t, os.WriteFile(half, start, 0o700))
 	s.Deploy("bank", half)
 	s.AwaitLog("the old one goes on")
 
@@ -151,7 +151,7 @@ func TestWatchReloadsAChangedProgram(t *testing.T) {
 func TestEveryBuiltInRunsInAChild(t *testing.T) {
 	t.Parallel()
 	bundle, err := filepath.Abs("../builtin/dialogue/testdata/inn.patterc")
-	must(t, err)
+	testkit.OK(t, err)
 	s := startGame(t, `kinds: {town: {plugins: [
   {name: motion, process: true}, {name: objectsim, process: true}, {name: visibility, process: true, config: {radius: 1, margin: 0}},
   {name: relay, process: true}, {name: save, process: true, config: {player_commands: true}},
@@ -170,7 +170,7 @@ func TestEveryBuiltInRunsInAChild(t *testing.T) {
 	call[any](t, ann, "save.checkpoint", nil)
 
 	for _, pid := range pids {
-		must(t, syscall.Kill(pid, syscall.SIGKILL))
+		testkit.OK(t, syscall.Kill(pid, syscall.SIGKILL))
 	}
 	call[any](t, ann, "dialogue.advance", map[string]string{"flow": "talk"})
 	call[any](t, ann, "objectsim.unregister", map[string]int{"id": object.ID})

@@ -151,3 +151,14 @@ func (ds *depositors) checkNobodyDropped() {
 		}
 	}
 }
+
+// auditAfterRestart kills the server, and checks that every acknowledged deposit was stored.
+func (ds *depositors) auditAfterRestart(s *servertest.Server, balance func(*client.World) int) {
+	ds.t.Helper()
+	s.Restart()
+	for _, d := range ds.all {
+		if got := balance(s.Join("town", d.world.Status().Name, d.user)); got != int(d.acked.Load()) {
+			ds.t.Errorf("after a kill, %s has %d coins of %d", d.user, got, d.acked.Load())
+		}
+	}
+}

@@ -8,12 +8,13 @@ import (
 	"github.com/gameserver/gameserver/builtin/dialogue"
 	"github.com/gameserver/gameserver/builtin/dialogue/patter"
 	"github.com/gameserver/gameserver/e2e/internal/bank"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
 
 func TestLivePropertyInAChildAndInReplay(t *testing.T) {
 	bundle, err := filepath.Abs("../builtin/dialogue/testdata/gate.patterc")
-	must(t, err)
+	testkit.OK(t, err)
 	config := fmt.Sprintf(`kinds:
   town:
     tick_rate: 50

@@ -32,7 +32,7 @@ func TestEveryEarlierStoreOpens(t *testing.T) {
 		writeFixture(t, filepath.Join(storesDir, *addStore+".db.gz"))
 	}
 	fixtures, err := os.ReadDir(storesDir)
-	must(t, err)
+	testkit.OK(t, err)
 	for _, fixture := range fixtures {
 		t.Run(fixture.Name(), func(t *testing.T) {
 			checkFixtureState(t, serverOnFixture(t, fixture.Name()))
@@ -58,27 +58,27 @@ func writeFixture(t *testing.T, path string) {
 	}
 
 	content, err := os.ReadFile(filepath.Join(s.Dir, "data", "gameserver.db"))
-	must(t, err)
+	testkit.OK(t, err)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	must(t, err)
+	testkit.OK(t, err)
 	packer := gzip.NewWriter(file)
 	_, err = packer.Write(content)
-	must(t, err)
-	must(t, packer.Close())
-	must(t, file.Close())
+	testkit.OK(t, err)
+	testkit.OK(t, packer.Close())
+	testkit.OK(t, file.Close())
 }
 
 func serverOnFixture(t *testing.T, name string) *servertest.Server {
 	t.Helper()
 	packed, err := os.ReadFile(filepath.Join(storesDir, name))
-	must(t, err)
+	testkit.OK(t, err)
 	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
-	must(t, err)
+	testkit.OK(t, err)
 	content, err := io.ReadAll(unpacker)
-	must(t, err)
+	testkit.OK(t, err)
 	s := servertest.New(t, servertest.Options{Program: programs.Game(t), Config: fixtureConfig})
-	must(t, os.Mkdir(filepath.Join(s.Dir, "data"), 0o700))
-	must(t, os.WriteFile(filepath.Join(s.Dir, "data", "gameserver.db"), content, 0o600))
+	testkit.OK(t, os.Mkdir(filepath.Join(s.Dir, "data"), 0o700))
+	testkit.OK(t, os.WriteFile(filepath.Join(s.Dir, "data", "gameserver.db"), content, 0o600))
 	return s
 }
 
@@ -117,8 +117,8 @@ func checkFixtureKeys(t *testing.T, s *servertest.Server) {
 	renewed := regexp.MustCompile(`("expires": ?")\d{4}`).ReplaceAllString(runSaves(t, s, "export"), "${1}2400")
 	renewed = regexp.MustCompile(`("(?:expires|t)": ?)\d{10}`).ReplaceAllString(renewed, "${1}13569465600")
 	backup := filepath.Join(s.Dir, "backup.json")
-	must(t, os.WriteFile(backup, []byte(renewed), 0o600))
-	must(t, os.RemoveAll(filepath.Join(s.Dir, "data")))
+	testkit.OK(t, os.WriteFile(backup, []byte(renewed), 0o600))
+	testkit.OK(t, os.RemoveAll(filepath.Join(s.Dir, "data")))
 	runSaves(t, s, "import", backup)
 	s.Restart()
 	ann := s.Join("town", "a", "ann")

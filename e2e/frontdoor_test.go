@@ -28,7 +28,7 @@ func walkAway(t *testing.T, world *client.World) {
 	t.Helper()
 	bodies := client.NewTable[walker](world, "motion.bodies")
 	from, _ := bodies.Get(world.Status().User)
-	must(t, world.SetInput(client.Input{Held: []string{"moveForward"}}))
+	testkit.OK(t, world.SetInput(client.Input{Held: []string{"moveForward"}}))
 	testkit.Eventually(t, "the player walks", func() bool {
 		at, _ := bodies.Get(world.Status().User)
 		return math.Hypot(at.X-from.X, at.Z-from.Z) > 0.5
@@ -40,8 +40,8 @@ func folderOf(t *testing.T, files map[string]string) string {
 	t.Helper()
 	dir := t.TempDir()
 	for name, content := range files {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+		testkit.OK(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		testkit.OK(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 	return dir
 }
@@ -66,7 +66,7 @@ func TestCheckPrintsDefaultsAndMasksSecrets(t *testing.T) {
 		Listen string
 		Kinds  map[string]map[string]any
 	}
-	must(t, json.Unmarshal([]byte(result.Stdout), &effective))
+	testkit.OK(t, json.Unmarshal([]byte(result.Stdout), &effective))
 	if result.Code != 0 || effective.Listen != "127.0.0.1:7400" || effective.Kinds["town"]["tick_rate"] != 20.0 || strings.Contains(result.Stdout, servertest.JWTSecret) {
 		t.Errorf("got %+v", result)
 	}
@@ -150,7 +150,7 @@ func TestGuestOutlivesARestartOnAGeneratedSecret(t *testing.T) {
 	s := startGame(t, "auth: {guests: true}\n"+plainTown)
 	c := client.Client{URL: s.URL}
 	_, err := c.LoginGuest(servertest.Context(t))
-	must(t, err)
+	testkit.OK(t, err)
 	depositOnce(t, s.Enter(c.World("town", "a")), "first", 4)
 	s.Restart()
 	if got := coins(s.Enter(c.World("town", "a"))); got != 4 {
@@ -167,13 +167,13 @@ func TestOnlyListedOriginsGetIn(t *testing.T) {
 		guest := s.Request("POST", "/v1/auth/guest", nil, "Origin", origin)
 		connection := s.Request("POST", "/v1/worlds/town/a/connections", join, "Origin", origin)
 		request, err := http.NewRequestWithContext(servertest.Context(t), http.MethodGet, s.URL+"/v1/worlds/town/a/ws", nil)
-		must(t, err)
+		testkit.OK(t, err)
 		request.Header.Set("Origin", origin)
 		for i := 0; i < len(upgrade); i += 2 {
 			request.Header.Set(upgrade[i], upgrade[i+1])
 		}
 		socket, err := http.DefaultClient.Do(request)
-		must(t, err)
+		testkit.OK(t, err)
 		socket.Body.Close()
 
 		got := fmt.Sprint(guest.Status, connection.Status, socket.StatusCode, guest.Header.Get("Access-Control-Allow-Origin") == origin)
@@ -189,7 +189,7 @@ func TestBothListenersSpeakTLS(t *testing.T) {
 	lender := httptest.NewTLSServer(nil)
 	defer lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
-	must(t, err)
+	testkit.OK(t, err)
 	dir := folderOf(t, map[string]string{
 		"cert.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})),
 		"key.pem":  string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
@@ -201,7 +201,7 @@ func TestBothListenersSpeakTLS(t *testing.T) {
 		depositOnce(t, s.Enter(c.World("town", "a")), name, 1)
 	}
 	response, err := lender.Client().Get(s.AdminURL + "/v1/worlds")
-	must(t, err)
+	testkit.OK(t, err)
 	response.Body.Close()
 	if response.TLS == nil || response.StatusCode != http.StatusUnauthorized || !strings.HasPrefix(s.URL, "https://") {
 		t.Errorf("players are at %s, and %s gave %s", s.URL, s.AdminURL, response.Status)
@@ -248,7 +248,7 @@ func TestGoClientPlaysOnAcrossRestarts(t *testing.T) {
 	} {
 		c.Token = s.Token(user)
 		world, err := c.Match(servertest.Context(t), "town")
-		must(t, err)
+		testkit.OK(t, err)
 		worlds = append(worlds, s.Enter(world))
 	}
 	for round, stop := range []func(){func() {}, s.Term, s.Kill} {

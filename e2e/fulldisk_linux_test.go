@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gameserver/gameserver/e2e/internal/bank"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
 
@@ -15,9 +16,9 @@ import (
 func fillDisk(t *testing.T, s *servertest.Server) (free func()) {
 	t.Helper()
 	var before unix.Rlimit
-	must(t, unix.Prlimit(s.PID(), unix.RLIMIT_FSIZE, nil, &before))
-	must(t, unix.Prlimit(s.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 8192, Max: before.Max}, nil))
-	return func() { must(t, unix.Prlimit(s.PID(), unix.RLIMIT_FSIZE, &before, nil)) }
+	testkit.OK(t, unix.Prlimit(s.PID(), unix.RLIMIT_FSIZE, nil, &before))
+	testkit.OK(t, unix.Prlimit(s.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 8192, Max: before.Max}, nil))
+	return func() { testkit.OK(t, unix.Prlimit(s.PID(), unix.RLIMIT_FSIZE, &before, nil)) }
 }
 
 func TestPlayGoesOnWhileTheDiskIsFull(t *testing.T) {

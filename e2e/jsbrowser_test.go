@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/browsertest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
@@ -44,7 +45,7 @@ func startBehindProxy(t *testing.T) (*servertest.Server, *moodyProxy) {
 	t.Cleanup(site.Close)
 	server := startGame(t, fmt.Sprintf("origins: [%q]\n%s", site.URL, strings.Replace(jsClientConfig, "10m", "50ms", 1)))
 	upstream, err := url.Parse(server.URL)
-	must(t, err)
+	testkit.OK(t, err)
 	forward := httputil.NewSingleHostReverseProxy(upstream)
 	forward.ErrorLog = log.New(io.Discard, "", 0)
 	pages.Handle("/v1/client/", forward)

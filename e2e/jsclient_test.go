@@ -34,8 +34,8 @@ func TestJSClientInNode(t *testing.T) {
 			var complaints bytes.Buffer
 			script.Stderr = &complaints
 			requests, err := script.StdoutPipe()
-			must(t, err)
-			must(t, script.Start())
+			testkit.OK(t, err)
+			testkit.OK(t, script.Start())
 
 			last := ""
 			for lines := bufio.NewScanner(requests); lines.Scan(); {

@@ -20,7 +20,7 @@ func jsAuthor(t *testing.T) *newcomer {
 	t.Helper()
 	testkit.Need(t, "Node.js 20 or later, with npm", "npm")
 	n, bin := &newcomer{gameserver: programs.Game(t)}, t.TempDir()
-	must(t, os.Symlink(n.gameserver, filepath.Join(bin, "gameserver")))
+	testkit.OK(t, os.Symlink(n.gameserver, filepath.Join(bin, "gameserver")))
 	n.env = []string{
 		"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"), "npm_config_cache=" + t.TempDir(),
 		"npm_config_offline=true", "npm_config_audit=false", "npm_config_fund=false", "npm_config_update_notifier=false",
@@ -32,8 +32,8 @@ func jsAuthor(t *testing.T) *newcomer {
 // replaceFile changes a file at once, as a deployment does.
 func replaceFile(t *testing.T, path, text string) {
 	t.Helper()
-	must(t, os.WriteFile(path+".next", []byte(text), 0o600))
-	must(t, os.Rename(path+".next", path))
+	testkit.OK(t, os.WriteFile(path+".next", []byte(text), 0o600))
+	testkit.OK(t, os.Rename(path+".next", path))
 }
 
 func TestJavaScriptPluginSurvivesFiftyKillsAndTwentyReloads(t *testing.T) {
@@ -54,7 +54,7 @@ func TestJavaScriptPluginSurvivesFiftyKillsAndTwentyReloads(t *testing.T) {
 		old := aboutBank(t, observer)
 		depositors.awaitRandomMoment()
 		if i%7 >= 2 {
-			must(t, syscall.Kill(old.PID, syscall.SIGKILL))
+			testkit.OK(t, syscall.Kill(old.PID, syscall.SIGKILL))
 		} else {
 			if i == 35 {
 				replaceFile(t, program, strings.Replace(source, `Number("1")`, `Number("2")`, 1))
@@ -73,13 +73,7 @@ func TestJavaScriptPluginSurvivesFiftyKillsAndTwentyReloads(t *testing.T) {
 		t.Errorf("a profile stored by version 1 has %d coins", got)
 	}
 
-	s.Restart()
-	for _, d := range depositors.all {
-		if got := coinsInWallet(s.Join("town", d.world.Status().Name, d.user)); got != int(d.acked.Load()) {
-			t.Errorf("after the server is killed, %s has %d coins of %d", d.user, got, d.acked.Load())
-		}
-		t.Log(d.user, "made", d.acked.Load(), "deposits")
-	}
+	depositors.auditAfterRestart(s, coinsInWallet)
 }
 
 func TestJavaScriptStarter(t *testing.T) {

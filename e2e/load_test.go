@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver/internal/cli/load"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
 
@@ -30,24 +31,24 @@ func loadUntil(t *testing.T, args []string, reached func(), patterns ...string) 
 	command := exec.CommandContext(servertest.Context(t), program, append([]string{"load", "--ramp=0", "--duration=0", "--timeout=1m"}, args...)...)
 	command.Stdout = &stdout
 	stderr, err := command.StderrPipe()
-	must(t, err)
-	must(t, command.Start())
+	testkit.OK(t, err)
+	testkit.OK(t, command.Start())
 	for lines := bufio.NewScanner(stderr); lines.Scan(); {
 		t.Log(lines.Text())
 		if len(patterns) > 0 && regexp.MustCompile(patterns[0]).MatchString(lines.Text()) {
 			reached()
 			if patterns = patterns[1:]; len(patterns) == 0 {
-				must(t, command.Process.Signal(os.Interrupt))
+				testkit.OK(t, command.Process.Signal(os.Interrupt))
 			}
 		}
 	}
-	must(t, command.Wait())
+	testkit.OK(t, command.Wait())
 	return stdout.String()
 }
 
 func parseLoadReport(t *testing.T, text string) (report load.Report) {
 	t.Helper()
-	must(t, json.Unmarshal([]byte(text), &report))
+	testkit.OK(t, json.Unmarshal([]byte(text), &report))
 	return report
 }
 

@@ -22,13 +22,6 @@ func startGame(t *testing.T, config string) *servertest.Server {
 	return servertest.Start(t, servertest.Options{Program: programs.Game(t), Config: config})
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // call runs a command that must succeed.
 func call[Out any](t *testing.T, world *client.World, command string, input any) (out Out) {
 	t.Helper()

@@ -47,7 +47,7 @@ func readNginxPage(t *testing.T) string { return readStarterFile(t, "..", "docs"
 
 func startManualsNginx(t *testing.T, page string, s *servertest.Server) manualsNginx {
 	dir, game, admin := t.TempDir(), servertest.FreeAddress(t), servertest.FreeAddress(t)
-	must(t, os.Mkdir(filepath.Join(dir, "certs"), 0o700))
+	testkit.OK(t, os.Mkdir(filepath.Join(dir, "certs"), 0o700))
 	trust := &tls.Config{RootCAs: x509.NewCertPool()}
 	trust.RootCAs.AddCert(testkit.WriteCertificate(t, filepath.Join(dir, "certs", "fullchain.pem"), filepath.Join(dir, "certs", "privkey.pem")))
 	sites := strings.NewReplacer(
@@ -64,7 +64,7 @@ func startManualsNginx(t *testing.T, page string, s *servertest.Server) manualsN
 func (n manualsNginx) send(t *testing.T, from, method, url string, headers ...string) string {
 	t.Helper()
 	request, err := http.NewRequestWithContext(servertest.Context(t), method, url, nil)
-	must(t, err)
+	testkit.OK(t, err)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
@@ -72,10 +72,10 @@ func (n manualsNginx) send(t *testing.T, from, method, url string, headers ...st
 	transport := &http.Transport{DialContext: dialer.DialContext, TLSClientConfig: n.trust.Clone(), ForceAttemptHTTP2: true}
 	defer transport.CloseIdleConnections()
 	response, err := transport.RoundTrip(request)
-	must(t, err)
+	testkit.OK(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	must(t, err)
+	testkit.OK(t, err)
 	return fmt.Sprint(response.Proto, " ", response.StatusCode, " ", string(body))
 }
 

@@ -16,7 +16,7 @@ func TestIdleSocketsLeaveFilesForPlayersOperatorsAndChildren(t *testing.T) {
 	t.Parallel()
 	limited := filepath.Join(t.TempDir(), "limited")
 	script := fmt.Sprintf("#!%s\nulimit -n 128 && exec \"$PROGRAM\" \"$@\"\n", testkit.Need(t, "a POSIX shell", "sh"))
-	must(t, os.WriteFile(limited, []byte(script), 0o700))
+	testkit.OK(t, os.WriteFile(limited, []byte(script), 0o700))
 	s := servertest.Start(t, servertest.Options{
 		Program: limited, Env: []string{"PROGRAM=" + programs.Game(t)},
 		Config: "limits: {join_timeout: 1h}\nkinds: {arena: {plugins: [{name: relay, process: true}]}}",
@@ -25,7 +25,7 @@ func TestIdleSocketsLeaveFilesForPlayersOperatorsAndChildren(t *testing.T) {
 	for _, url := range []string{s.URL, s.AdminURL} {
 		for range 160 {
 			socket, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
-			must(t, err)
+			testkit.OK(t, err)
 			t.Cleanup(func() { socket.Close() })
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/redistest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
@@ -57,7 +58,7 @@ func TestTheChecksTryWhatAStartWouldRun(t *testing.T) {
 		s.SetConfig(store + marketTown)
 		kept, _ := filepath.Glob(filepath.Join(s.Dir, ".market.kept-*"))
 		for _, path := range kept {
-			must(t, os.Remove(path))
+			testkit.OK(t, os.Remove(path))
 		}
 		checkAllRefuse(t, s, "was rolled back", ".market.kept-", "Put the earlier program, or a new one, in that file")
 		s.Deploy("market", programs.Market(t, 1))
@@ -103,12 +104,12 @@ func TestAReleaseNeverDropsLiveSettings(t *testing.T) {
 	refused("rollback", "cost")
 	s.Admin("POST", marketAPI+"rollback", `{"settings": {"town": {"price": 9}}}`, nil)
 	audit, err := s.TryAdmin("GET", "/v1/audit", nil)
-	must(t, err)
+	testkit.OK(t, err)
 	checkMentions(t, audit.Body, `{\"town\":{\"price\":9}}`)
 	s.Restart()
 	checkPrice(t, s, "1", 9)
 	shown, err := s.TryAdmin("GET", settings, nil)
-	must(t, err)
+	testkit.OK(t, err)
 	checkMentions(t, shown.Body, `"version":3`, `"by":"test","settings":{"cost":8}`)
 }
 

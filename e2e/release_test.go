@@ -220,7 +220,7 @@ func TestADryRunGivesWayToARealChange(t *testing.T) {
 	call[struct{}](t, s.Join("town", "a", "ann"), "market.stock", nil)
 	s.Admin("DELETE", "/v1/worlds/town/a", nil, nil)
 	gate := filepath.Join(s.Dir, "gate")
-	must(t, os.WriteFile(gate, nil, 0o600))
+	testkit.OK(t, os.WriteFile(gate, nil, 0o600))
 	tried := make(chan servertest.Response)
 	go func() {
 		answer, _ := s.TryAdmin("POST", marketAPI+"reload?dry_run=true", nil)
@@ -229,7 +229,7 @@ func TestADryRunGivesWayToARealChange(t *testing.T) {
 	s.AwaitLog("waiting at the gate")
 	testkit.Eventually(t, "the settings change", func() bool {
 		answer, _ := s.TryAdmin("PUT", settings, `{"settings": {"price": 7}}`)
-		must(t, os.RemoveAll(gate)) // A world that is being loaded is not interrupted.
+		testkit.OK(t, os.RemoveAll(gate)) // A world that is being loaded is not interrupted.
 		return answer.Status == 200
 	})
 	checkMentions(t, (<-tried).Body, "conflict", "given up")
@@ -280,10 +280,10 @@ func TestLiveSettings(t *testing.T) {
 	buyAt(7)
 
 	shown, err := s.TryAdmin("GET", settings, nil)
-	must(t, err)
+	testkit.OK(t, err)
 	checkMentions(t, shown.Body, `"version":3`, `"defaults":{"price":2}`, `"config":{"price":3}`, `"settings":{"price":7}`, `"by":"test"`, `"type":"integer"`)
 	audit, err := s.TryAdmin("GET", "/v1/audit", nil)
-	must(t, err)
+	testkit.OK(t, err)
 	checkMentions(t, audit.Body, "revert-settings", `version 3: {\"price\":7}`)
 
 	s.Term()

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver/e2e/internal/bank"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
 
@@ -52,12 +53,7 @@ func TestTwentyReloadsLoseNothing(t *testing.T) {
 		t.Errorf("a profile stored by version 1 has %d coins", got)
 	}
 
-	s.Restart()
-	for _, d := range depositors.all {
-		if got := coinsInWallet(s.Join("town", d.world.Status().Name, d.user)); got != int(d.acked.Load()) {
-			t.Errorf("after a kill, %s has %d coins of %d", d.user, got, d.acked.Load())
-		}
-	}
+	depositors.auditAfterRestart(s, coinsInWallet)
 }
 
 func TestFailedReloadLeavesTheOldOneRunning(t *testing.T) {
@@ -73,7 +69,7 @@ func TestFailedReloadLeavesTheOldOneRunning(t *testing.T) {
 	} {
 		s.Deploy("bank", program)
 		response, err := s.TryAdmin("POST", reloadBank, nil)
-		must(t, err)
+		testkit.OK(t, err)
 		if response.Status < 400 {
 			t.Fatalf("reloading %s gave %d", program, response.Status)
 		}
@@ -123,7 +119,7 @@ func TestAReloadIsForAllItsKindsOrNone(t *testing.T) {
 func refusal(t *testing.T, s *servertest.Server, method, path string, body any) string {
 	t.Helper()
 	response, err := s.TryAdmin(method, path, body)
-	if must(t, err); response.Status < 400 {
+	if testkit.OK(t, err); response.Status < 400 {
 		t.Fatalf("%s %s gave %d: %s", method, path, response.Status, response.Body)
 	}
 	return response.Body
@@ -147,7 +143,7 @@ func TestWithNoWayBackTheNewProgramStays(t *testing.T) {
 	checkMentions(t, refusal(t, s, "POST", reloadBank, nil), inTheWay)
 
 	killed := aboutBank(t, ann).PID
-	must(t, syscall.Kill(killed, syscall.SIGKILL))
+	testkit.OK(t, syscall.Kill(killed, syscall.SIGKILL))
 	if now := aboutBank(t, ann); now.PID == killed || now.Version != "2" {
 		t.Errorf("after a kill, %+v answers", now)
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver/e2e/internal/bank"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
 
@@ -18,7 +19,7 @@ func purseTown(t *testing.T) string {
 
 func declareTable(t *testing.T, s *servertest.Server, table string) {
 	t.Helper()
-	must(t, os.WriteFile(filepath.Join(s.Dir, "table"), []byte(table), 0o600))
+	testkit.OK(t, os.WriteFile(filepath.Join(s.Dir, "table"), []byte(table), 0o600))
 }
 
 func checkEarns(t *testing.T, s *servertest.Server, want int) {
@@ -47,7 +48,7 @@ func TestARenamedTableIsRefusedUntilCarriedOverOrLeft(t *testing.T) {
 	reload := func(table string) servertest.Response {
 		declareTable(t, s, table)
 		response, err := s.TryAdmin("POST", "/v1/plugins/bank/reload", nil)
-		must(t, err)
+		testkit.OK(t, err)
 		return response
 	}
 

@@ -60,14 +60,14 @@ func killRecordedChild(t *testing.T, s *servertest.Server, name string) {
 		t.Fatalf("%s has no process", name)
 	}
 	process, err := os.FindProcess(old)
-	must(t, err)
-	must(t, process.Kill())
+	testkit.OK(t, err)
+	testkit.OK(t, process.Kill())
 	testkit.Eventually(t, name+" is back", func() bool { now := pid(); return now != old && now != 0 })
 }
 
 func TestRecordingOfEveryBuiltinSurvivesKills(t *testing.T) {
 	bundle, err := filepath.Abs("../builtin/dialogue/testdata/inn.patterc")
-	must(t, err)
+	testkit.OK(t, err)
 	config := fmt.Sprintf(`kinds:
   town:
     tick_rate: 50
@@ -85,7 +85,7 @@ func TestRecordingOfEveryBuiltinSurvivesKills(t *testing.T) {
 	type object = map[string]any
 	play := func(user string) *client.World {
 		p := s.Join("town", "a", user)
-		must(t, p.SetInput(client.Input{Held: []string{"moveForward"}, Heading: new(0.0)}))
+		testkit.OK(t, p.SetInput(client.Input{Held: []string{"moveForward"}, Heading: new(0.0)}))
 		call[any](t, p, "objectsim.register", object{})
 		call[any](t, p, "dialogue.open", object{"flow": "f"})
 		call[any](t, p, "dialogue.advance", object{"flow": "f"})
@@ -123,13 +123,13 @@ func TestRecordingOfEveryBuiltinSurvivesKills(t *testing.T) {
 	}
 	s.Kill()
 
-	must(t, os.RemoveAll(filepath.Join(s.Dir, "data")))
+	testkit.OK(t, os.RemoveAll(filepath.Join(s.Dir, "data")))
 	expectReplay(t, replayCLI(t, s, files[0]), 0, "identical", fmt.Sprintf("up to tick %d, in 3 segments", live.Tick), "cut short")
 	if _, err := os.Stat(filepath.Join(s.Dir, "data")); err == nil {
 		t.Error("the replay made a store")
 	}
 	data, err := os.ReadFile(files[0])
-	must(t, err)
+	testkit.OK(t, err)
 	for _, secret := range []string{s.Token("ann")[:20], servertest.JWTSecret, servertest.AdminToken} {
 		if strings.Contains(string(data), secret) {
 			t.Errorf("the recording holds %q", secret)
@@ -155,7 +155,7 @@ func TestOperatorRecordsARunningWorld(t *testing.T) {
 	}
 	expectStatus("PUT", "/recording", http.StatusNotFound)
 	ann := s.Join("town", "a", "ann")
-	must(t, ann.SetInput(client.Input{Held: []string{"moveForward"}}))
+	testkit.OK(t, ann.SetInput(client.Input{Held: []string{"moveForward"}}))
 	call[any](t, ann, "bank.deposit", bank.Order{Entry: "before", Coins: 5})
 	expectStatus("DELETE", "/recording", http.StatusNotFound)
 
@@ -178,7 +178,7 @@ func TestOperatorRecordsARunningWorld(t *testing.T) {
 	}
 	expectStatus("GET", "/recordings/town.a.%2F..%2F..%2Fgameserver.yaml", http.StatusNotFound)
 	download := filepath.Join(t.TempDir(), "download")
-	must(t, os.WriteFile(download, []byte(expectStatus("GET", "/recordings/"+first.ID, http.StatusOK)), 0o600))
+	testkit.OK(t, os.WriteFile(download, []byte(expectStatus("GET", "/recordings/"+first.ID, http.StatusOK)), 0o600))
 	expectReplay(t, replayCLI(t, s, download), 0, "identical", "an operator stopped it")
 
 	s.Term()
@@ -209,11 +209,11 @@ func TestADifferenceNamesTheFileThatChanged(t *testing.T) {
 		Program: programs.Game(t), Args: []string{"--record", recordings}, Config: "kinds: {town: {plugins: [{name: bank, command: [./bank]}]}}",
 	})
 	s.Deploy("bank", programs.Build(t, "e2e/testgame/pursechild"))
-	must(t, os.WriteFile(filepath.Join(s.Dir, "table"), []byte("purses world"), 0o600))
+	testkit.OK(t, os.WriteFile(filepath.Join(s.Dir, "table"), []byte("purses world"), 0o600))
 	s.Restart()
 	call[int](t, s.Join("town", "a", "ann"), "bank.earn", nil)
 	s.Term()
-	must(t, os.WriteFile(filepath.Join(s.Dir, "table"), []byte("wallets world"), 0o600))
+	testkit.OK(t, os.WriteFile(filepath.Join(s.Dir, "table"), []byte("wallets world"), 0o600))
 	files, _ := filepath.Glob(filepath.Join(recordings, "*.gsrec"))
 	expectReplay(t, replayCLI(t, s, files...), 1, fmt.Sprintf(`plugin bank had read "table" with the SHA-256 %x`, sha256.Sum256([]byte("purses world"))))
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver/e2e/internal/bank"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 	"github.com/gameserver/gameserver/transports/client"
 )
@@ -20,17 +21,17 @@ func TestInterruptSavesThoughTheLogsReaderHasGone(t *testing.T) {
 	s := servertest.New(t, servertest.Options{Program: programs.Game(t), Config: plainTown})
 	serve := exec.CommandContext(servertest.Context(t), programs.Game(t), "serve", "--config", s.ConfigFile, "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0")
 	log, err := serve.StderrPipe()
-	must(t, err)
-	must(t, serve.Start())
+	testkit.OK(t, err)
+	testkit.OK(t, serve.Start())
 	c := client.Client{Token: s.Token("ann")}
 	for lines := bufio.NewScanner(log); c.URL == "" && lines.Scan(); {
 		c.URL = regexp.MustCompile(`http://\S+`).FindString(lines.Text())
 	}
 	ann := s.Enter(c.World("town", "a"))
 	call[bank.Line](t, ann, "bank.note", bank.Order{Entry: "last"})
-	must(t, log.Close())
-	must(t, serve.Process.Signal(syscall.SIGINT))
-	must(t, serve.Wait())
+	testkit.OK(t, log.Close())
+	testkit.OK(t, serve.Process.Signal(syscall.SIGINT))
+	testkit.OK(t, serve.Wait())
 	ann.Leave()
 
 	s.Restart()
@@ -50,7 +51,7 @@ func TestStopLosesNothingWhenTheChildGoesToo(t *testing.T) {
 		if child <= 0 {
 			t.Fatal("the child is not running")
 		}
-		must(t, syscall.Kill(child, signal))
+		testkit.OK(t, syscall.Kill(child, signal))
 		s.Term()
 		awaitProcessEnd(t, child)
 		s.Restart()

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/browsertest"
 )
 
@@ -43,7 +44,7 @@ const signInPage = `<!doctype html><link rel="icon" href="data:,"><script type="
 
 func TestSignInAcrossTabs(t *testing.T) {
 	browser, web := browsertest.Start(t), t.TempDir()
-	must(t, os.WriteFile(filepath.Join(web, "index.html"), []byte(signInPage), 0o600))
+	testkit.OK(t, os.WriteFile(filepath.Join(web, "index.html"), []byte(signInPage), 0o600))
 	server := startGame(t, fmt.Sprintf("web: %q\n%s", web, jsClientConfig))
 	open := func(scripts ...string) *browsertest.Tab {
 		tab := browser.Open(t, server.URL, scripts...)

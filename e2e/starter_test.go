@@ -80,9 +80,9 @@ func (n *newcomer) copyWorkTree(t *testing.T, to string) {
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		must(t, err)
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(to, name)), 0o750))
-		must(t, os.WriteFile(filepath.Join(to, name), content, 0o600))
+		testkit.OK(t, err)
+		testkit.OK(t, os.MkdirAll(filepath.Dir(filepath.Join(to, name)), 0o750))
+		testkit.OK(t, os.WriteFile(filepath.Join(to, name), content, 0o600))
 	}
 }
 
@@ -115,14 +115,14 @@ func joinAsGuest(t *testing.T, s *servertest.Server, kind string) *client.World 
 	t.Helper()
 	c := client.Client{URL: s.URL}
 	_, err := c.LoginGuest(servertest.Context(t))
-	must(t, err)
+	testkit.OK(t, err)
 	return s.Enter(c.World(kind, "main"))
 }
 
 func readStarterFile(t *testing.T, path ...string) string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(path...))
-	must(t, err)
+	testkit.OK(t, err)
 	return string(text)
 }
 
@@ -199,7 +199,7 @@ func (n *newcomer) tryStarter(t *testing.T, form starter.Form, template string) 
 	playStarter(t, template, player, buy)
 	if form == starter.Plugin && template == "echo" {
 		rules := filepath.Join(dir, "rules", "rules.go")
-		must(t, os.WriteFile(rules, []byte(strings.Replace(readStarterFile(t, rules), "TrimSpace", "ToUpper", 1)), 0o600))
+		testkit.OK(t, os.WriteFile(rules, []byte(strings.Replace(readStarterFile(t, rules), "TrimSpace", "ToUpper", 1)), 0o600))
 		n.sh(t, dir, "go build -o bin/ .")
 		s.AwaitLog("reloaded a plugin")
 		if echo := call[map[string]any](t, player, "my-game.say", map[string]string{"text": "hi"}); echo["text"] != "HI" || echo["number"] != 2.0 {
@@ -236,7 +236,7 @@ func playStarter(t *testing.T, template string, player *client.World, buy func(u
 			t.Errorf("the echo is %v", echo)
 		}
 	case "world-sync":
-		must(t, player.SetInput(client.Input{Held: []string{"moveForward"}}))
+		testkit.OK(t, player.SetInput(client.Input{Held: []string{"moveForward"}}))
 		await("scores", "stars", 1)
 	case "game-sync":
 		// A disc may take many seconds to reach the goal, so the template's own test covers scoring.
@@ -362,8 +362,8 @@ func keepStarterCoins(t *testing.T, s *servertest.Server, dir string, buy func(u
 	file := filepath.Join(dir, "gameserver.yaml")
 	private := readStarterFile(t, file)
 	s.Term()
-	must(t, os.WriteFile(file, []byte(withSecret(private, servertest.JWTSecret)), 0o600))
-	defer func() { must(t, os.WriteFile(file, []byte(private), 0o600)) }()
+	testkit.OK(t, os.WriteFile(file, []byte(withSecret(private, servertest.JWTSecret)), 0o600))
+	defer func() { testkit.OK(t, os.WriteFile(file, []byte(private), 0o600)) }()
 	s.Restart()
 	buy(user)
 	expectCoins(open, "10")

@@ -41,7 +41,7 @@ func inEveryWorld(t *testing.T, worlds []*client.World, do func(context.Context,
 		doing.Go(func() { errs[i] = do(ctx, world) })
 	}
 	doing.Wait()
-	must(t, errors.Join(errs...))
+	testkit.OK(t, errors.Join(errs...))
 }
 
 func TestSIGTERMRestoresEveryBusyWorldAtItsLastTick(t *testing.T) {
@@ -86,7 +86,7 @@ func TestSIGTERMRestoresEveryBusyWorldAtItsLastTick(t *testing.T) {
 func hangingProxy(t *testing.T, redis, marker string, armed *atomic.Bool) (address string) {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	testkit.OK(t, err)
 	t.Cleanup(func() { listener.Close() })
 	forward := func(from net.Conn) {
 		defer from.Close()

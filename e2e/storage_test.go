@@ -27,7 +27,7 @@ func depositOnce(t *testing.T, world *client.World, entry string, coins int) (li
 		err = world.CallWithKey(servertest.Context(t), entry, "bank.deposit", bank.Order{Entry: entry, Coins: coins}, &line)
 		return !mayRetry(err)
 	})
-	must(t, err)
+	testkit.OK(t, err)
 	return line
 }
 
@@ -55,9 +55,9 @@ func TestTruncatedFileIsRefusedAndLeftAlone(t *testing.T) {
 
 	file := filepath.Join(s.Dir, "data", "gameserver.db")
 	whole, err := os.ReadFile(file)
-	must(t, err)
+	testkit.OK(t, err)
 	for _, size := range []int{0, 100, 3*4096 + 1} {
-		must(t, os.WriteFile(file, whole[:size], 0o600))
+		testkit.OK(t, os.WriteFile(file, whole[:size], 0o600))
 		if s.TryStart() == nil {
 			t.Fatalf("the server started on the first %d bytes", size)
 		}
@@ -67,7 +67,7 @@ func TestTruncatedFileIsRefusedAndLeftAlone(t *testing.T) {
 		}
 	}
 
-	must(t, os.Rename(file+".last-good", file))
+	testkit.OK(t, os.Rename(file+".last-good", file))
 	s.Restart()
 	if got := coins(s.Join("town", "a", "ann")); got != 7 {
 		t.Errorf("the last good copy has %d coins", got)
@@ -78,18 +78,18 @@ func TestTruncatedFileIsRefusedAndLeftAlone(t *testing.T) {
 func flipBit(t *testing.T, s *servertest.Server, space, key string) {
 	t.Helper()
 	config, err := gameserver.LoadConfig(s.ConfigFile)
-	must(t, err)
+	testkit.OK(t, err)
 	where := backend.Config{Redis: config.Store.Redis}
 	if where.Redis == "" {
 		where.Dir = filepath.Join(s.Dir, "data")
 	}
 	opened, err := backend.Open(t.Context(), where, slog.New(slog.DiscardHandler))
-	must(t, err)
+	testkit.OK(t, err)
 	defer opened.Close()
 	record, err := store.Get(t.Context(), opened, space, key)
-	must(t, err)
+	testkit.OK(t, err)
 	record[len(record)-1] ^= 1
-	must(t, opened.Commit(t.Context(), &store.Batch{Writes: []store.Write{{Space: space, Values: map[string][]byte{key: record}}}}))
+	testkit.OK(t, opened.Commit(t.Context(), &store.Batch{Writes: []store.Write{{Space: space, Values: map[string][]byte{key: record}}}}))
 }
 
 func TestCorruptRecordStopsOnlyItsWorld(t *testing.T) {

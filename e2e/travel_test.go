@@ -56,7 +56,7 @@ func TestCoinsAreConservedAmongTravellers(t *testing.T) {
 		paid := func() int { return int(payments[0].Load() + payments[1].Load() + payments[2].Load()) }
 
 		reload := func() { s.Admin("POST", reloadBank, nil, nil) }
-		killChild := func() { must(t, syscall.Kill(aboutBank(t, treasurer).PID, syscall.SIGKILL)) }
+		killChild := func() { testkit.OK(t, syscall.Kill(aboutBank(t, treasurer).PID, syscall.SIGKILL)) }
 		migrate := func() { s.Deploy("bank", programs.Bank(t, 2)); reload() }
 		stopAndStart := func() { s.Term(); s.Restart() }
 		random := rand.New(rand.NewPCG(5, 6))

@@ -52,7 +52,7 @@ func TestTutorial(t *testing.T) {
 	annsScore := fmt.Sprintf(`world.table("race.scores").rows.get(%q).stars`, browsertest.Eval[string](ann, "world.user"))
 	bob.Wait(annsScore + ` > 0 && world.table("motion.bodies").rows.size === 2`)
 
-	must(t, os.WriteFile(filepath.Join(dir, "rules", "throw_test.go"), []byte(code[2]), 0o600))
+	testkit.OK(t, os.WriteFile(filepath.Join(dir, "rules", "throw_test.go"), []byte(code[2]), 0o600))
 	if output, _ := n.try(t, dir, commands[2]); !strings.Contains(output, "--- FAIL: TestAThrowCostsAStar") {
 		t.Fatalf("before the change, the tests gave:\n%s", output)
 	}
@@ -83,17 +83,17 @@ func TestTutorial(t *testing.T) {
 func (n *newcomer) serveInTerminal(t *testing.T, dir, script, address string) (interrupt func()) {
 	n.sh(t, dir, "go run . --help") // Compiling may take longer than a server gets to start.
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
-	must(t, err)
+	testkit.OK(t, err)
 	shell := exec.Command("sh", "-c", strings.TrimSpace(script)+" --admin-listen 127.0.0.1:0 --listen "+address)
 	shell.Dir, shell.Env, shell.SysProcAttr = dir, append(os.Environ(), n.env...), &syscall.SysProcAttr{Setpgid: true}
 	// Through a pipe, Wait also waits for the server, which outlives go run.
 	shell.Stdout = struct{ io.Writer }{log}
 	shell.Stderr = shell.Stdout
-	must(t, shell.Start())
+	testkit.OK(t, shell.Start())
 	interrupt = sync.OnceFunc(func() {
 		_ = syscall.Kill(-shell.Process.Pid, syscall.SIGINT) // It may have failed to start.
 		_ = shell.Wait()                                     // go run reports the interrupt as a failure.
-		must(t, log.Close())
+		testkit.OK(t, log.Close())
 	})
 	t.Cleanup(func() {
 		if interrupt(); t.Failed() {
@@ -113,5 +113,5 @@ func applyDiff(t *testing.T, file, diff string) {
 	if strings.Count(text, before) != 1 {
 		t.Fatalf("%s does not have this once:\n%s", file, before)
 	}
-	must(t, os.WriteFile(file, []byte(strings.Replace(text, before, after, 1)), 0o600))
+	testkit.OK(t, os.WriteFile(file, []byte(strings.Replace(text, before, after, 1)), 0o600))
 }

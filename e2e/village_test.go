@@ -44,9 +44,9 @@ func startVillage(t *testing.T) village {
 	t.Helper()
 	dir, program := t.TempDir(), programs.Build(t, "examples/village")
 	for _, folder := range []string{"web", "quest"} {
-		must(t, os.CopyFS(filepath.Join(dir, folder), os.DirFS(filepath.Join(villageSource, folder))))
+		testkit.OK(t, os.CopyFS(filepath.Join(dir, folder), os.DirFS(filepath.Join(villageSource, folder))))
 	}
-	must(t, os.CopyFS(filepath.Join(dir, "bin"), os.DirFS(filepath.Dir(programs.Build(t, "examples/village/cmd/weather")))))
+	testkit.OK(t, os.CopyFS(filepath.Join(dir, "bin"), os.DirFS(filepath.Dir(programs.Build(t, "examples/village/cmd/weather")))))
 	config := withSecret(editedVillageFile(t, "gameserver.yaml", "day: 30s", "day: 500ms"), servertest.JWTSecret)
 	return village{servertest.Start(t, servertest.Options{Program: program, Dir: dir, Config: config, Args: []string{"--watch"}}), t, program}
 }
@@ -54,7 +54,7 @@ func startVillage(t *testing.T) village {
 func editedVillageFile(t *testing.T, name, from, to string) string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(villageSource, name))
-	must(t, err)
+	testkit.OK(t, err)
 	if !strings.Contains(string(text), from) {
 		t.Fatalf("%s lacks %s", name, from)
 	}
@@ -79,10 +79,10 @@ func (v village) pay(id, user string, coins int) {
 func (v village) makeItSnow() {
 	v.t.Helper()
 	source, err := filepath.Abs(filepath.Join(villageSource, "weather/weather.go"))
-	must(v.t, err)
+	testkit.OK(v.t, err)
 	edited, overlay := filepath.Join(v.Dir, "weather.go"), filepath.Join(v.Dir, "overlay.json")
-	must(v.t, os.WriteFile(edited, []byte(editedVillageFile(v.t, "weather/weather.go", `{"sun", "sun", "sun", "rain"}`, `{"snow"}`)), 0o600))
-	must(v.t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, source, edited), 0o600))
+	testkit.OK(v.t, os.WriteFile(edited, []byte(editedVillageFile(v.t, "weather/weather.go", `{"sun", "sun", "sun", "rain"}`, `{"snow"}`)), 0o600))
+	testkit.OK(v.t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, source, edited), 0o600))
 	servertest.GoBuild(v.t, "-overlay", overlay, "-o", filepath.Join(v.Dir, "bin"), villageSource+"/cmd/weather")
 }
 
@@ -119,7 +119,7 @@ func (p villager) anyHen() (id int64, hen objectsim.Object, seen bool) {
 	}
 	key := slices.Min(slices.Collect(maps.Keys(hens)))
 	id, err := strconv.ParseInt(key, 10, 64)
-	must(p.t, err)
+	testkit.OK(p.t, err)
 	return id, hens[key], true
 }
 
@@ -212,9 +212,9 @@ func (v village) walkOutOfSight(ann, bob villager) {
 	v.place("ann", -6, 0)
 	v.place("bob", -19, 0)
 	testkit.Eventually(v.t, "ann sees bob", func() bool { at, _ := ann.body("bob"); return at.X < -18 })
-	must(v.t, bob.SetInput(client.Input{Held: []string{"moveForward"}, Heading: new(-1.57)}))
+	testkit.OK(v.t, bob.SetInput(client.Input{Held: []string{"moveForward"}, Heading: new(-1.57)}))
 	testkit.Eventually(v.t, "bob is out of sight", func() bool { _, seen := ann.body("bob"); return !seen })
-	must(v.t, bob.SetInput(client.Input{}))
+	testkit.OK(v.t, bob.SetInput(client.Input{}))
 }
 
 // chatAndMute shows that a message was not heard by the next one's coming first.
@@ -475,7 +475,7 @@ func TestVillageOnAPhone(t *testing.T) {
 
 	t.Log("when the server's data is deleted, the page starts a new player")
 	v.Kill()
-	must(t, os.RemoveAll(filepath.Join(v.Dir, "data")))
+	testkit.OK(t, os.RemoveAll(filepath.Join(v.Dir, "data")))
 	v.SetConfig(readStarterFile(t, villageSource, "gameserver.yaml"))
 	v.Restart()
 	tab.Wait(fmt.Sprintf(`![%q, ""].includes(document.querySelector("#user").textContent)`, user))

@@ -44,24 +44,14 @@ func startShop(t *testing.T, config string) *servertest.Server {
 	return servertest.Start(t, servertest.Options{Program: programs.Build(t, "e2e/testshop"), Config: config})
 }
 
-// tryDeliver posts as an integrator would, with the official library.
 func tryDeliver(ctx context.Context, url, id, body string) (servertest.Response, error) {
-	signer, err := standardwebhooks.NewWebhook(shopSecret)
-	if err != nil {
-		return servertest.Response{}, err
-	}
-	now := time.Now()
-	signature, err := signer.Sign(id, now, []byte(body))
-	if err != nil {
-		return servertest.Response{}, err
-	}
-	return servertest.Send(ctx, "POST", url, body, "webhook-id", id, "webhook-timestamp", fmt.Sprint(now.Unix()), "webhook-signature", signature)
+	return servertest.Deliver(ctx, url, shopSecret, id, body)
 }
 
 func deliver(t *testing.T, s *servertest.Server, endpoint, id, body string, status int) string {
 	t.Helper()
 	response, err := tryDeliver(t.Context(), s.URL+"/v1/webhooks/"+endpoint, id, body)
-	must(t, err)
+	testkit.OK(t, err)
 	if response.Status != status {
 		t.Fatalf("%s %s: got %d %s, want %d", endpoint, id, response.Status, response.Body, status)
 	}
@@ -206,7 +196,7 @@ type notice struct {
 
 func newSubscriber(t *testing.T, status int64) *subscriber {
 	verifier, err := standardwebhooks.NewWebhook(shopSecret)
-	must(t, err)
+	testkit.OK(t, err)
 	s := &subscriber{}
 	s.status.Store(status)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -311,7 +301,7 @@ func TestWebhookSend(t *testing.T) {
 	s, program := startShop(t, shopConfig), programs.Build(t, "e2e/testshop")
 	s.SetConfig(shopConfig + "listen: " + strings.TrimPrefix(s.URL, "http://"))
 	file := filepath.Join(s.Dir, "body.json")
-	must(t, os.WriteFile(file, []byte("\uFEFF{\"n\": 1}\r\n"), 0o600))
+	testkit.OK(t, os.WriteFile(file, []byte("\uFEFF{\"n\": 1}\r\n"), 0o600))
 	byURL := []string{"--url", s.URL + "/v1/webhooks/ci", "--secret", shopSecret}
 	const note = `{"entry":"e","in":{"world":"a"}}`
 	for _, c := range []struct {
@@ -391,9 +381,9 @@ func TestAFailedChildIsAnnouncedByWebhook(t *testing.T) {
 	// The server keeps a copy of the program that it starts, which here is only the shell.
 	kinds := fmt.Sprintf(`kinds: {cave: {plugins: [{name: bank, command: [sh, -c, 'exec "$0"', %q]}]}}`+"\n", link)
 	s := startShop(t, kinds+"webhooks:\n"+stats.config("plugin.*", "[]"))
-	must(t, os.Remove(link))
+	testkit.OK(t, os.Remove(link))
 	_, err := s.TryAdmin("POST", "/v1/worlds/cave/a/commands/bank.exit", "{}")
-	must(t, err)
+	testkit.OK(t, err)
 	if got := stats.await(t, "plugin.failed", 200).Data; got.Kind != "cave" || got.World != "" || got.Payload["plugin"] != "bank" {
 		t.Errorf("got %+v", got)
 	}

@@ -22,15 +22,8 @@ const (
 	payOut      framework.Command[sum, sum] = "pocket.give"
 )
 
-func betweenPlugin(name string, setup func(w *framework.World)) framework.Plugin {
-	return framework.Plugin{Name: name, Setup: func(w *framework.World) error {
-		setup(w)
-		return nil
-	}}
-}
-
 // The safe takes up to 10 in all.
-var safePlugin = betweenPlugin("safe", func(w *framework.World) {
+var safePlugin = plugin("safe", func(w *framework.World) {
 	held := framework.NewTable[sum](w, "held", framework.Saved)
 	framework.Handle(w, bankDeposit, func(c framework.Call, in sum) (sum, error) {
 		total, _ := held.Get(c.From)
@@ -42,7 +35,7 @@ var safePlugin = betweenPlugin("safe", func(w *framework.World) {
 	}, framework.ByPlugin)
 })
 
-var pocketPlugin = betweenPlugin("pocket", func(w *framework.World) {
+var pocketPlugin = plugin("pocket", func(w *framework.World) {
 	coins := framework.NewTable[sum](w, "coins", framework.Profile)
 	add := func(user string, n int) { coins.UpdateOwned(user, user, func(s *sum) { s.N += n }) }
 	framework.Handle(w, payOut, func(c framework.Call, in sum) (sum, error) {
@@ -121,7 +114,7 @@ func TestAForwardersHookFollowsAUserWhoHasLeft(t *testing.T) {
 
 func TestAHookWaitsForItsPluginToComeBack(t *testing.T) {
 	broken := false
-	flaky := betweenPlugin("flaky", func(w *framework.World) {
+	flaky := plugin("flaky", func(w *framework.World) {
 		done := framework.NewTable[sum](w, "done", framework.Saved)
 		w.OnRestore(func() {
 			if broken {
@@ -153,7 +146,7 @@ func TestAHookWaitsForItsPluginToComeBack(t *testing.T) {
 }
 
 func TestAVisitorsJobAndForward(t *testing.T) {
-	w := worldtest.New(t, betweenPlugin("menu", func(w *framework.World) {
+	w := worldtest.New(t, plugin("menu", func(w *framework.World) {
 		const look framework.Command[sum, sum] = "menu.look"
 		framework.HandleJob(w, look, func(_ context.Context, c framework.Call, in sum) (sum, error) {
 			return sum{in.N + len(c.User), "price"}, nil
@@ -172,7 +165,7 @@ func TestAVisitorsJobAndForward(t *testing.T) {
 
 func TestAlarmsKeepToTheCalendar(t *testing.T) {
 	var fired []string
-	w := worldtest.New(t, betweenPlugin("clock", func(w *framework.World) {
+	w := worldtest.New(t, plugin("clock", func(w *framework.World) {
 		alarm := framework.NewAlarm(w, "alarm", func(key string, _ struct{}) { fired = append(fired, key+w.Now().Format(" Jan 2 15:04")) })
 		w.OnReady(func() { alarm.Repeat("daily", "daily at 00:00 in Europe/Paris", struct{}{}) })
 		w.OnStart(func() {
@@ -192,7 +185,7 @@ func TestAlarmsKeepToTheCalendar(t *testing.T) {
 }
 
 func TestRealTimeAndSkippedTicksReplay(t *testing.T) {
-	w := worldtest.Config{CheckDeterminism: true}.New(t, betweenPlugin("clock", func(w *framework.World) {
+	w := worldtest.Config{CheckDeterminism: true}.New(t, plugin("clock", func(w *framework.World) {
 		seen := framework.NewTable[sum](w, "seen", framework.Saved)
 		timer := framework.NewTimer(w, "timer", func(key string, _ struct{}) { seen.Set(key, sum{int(w.Tick()), w.Now().Format(time.TimeOnly)}) })
 		w.OnStart(func() { timer.After("late", time.Hour, struct{}{}) })

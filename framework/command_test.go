@@ -150,10 +150,10 @@ func TestBadInputIsExplained(t *testing.T) {
 		"rejected: sold out":                                      nil,
 	} {
 		_, err := worldtest.Call[none](w, "p.buy", input)
-		wantError(t, err, want)
+		testkit.ErrorSays(t, err, want)
 	}
 	_, err := worldtest.Call[none](w.Webhook("shop", "d1"), "p.buy", map[string]any{"extra": 1})
-	wantError(t, err, "rejected: that did not work")
+	testkit.ErrorSays(t, err, "rejected: that did not work")
 }
 
 func TestEventsAndCallsReachLaterPluginsThisTickAndOthersNext(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/framework/worldtest"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 func TestEverySetupMistakeNamesPluginAndCause(t *testing.T) {
@@ -55,8 +56,8 @@ func TestEverySetupMistakeNamesPluginAndCause(t *testing.T) {
 		},
 	} {
 		err := worldtest.Config{}.Check(t, other, plugin("p", setup))
-		wantError(t, err, "plugin p: ")
-		wantError(t, err, want)
+		testkit.ErrorSays(t, err, "plugin p: ")
+		testkit.ErrorSays(t, err, want)
 	}
 	for want, p := range map[string]framework.Plugin{
 		"plugin p: it has no Setup":              {Name: "p"},
@@ -66,7 +67,7 @@ func TestEverySetupMistakeNamesPluginAndCause(t *testing.T) {
 		"plugin a.b: the plugin's name":          plugin("a.b", func(W) {}),
 		"plugin set: config.size: unknown field": plugin("set", func(W) {}),
 	} {
-		wantError(t, worldtest.Config{PluginConfigs: map[string]any{"set": map[string]int{"size": 1}}}.Check(t, other, p), want)
+		testkit.ErrorSays(t, worldtest.Config{PluginConfigs: map[string]any{"set": map[string]int{"size": 1}}}.Check(t, other, p), want)
 	}
 }
 
@@ -179,7 +180,7 @@ func TestPanicsOutsideAnItemAreContained(t *testing.T) {
 		})
 	}))
 	_, err := w.TryJoin("bob", nil)
-	wantError(t, err, "plugin_failed")
+	testkit.ErrorSays(t, err, "plugin_failed")
 	w.Join("ann")
 	seen.want(t, "{100} true", "job plugin_failed")
 }

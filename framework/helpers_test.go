@@ -54,13 +54,6 @@ func wantPrinted(t *testing.T, got any, want string) {
 	}
 }
 
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got error %v, want one with %q", err, want)
-	}
-}
-
 func restart(t *testing.T, w *worldtest.World, plugins ...framework.Plugin) {
 	t.Helper()
 	if err := w.Restart(plugins...); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/framework/worldtest"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 func keysOf[T any](rows iter.Seq2[string, T]) (keys []string) {
@@ -152,5 +153,5 @@ func TestAnIndexWhoseValueIsNotOfTheRowAlonePanics(t *testing.T) {
 		sign = -1
 		p.rows.Delete("b")
 	})
-	wantError(t, fmt.Errorf("%v", cause), `table p.rows: an index lost the row "b"`)
+	testkit.ErrorSays(t, fmt.Errorf("%v", cause), `table p.rows: an index lost the row "b"`)
 }

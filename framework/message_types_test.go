@@ -6,6 +6,7 @@ import (
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/framework/worldtest"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // failures is a test that notes its failures.
@@ -40,6 +41,6 @@ func TestWorldtestFailsOnWhatAServerWouldLose(t *testing.T) {
 	} {
 		f := &failures{TB: t}
 		worldtest.New(f, plugin("p", setup))
-		wantError(t, fmt.Errorf("%s", f.said), want)
+		testkit.ErrorSays(t, fmt.Errorf("%s", f.said), want)
 	}
 }

@@ -15,12 +15,12 @@ type trackPoint struct {
 }
 
 // In tick n the runner gets to x = 10 n.
-var runnerPlugin = betweenPlugin("runner", func(w *framework.World) {
+var runnerPlugin = plugin("runner", func(w *framework.World) {
 	spots := framework.NewTable[trackPoint](w, "spots")
 	w.OnTick(func(time.Duration) { spots.Set("hare", trackPoint{10 * float64(w.Tick())}) })
 })
 
-var watcherPlugin = betweenPlugin("watcher", func(w *framework.World) {
+var watcherPlugin = plugin("watcher", func(w *framework.World) {
 	inputs, seen := framework.NewInputs(w), framework.NewTable[trackPoint](w, "seen")
 	past := framework.NewPast(w, "runner.spots", 300*time.Millisecond, func(a, b trackPoint, along float64) trackPoint {
 		return trackPoint{a.X + (b.X-a.X)*along}
@@ -55,7 +55,7 @@ func TestThePastIsAsThePlayerDrewIt(t *testing.T) {
 
 func TestThePastStopsAtADeathOrATeleport(t *testing.T) {
 	const teleport framework.Command[struct{}, struct{}] = "field.teleport"
-	field := betweenPlugin("field", func(w *framework.World) {
+	field := plugin("field", func(w *framework.World) {
 		spots := framework.NewTable[trackPoint](w, "spots")
 		framework.HandleAction(w, teleport, func(framework.Call, struct{}) error {
 			spots.Set("hare", trackPoint{100})
@@ -73,7 +73,7 @@ func TestThePastStopsAtADeathOrATeleport(t *testing.T) {
 			}
 		})
 	})
-	gun := betweenPlugin("gun", func(w *framework.World) {
+	gun := plugin("gun", func(w *framework.World) {
 		inputs, seen := framework.NewInputs(w), framework.NewTable[struct{ Spots string }](w, "seen")
 		past := framework.NewPast(w, "field.spots", time.Second, func(a, b trackPoint, along float64) trackPoint {
 			return trackPoint{a.X + (b.X-a.X)*along}

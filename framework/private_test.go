@@ -6,6 +6,7 @@ import (
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/framework/worldtest"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 type bid struct {
@@ -71,5 +72,5 @@ func (o *ownForm) UnmarshalJSON(data []byte) error { return json.Unmarshal(data,
 
 func TestARowCannotHideAPrivateFieldInItsOwnJSON(t *testing.T) {
 	err := worldtest.Config{}.Check(t, plugin("p", func(w *framework.World) { framework.NewTable[struct{ Bid ownForm }](w, "lots") }))
-	wantError(t, err, "would give players its private field By")
+	testkit.ErrorSays(t, err, "would give players its private field By")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/framework/worldtest"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // startTable starts a plugin "p" with the table "p.rows".
@@ -210,12 +211,12 @@ func TestMigrationsRunInOrderOrLeaveTheSaveAlone(t *testing.T) {
 			"no migration from version 1":      addFee,
 			`row "ann": field Cents: expected`: framework.Migrate(1, func(count) (any, error) { return map[string]string{"Cents": "x"}, nil }),
 		} {
-			wantError(t, w.Restart(version(keep, migration)), want)
+			testkit.ErrorSays(t, w.Restart(version(keep, migration)), want)
 		}
 		restart(t, w, version(keep, addFee, toCents))
 		wantPrinted(t, worldtest.Row[v2](w, "p.rows", "ann"), "{299}")
 		if keep == framework.Saved {
-			wantError(t, w.Restart(version(keep)), "saved at version 3, newer")
+			testkit.ErrorSays(t, w.Restart(version(keep)), "saved at version 3, newer")
 		}
 	}
 }

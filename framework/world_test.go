@@ -9,6 +9,7 @@ import (
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/framework/worldtest"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 func TestMembershipHooksFollowAPlayer(t *testing.T) {
@@ -32,7 +33,7 @@ func TestMembershipHooksFollowAPlayer(t *testing.T) {
 		w.OnLeave(note("leave"))
 	}))
 	_, err := w.TryJoin("bob", nil)
-	wantError(t, err, "locked: wrong password")
+	testkit.ErrorSays(t, err, "locked: wrong password")
 	ann, err := w.TryJoin("ann", map[string]any{"password": "open", "other": 1})
 	if err != nil {
 		t.Fatal(err)

@@ -32,7 +32,7 @@ func TestABackupDuringTradesHasEveryItemOnce(t *testing.T) {
 				if nodes[i] = newServer(t, config); i == 0 {
 					addOfflinePlayers(t, nodes[0], offlinePlayers)
 				}
-				must(t, nodes[i].TryStart())
+				testkit.OK(t, nodes[i].TryStart())
 			}
 			game := startTrading(t, nodes...)
 			var restored *servertest.Server
@@ -66,26 +66,26 @@ func allItems() (items []string) {
 func storedItems(t *testing.T, s *servertest.Server) (items []string) {
 	ctx, item := t.Context(), regexp.MustCompile(`item-\d+`)
 	view, err := backend.OpenSnapshot(ctx, backend.Config{Dir: filepath.Join(s.Dir, "data")}, slog.Default())
-	must(t, err)
+	testkit.OK(t, err)
 	defer view.Close()
 	a, profiles := archive.New(view), 0
 	search := func(rows []archive.Row, err error) {
-		must(t, err)
+		testkit.OK(t, err)
 		for _, row := range rows {
 			items = append(items, item.FindAllString(string(row.Value), -1)...)
 		}
 	}
 	for id, err := range a.AllWorlds(ctx, "") {
-		must(t, err)
+		testkit.OK(t, err)
 		save, err := a.ReadSlot(ctx, id, archive.DefaultSlot)
-		must(t, err)
+		testkit.OK(t, err)
 		search(save.Rows, nil)
 	}
 	for id, err := range a.AllProfiles(ctx, "") {
-		must(t, err)
+		testkit.OK(t, err)
 		search(a.ReadProfile(ctx, id))
 		letters, err := a.Mailbox(id).List(ctx, archive.Page{})
-		must(t, err)
+		testkit.OK(t, err)
 		for _, letter := range letters {
 			items = append(items, item.FindAllString(string(letter.Body), -1)...)
 		}
@@ -100,7 +100,7 @@ func storedItems(t *testing.T, s *servertest.Server) (items []string) {
 // checkPlayersHaveAllItems starts a restored game, where letters that were on their way arrive.
 func checkPlayersHaveAllItems(t *testing.T, s *servertest.Server) {
 	type bag struct{ Items []string }
-	must(t, s.TryStart())
+	testkit.OK(t, s.TryStart())
 	var players []*client.World
 	for i := range traders {
 		players = append(players, join(s, i))

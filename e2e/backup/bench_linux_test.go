@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // BenchmarkBackup downloads 100,000 profiles while players trade. It reports the
@@ -19,7 +21,7 @@ func BenchmarkBackup(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			s := newServer(b, store(b))
 			addOfflinePlayers(b, s, 100_000)
-			must(b, s.TryStart())
+			testkit.OK(b, s.TryStart())
 			game := startTrading(b, s)
 			game.await(b, 2000)
 			onlooker := s.Join("town", "quiet", "onlooker")

@@ -36,13 +36,6 @@ const (
 	worlds, traders, itemsEach = 3, 9, 4
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func onBolt(testing.TB) string { return "store: {dir: data}\n" }
 
 func onRedis(t testing.TB) string { return "store: {redis: '" + redistest.Start(t).URL() + "'}\n" }
@@ -77,7 +70,7 @@ func addOfflinePlayers(t testing.TB, s *servertest.Server, count int) {
 				fmt.Sprint(trader(i%traders), "-", i), junk))
 		}
 		file := filepath.Join(t.TempDir(), "offline.json")
-		must(t, os.WriteFile(file, []byte(`{"format":2,"items":[`+strings.Join(items, ",")+`]}`), 0o600))
+		testkit.OK(t, os.WriteFile(file, []byte(`{"format":2,"items":[`+strings.Join(items, ",")+`]}`), 0o600))
 		saves(t, s, "import", file, "--allow-unknown")
 	}
 }
@@ -98,7 +91,7 @@ func startTrading(t testing.TB, nodes ...*servertest.Server) *trading {
 	for i := range traders {
 		g.players = append(g.players, join(nodes[i%len(nodes)], i))
 		for n := range itemsEach {
-			must(t, g.players[i].Call(servertest.Context(t), "barter.find", map[string]string{"item": fmt.Sprint("item-", i*itemsEach+n)}, nil))
+			testkit.OK(t, g.players[i].Call(servertest.Context(t), "barter.find", map[string]string{"item": fmt.Sprint("item-", i*itemsEach+n)}, nil))
 		}
 	}
 	ctx, stop := context.WithCancel(context.Background())
@@ -106,7 +99,7 @@ func startTrading(t testing.TB, nodes ...*servertest.Server) *trading {
 	for i := range traders {
 		playing.Go(func() error { return g.play(ctx, i) })
 	}
-	t.Cleanup(func() { stop(); must(t, playing.Wait()) })
+	t.Cleanup(func() { stop(); testkit.OK(t, playing.Wait()) })
 	return g
 }
 
@@ -142,17 +135,17 @@ func (g *trading) await(t testing.TB, trades int64) {
 func download(t testing.TB, s *servertest.Server, file string) (size int64) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.AdminURL+"/v1/backup", nil)
-	must(t, err)
+	testkit.OK(t, err)
 	request.Header.Set("Authorization", "Bearer "+servertest.AdminToken)
 	response, err := http.DefaultClient.Do(request)
-	must(t, err)
+	testkit.OK(t, err)
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		t.Fatalf("the backup gave %s", response.Status)
 	}
 	out, err := os.Create(file)
-	must(t, err)
+	testkit.OK(t, err)
 	size, err = io.Copy(out, response.Body)
-	must(t, cmp.Or(err, out.Close()))
+	testkit.OK(t, cmp.Or(err, out.Close()))
 	return size
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/redistest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
@@ -75,11 +76,11 @@ func measure(b *testing.B, program, store string) {
 		r.send("PUT", big+"/saves/copy", nil, io.Discard)
 	})
 	r.step("export", func() {
-		to := must(os.Create(file))
+		to := testkit.Must(os.Create(file))
 		defer to.Close()
 		r.send("GET", big+"/saves/copy/export", nil, to)
 	})
-	r.step("import", func() { r.send("POST", big+"/saves/imported/import", must(os.Open(file)), io.Discard) })
+	r.step("import", func() { r.send("POST", big+"/saves/imported/import", testkit.Must(os.Open(file)), io.Discard) })
 	r.step("backup", func() { r.send("GET", "/v1/backup", nil, io.Discard) })
 	if got := r.countRows(); got != *rows {
 		b.Errorf("the pages of the state have %d rows", got)
@@ -91,20 +92,13 @@ func measure(b *testing.B, program, store string) {
 	b.ReportMetric(0, "ns/op")
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func (r *rig) fill(world string, from, to int, kind string) {
 	r.Admin("POST", world+"/commands/land.fill", map[string]any{"from": from, "to": to, "kind": kind}, nil)
 }
 
 // send streams both bodies.
 func (r *rig) send(method, path string, body io.Reader, answer io.Writer) {
-	request := must(http.NewRequestWithContext(r.b.Context(), method, r.AdminURL+path, body))
+	request := testkit.Must(http.NewRequestWithContext(r.b.Context(), method, r.AdminURL+path, body))
 	request.Header.Set("Authorization", "Bearer "+servertest.AdminToken)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -112,9 +106,9 @@ func (r *rig) send(method, path string, body io.Reader, answer io.Writer) {
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
-		r.b.Errorf("%s %s: %s %s", method, path, response.Status, must(io.ReadAll(response.Body)))
+		r.b.Errorf("%s %s: %s %s", method, path, response.Status, testkit.Must(io.ReadAll(response.Body)))
 	}
-	must(io.Copy(answer, response.Body))
+	testkit.Must(io.Copy(answer, response.Body))
 }
 
 func (r *rig) countRows() (count int) {
@@ -203,4 +197,4 @@ func privateOf(pid int) uint64 {
 	return status.RssAnon
 }
 
-func cpuOf(pid int) float64 { return must(must(procfs.NewProc(pid)).Stat()).CPUTime() }
+func cpuOf(pid int) float64 { return testkit.Must(testkit.Must(procfs.NewProc(pid)).Stat()).CPUTime() }

@@ -85,12 +85,12 @@ func startJSCrowd(r *rig) crowd {
 	node := exec.CommandContext(r.t.Context(), testkit.Need(r.t, "Node.js 20 or later", "node"), args...)
 	node.Stderr = os.Stderr
 	out, err := node.StdoutPipe()
-	must(r.t, err)
-	must(r.t, node.Start())
+	testkit.OK(r.t, err)
+	testkit.OK(r.t, node.Start())
 	r.t.Cleanup(func() { _ = node.Wait() }) // The context has killed it.
 	lines := json.NewDecoder(out)
 	return func() (gaps []float64) {
-		must(r.t, lines.Decode(&gaps))
+		testkit.OK(r.t, lines.Decode(&gaps))
 		return gaps
 	}
 }
@@ -131,9 +131,9 @@ func BenchmarkRewind(b *testing.B) {
 				owner.Kill()
 				awaitNewEpoch(b, ann, before.Epoch)
 				ticked, err := strconv.Atoi(lastLogged(owner, "ticked"))
-				must(b, err)
+				testkit.OK(b, err)
 				restored, err := strconv.Atoi(lastLogged(r.owner("town/main"), "restored"))
-				must(b, err)
+				testkit.OK(b, err)
 				rewinds = append(rewinds, float64(ticked-restored)/float64(before.TickRate))
 				owner.Restart()
 				r.ready()
@@ -165,7 +165,7 @@ func BenchmarkRedisLoad(b *testing.B) {
 				text := fmt.Sprint(r.redis.Do("INFO", "everything"))
 				for _, node := range r.nodes {
 					metrics, err := node.TryAdmin("GET", "/metrics", nil)
-					must(b, err)
+					testkit.OK(b, err)
 					text += metrics.Body
 				}
 				for _, found := range regexp.MustCompile(pattern+`([\d.]+)`).FindAllStringSubmatch(text, -1) {

@@ -97,7 +97,7 @@ func TestTravellersKeepTheirCoinsWhileNodesAreKilled(t *testing.T) {
 	w.stop()
 	for i := range deposits {
 		world, made := r.join("town", "home", fmt.Sprint("traveller", i)), int(deposits[i].Load())
-		must(t, insist(t.Context(), world, fmt.Sprint(made), "bank.deposit", bank.Order{Entry: "e", Coins: 1}, nil))
+		testkit.OK(t, insist(t.Context(), world, fmt.Sprint(made), "bank.deposit", bank.Order{Entry: "e", Coins: 1}, nil))
 		equal(t, "coins at the end", coins(world), made+1)
 	}
 }
@@ -184,7 +184,7 @@ func countUnderChaos(t *testing.T, r *rig, random *rand.Rand) {
 	// A last command in each world shows whether the latest ones were kept.
 	for i := range 3 {
 		name := fmt.Sprint("w", i)
-		must(t, record(t.Context(), r.join("town", name, fmt.Sprint("auditor", i)), name, "last"))
+		testkit.OK(t, record(t.Context(), r.join("town", name, fmt.Sprint("auditor", i)), name, "last"))
 	}
 	t.Logf("%d commands and %d deposals through these faults: %v", len(history), r.deposals(), caused)
 	r.checkChaosDeposed()

@@ -79,7 +79,7 @@ func TestARollingDeployLosesNothing(t *testing.T) {
 	r.nodes[0].Admin("PUT", "/v1/worlds/arena/unwatched", nil, nil)
 	r.nodes[0].Admin("POST", "/v1/worlds/arena/unwatched/pause", nil, nil)
 	for round := 1; round <= 3; round++ {
-		must(t, ann.Call(t.Context(), "bank.note", bank.Order{Entry: "not durable"}, nil))
+		testkit.OK(t, ann.Call(t.Context(), "bank.note", bank.Order{Entry: "not durable"}, nil))
 		epoch, owner := ann.Status().Epoch, r.owner("town/main")
 		if round == 2 {
 			owner.Admin("POST", "/v1/drain", nil, nil)
@@ -205,7 +205,7 @@ func TestNobodyNoticesAShortOutage(t *testing.T) {
 	before, bystander := ann.Status(), r.other(r.owner("town/main"))
 	r.redis.Kill()
 	testkit.Eventually(t, "the world has ticked on", func() bool { return ann.Status().Tick > before.Tick+20 })
-	must(t, ann.Call(t.Context(), "bank.note", bank.Order{Entry: "during"}, nil))
+	testkit.OK(t, ann.Call(t.Context(), "bank.note", bank.Order{Entry: "during"}, nil))
 	equal(t, "/readyz", bystander.Request("GET", "/readyz", nil).Status, 200)
 	r.redis.Restart()
 	r.deposit(ann, "after", 1)
@@ -220,13 +220,13 @@ func TestWorldsPauseThroughALongOutageAndKeepUnsavedState(t *testing.T) {
 	r.deposit(ann, "saved", 5)
 	epoch := ann.Status().Epoch
 	for round, comeBack := range []func(){r.redis.Restart, r.redis.RestartEmpty} {
-		must(t, insist(servertest.Context(t), ann, fmt.Sprint("note", round), "bank.note", bank.Order{Entry: "unsaved"}, nil))
+		testkit.OK(t, insist(servertest.Context(t), ann, fmt.Sprint("note", round), "bank.note", bank.Order{Entry: "unsaved"}, nil))
 		pauses, resumes := paused.Load(), resumed.Load()
 		r.redis.Kill()
 		testkit.Eventually(t, "the player is told", func() bool { return paused.Load() > pauses })
 		r.awaitReadiness(503)
 		tick := ann.Status().Tick
-		equal(t, "a command", code(ann.Call(t.Context(), "bank.note", bank.Order{Entry: "paused"}, nil)), "unavailable")
+		equal(t, "a command", servertest.Code(ann.Call(t.Context(), "bank.note", bank.Order{Entry: "paused"}, nil)), "unavailable")
 		equal(t, "the tick", ann.Status().Tick, tick)
 
 		comeBack()

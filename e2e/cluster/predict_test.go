@@ -18,13 +18,13 @@ func TestPredictionOfAChildsBodyOutlivesItsNode(t *testing.T) {
 	walkAndRest := func() {
 		t.Helper()
 		from, _ := selves.Get("ann")
-		must(t, world.SetInput(client.Input{Held: []string{"moveForward"}}))
+		testkit.OK(t, world.SetInput(client.Input{Held: []string{"moveForward"}}))
 		testkit.Eventually(t, "she is drawn ahead of the server, which follows", func() bool {
 			drawn, _ := me.Get()
 			server, _ := selves.Get("ann")
 			return server.Seq > 0 && server.Z > from.Z+1 && drawn.Z > server.Z
 		})
-		must(t, world.SetInput(client.Input{}))
+		testkit.OK(t, world.SetInput(client.Input{}))
 		testkit.Eventually(t, "she is drawn where the server has her at rest", func() bool {
 			drawn, ok := me.Get()
 			server, _ := selves.Get("ann")

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"sync"
 	"testing"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // A blockage is how a proxy treats the connections from somewhere.
@@ -47,7 +49,7 @@ func startDoor(t testing.TB) *proxy { return (&proxy{isDoor: true}).listen(t) }
 
 func (p *proxy) listen(t testing.TB) *proxy {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	testkit.OK(t, err)
 	p.address, p.changed.L, p.blocked, p.open = listener.Addr().String(), &p.mu, map[string]blockage{}, map[net.Conn]string{}
 	t.Cleanup(func() {
 		listener.Close()

@@ -60,7 +60,7 @@ func (r *rig) versions() (versions string) {
 
 func (r *rig) about(world *client.World) (about market.About) {
 	r.t.Helper()
-	must(r.t, insist(servertest.Context(r.t), world, "", "market.about", nil, &about))
+	testkit.OK(r.t, insist(servertest.Context(r.t), world, "", "market.about", nil, &about))
 	return about
 }
 
@@ -132,7 +132,7 @@ func (f *fair) play(version string) {
 	f.absent = append(f.absent, fmt.Sprint("visitor", len(f.absent)))
 	for _, user := range f.absent {
 		visit := f.join("town", "inn", user)
-		must(f.t, insist(servertest.Context(f.t), visit, fmt.Sprint(len(f.absent)), "market.stock", nil, nil))
+		testkit.OK(f.t, insist(servertest.Context(f.t), visit, fmt.Sprint(len(f.absent)), "market.stock", nil, nil))
 		visit.Leave()
 	}
 	f.running()[0].Admin("DELETE", "/v1/worlds/town/inn", nil, nil)
@@ -184,13 +184,13 @@ func nobody(*trader) bool { return false }
 func (f *fair) killDuring(change string, leader, victim *servertest.Server) (answer servertest.Response) {
 	f.t.Helper()
 	gate := filepath.Join(victim.Dir, "gate")
-	must(f.t, os.WriteFile(gate, nil, 0o600))
+	testkit.OK(f.t, os.WriteFile(gate, nil, 0o600))
 	var asking sync.WaitGroup
 	asking.Go(func() { answer, _ = leader.TryAdmin("POST", marketAPI+change, nil) })
 	victim.AwaitLog("waiting at the gate")
 	victim.Kill()
 	asking.Wait()
-	must(f.t, os.Remove(gate))
+	testkit.OK(f.t, os.Remove(gate))
 	return answer
 }
 
@@ -214,7 +214,7 @@ func TestAReleaseIsTakenBackAndShippedAgainWhilePlayersTrade(t *testing.T) {
 			f.play("1")
 			f.deploy(2, f.nodes[:2]...)
 			answer, err := f.nodes[0].TryAdmin("POST", marketAPI+"reload", nil)
-			if must(t, err); !strings.Contains(answer.Body, "give every node the same program") {
+			if testkit.OK(t, err); !strings.Contains(answer.Body, "give every node the same program") {
 				t.Errorf("with one node's file left behind: %s", answer.Body)
 			}
 			equal(t, "versions", f.versions(), "111111")
@@ -271,7 +271,7 @@ func TestARollingDeployLocksNobodyOut(t *testing.T) {
 	// New worlds go to the new node, through whichever they are asked for.
 	for i := range 4 {
 		ann := r.join("town", fmt.Sprint("new", i), "ann")
-		must(t, insist(servertest.Context(t), ann, fmt.Sprint(i), "market.stock", nil, nil))
+		testkit.OK(t, insist(servertest.Context(t), ann, fmt.Sprint(i), "market.stock", nil, nil))
 		equal(t, "a new world's version", r.about(ann).Version, "2")
 	}
 	equal(t, "the old world's version", r.about(stayer).Version, "1")

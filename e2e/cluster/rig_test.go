@@ -14,8 +14,6 @@ import (
 	"testing"
 	"time"
 
-	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
-
 	"github.com/gameserver/gameserver/e2e/internal/bank"
 	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/postgrestest"
@@ -175,7 +173,7 @@ func (r *rig) client(user string) *client.Client {
 func (r *rig) join(kind, name, user string) *client.World {
 	r.t.Helper()
 	world, err := enter(servertest.Context(r.t), r.client(user), kind, name)
-	must(r.t, err)
+	testkit.OK(r.t, err)
 	r.t.Cleanup(world.Leave)
 	return world
 }
@@ -191,15 +189,8 @@ func enter(ctx context.Context, c *client.Client, kind, name string) (*client.Wo
 	}
 }
 
-func code(err error) string {
-	if refusal, ok := errors.AsType[*client.Error](err); ok {
-		return refusal.Code
-	}
-	return ""
-}
-
 func mayPass(err error) bool {
-	return slices.Contains([]string{"", "unavailable", "outcome_unknown"}, code(err))
+	return slices.Contains([]string{"", "unavailable", "outcome_unknown"}, servertest.Code(err))
 }
 
 // insist repeats a command under its key until it has a definite outcome.
@@ -214,7 +205,7 @@ func insist(ctx context.Context, world *client.World, key, command string, input
 
 func (r *rig) deposit(world *client.World, entry string, coins int) {
 	r.t.Helper()
-	must(r.t, insist(servertest.Context(r.t), world, entry, "bank.deposit", bank.Order{Entry: entry, Coins: coins}, nil))
+	testkit.OK(r.t, insist(servertest.Context(r.t), world, entry, "bank.deposit", bank.Order{Entry: entry, Coins: coins}, nil))
 }
 
 func coins(world *client.World) int {
@@ -254,28 +245,12 @@ func (r *rig) other(node *servertest.Server) *servertest.Server {
 }
 
 func deliver(ctx context.Context, node *servertest.Server, id string) (servertest.Response, error) {
-	signer, err := standardwebhooks.NewWebhook(secret)
-	if err != nil {
-		return servertest.Response{}, err
-	}
-	now := time.Now()
-	signature, err := signer.Sign(id, now, []byte("{}"))
-	if err != nil {
-		return servertest.Response{}, err
-	}
-	return servertest.Send(ctx, "POST", node.URL+"/v1/webhooks/shop", "{}", "webhook-id", id, "webhook-timestamp", fmt.Sprint(now.Unix()), "webhook-signature", signature)
+	return servertest.Deliver(ctx, node.URL+"/v1/webhooks/shop", secret, id, "{}")
 }
 
 func webhookCount(world *client.World) int {
 	counter, _ := client.NewTable[struct{ Count int }](world, "relay.counters").Get("webhooks")
 	return counter.Count
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal(t testing.TB, what string, got, want any) {
@@ -294,5 +269,5 @@ func together(t testing.TB, n int, do func(ctx context.Context, i int) error) {
 		running.Go(func() { errs[i] = do(ctx, i) })
 	}
 	running.Wait()
-	must(t, errors.Join(errs...))
+	testkit.OK(t, errors.Join(errs...))
 }

@@ -83,7 +83,7 @@ func oneWorldForAll(t *testing.T, r *rig) {
 	together(t, 100, func(ctx context.Context, i int) error { return worlds[i].Join(ctx, nil) })
 	var refusals [100]string
 	together(t, 100, func(ctx context.Context, i int) error {
-		refusals[i] = code(worlds[i].Call(ctx, "objectsim.register", nil, nil))
+		refusals[i] = servertest.Code(worlds[i].Call(ctx, "objectsim.register", nil, nil))
 		return nil
 	})
 	outcomes, epochs := map[string]int{}, map[string]bool{}
@@ -118,7 +118,7 @@ func matchesFill(t *testing.T, r *rig) {
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		if code(err) == "too_many_worlds" {
+		if servertest.Code(err) == "too_many_worlds" {
 			seats["refused"]++
 			return nil
 		} else if err == nil {
@@ -129,10 +129,10 @@ func matchesFill(t *testing.T, r *rig) {
 	equal(t, "seats", slices.Sorted(maps.Values(seats)), []int{2, 2, 2, 2, 2, 2, 3})
 	for _, c := range clients[:3] {
 		worlds, err := c.Worlds(t.Context())
-		must(t, err)
+		testkit.OK(t, err)
 		equal(t, "listed duels", len(slices.DeleteFunc(worlds, func(l client.Listing) bool { return l.Kind != "duel" })), 6)
 	}
-	equal(t, "a seventh", code(clients[0].World("duel", "extra").Join(t.Context(), nil)), "too_many_worlds")
+	equal(t, "a seventh", servertest.Code(clients[0].World("duel", "extra").Join(t.Context(), nil)), "too_many_worlds")
 }
 
 func httpThroughAll(t *testing.T, r *rig) {
@@ -140,10 +140,10 @@ func httpThroughAll(t *testing.T, r *rig) {
 	// With no keep-alive, the balancer gives each request to the next node.
 	c.Dial = client.HTTP(c.URL, &http.Client{Transport: &http.Transport{DisableKeepAlives: true}})
 	world := c.World("town", "http")
-	must(t, world.Join(t.Context(), nil))
+	testkit.OK(t, world.Join(t.Context(), nil))
 	defer world.Leave()
 	for range 6 {
-		must(t, world.Call(t.Context(), "bank.deposit", bank.Order{Entry: "e", Coins: 1}, nil))
+		testkit.OK(t, world.Call(t.Context(), "bank.deposit", bank.Order{Entry: "e", Coins: 1}, nil))
 	}
 	equal(t, "coins", coins(world), 6)
 	equal(t, "an unknown connection", r.nodes[0].Request("GET", "/v1/worlds/town/http/connections/aaaaaaaaaaaa-B?after=0", nil).Status, 410)
@@ -163,7 +163,7 @@ func requestsReachTheOwner(t *testing.T, r *rig) {
 		equal(t, "the count", result.Value.Count, i+1)
 		node.Admin("PUT", fmt.Sprint("/v1/worlds/town/main/saves/slot", i), nil, nil)
 		missing, err := node.TryAdmin("GET", "/v1/worlds/town/nowhere", nil)
-		must(t, err)
+		testkit.OK(t, err)
 		equal(t, "a world that is not running", missing.Status, 404)
 	}
 	equal(t, "webhooks", webhookCount(r.join("town", "main", "ann")), 4)
@@ -192,13 +192,13 @@ func playersCross(t *testing.T, r *rig) {
 	r.deposit(first, "d", 50)
 	cat := r.join("town", two, "cat")
 	<-first.Done()
-	equal(t, "the first connection", code(first.Err()), "joined_elsewhere")
+	equal(t, "the first connection", servertest.Code(first.Err()), "joined_elsewhere")
 	equal(t, "coins", coins(cat), 50)
 
-	must(t, bob.Call(t.Context(), "bank.pay", bank.Order{To: "cat", Coins: 7}, nil))
+	testkit.OK(t, bob.Call(t.Context(), "bank.pay", bank.Order{To: "cat", Coins: 7}, nil))
 	testkit.Eventually(t, "the mail has come", func() bool { return coins(cat) == 57 })
 
-	must(t, cat.Call(t.Context(), "bank.travel", map[string]string{"kind": "town", "name": one}, nil))
+	testkit.OK(t, cat.Call(t.Context(), "bank.travel", map[string]string{"kind": "town", "name": one}, nil))
 	testkit.Eventually(t, "the client has followed", func() bool { return cat.Status().Name == one && cat.Status().Connected })
 	equal(t, "coins after the transfer", coins(cat), 57)
 }
@@ -207,9 +207,9 @@ func bansHold(t *testing.T, r *rig) {
 	eve := r.join("town", "main", "eve")
 	r.other(r.owner("town/main")).Admin("PUT", "/v1/bans/eve", nil, nil)
 	<-eve.Done()
-	equal(t, "the connection", code(eve.Err()), "banned")
+	equal(t, "the connection", servertest.Code(eve.Err()), "banned")
 	for _, node := range r.nodes {
-		equal(t, "a join", code(node.Client("eve").World("town", "main").Join(t.Context(), nil)), "banned")
+		equal(t, "a join", servertest.Code(node.Client("eve").World("town", "main").Join(t.Context(), nil)), "banned")
 	}
 	r.nodes[0].Admin("DELETE", "/v1/bans/eve", nil, nil)
 	r.nodes[1].Join("town", "main", "eve")
@@ -218,10 +218,10 @@ func bansHold(t *testing.T, r *rig) {
 func eventsAndReloads(t *testing.T, r *rig) {
 	watcher := r.other(r.owner("town/main"))
 	request, err := http.NewRequestWithContext(servertest.Context(t), http.MethodGet, watcher.AdminURL+"/v1/events?world=main", nil)
-	must(t, err)
+	testkit.OK(t, err)
 	request.Header.Set("Authorization", "Bearer "+servertest.AdminToken)
 	stream, err := http.DefaultClient.Do(request)
-	must(t, err)
+	testkit.OK(t, err)
 	defer stream.Body.Close()
 	r.join("town", "main", "dan")
 	for lines := bufio.NewScanner(stream.Body); !strings.Contains(lines.Text(), `"user":"dan"`); {
@@ -246,12 +246,12 @@ func eventsAndReloads(t *testing.T, r *rig) {
 
 func peerRoutesAreGuarded(t *testing.T, r *rig) {
 	caller, err := json.Marshal(map[string]any{"name": "x", "write": true})
-	must(t, err)
+	testkit.OK(t, err)
 	for _, path := range []string{"/ops/list", "/admin/v1/drain", "/players/v1/auth/guest", "/v1/worlds/town/main/ws"} {
 		equal(t, path, r.nodes[0].Request("POST", "/v1/peer"+path, "{}", "Gameserver-Caller", string(caller)).Status, 401)
 		equal(t, path, r.nodes[0].Request("POST", "/v1/peer"+path, "{}", "Gameserver-Peer", "wrong").Status, 421)
 	}
 	response, err := servertest.Send(t.Context(), "GET", r.nodes[0].AdminURL+"/v1/worlds", nil, "Gameserver-Caller", string(caller))
-	must(t, err)
+	testkit.OK(t, err)
 	equal(t, "a caller that nobody vouches for", response.Status, 401)
 }

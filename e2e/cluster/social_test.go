@@ -145,10 +145,10 @@ func (r *rig) newEntrant(users []string, seed uint64, results *matchResults) *en
 		return e
 	}
 	leader := r.join("party", users[0], users[0])
-	must(r.t, insist(r.t.Context(), leader, "invite", "party.invite", map[string]string{"user": users[1]}, nil))
+	testkit.OK(r.t, insist(r.t.Context(), leader, "invite", "party.invite", map[string]string{"user": users[1]}, nil))
 	e.worlds = []*client.World{leader, r.join("party", users[0], users[1])}
 	// A join is not durable, and this stores it.
-	must(r.t, insist(r.t.Context(), leader, "promote", "party.promote", map[string]string{"user": users[0]}, nil))
+	testkit.OK(r.t, insist(r.t.Context(), leader, "promote", "party.promote", map[string]string{"user": users[0]}, nil))
 	return e
 }
 
@@ -162,7 +162,7 @@ func (e *entrant) play(ctx context.Context, n int) error {
 		err := insist(ctx, e.worlds[0], fmt.Sprint("enter ", n, try), enterWith, input, nil)
 		if err == nil {
 			break
-		} else if !slices.Contains([]string{"already_matched", "already_queued", "not_ready", "rate_limited"}, code(err)) {
+		} else if !slices.Contains([]string{"already_matched", "already_queued", "not_ready", "rate_limited"}, servertest.Code(err)) {
 			return fmt.Errorf("%v could not enter: %w", e.users, err)
 		}
 		time.Sleep(50 * time.Millisecond)
@@ -173,7 +173,7 @@ func (e *entrant) play(ctx context.Context, n int) error {
 		if cancel(); err == nil {
 			return e.playMatch(ctx)
 		}
-		if err = insist(ctx, e.worlds[0], fmt.Sprint("cancel ", n, try), cancelWith, struct{}{}, nil); code(err) != "too_late" {
+		if err = insist(ctx, e.worlds[0], fmt.Sprint("cancel ", n, try), cancelWith, struct{}{}, nil); servertest.Code(err) != "too_late" {
 			return err
 		}
 	}
@@ -269,7 +269,7 @@ func (p *traders) act(ctx context.Context, n int) (err error) {
 			err = insist(ctx, p.worlds[who], key, string(market.Bid), bid, nil)
 		}
 	}
-	if slices.Contains([]string{"not_found", "bad_bid", "not_enough", "not_member", "deal_changed", "too_many_lots", "expired"}, code(err)) {
+	if slices.Contains([]string{"not_found", "bad_bid", "not_enough", "not_member", "deal_changed", "too_many_lots", "expired"}, servertest.Code(err)) {
 		return nil
 	}
 	return err

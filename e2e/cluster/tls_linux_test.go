@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/redistest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 	"github.com/gameserver/gameserver/transports/client"
@@ -23,17 +24,17 @@ import (
 // newCertificate makes a self-signed one, trusts it in roots, and returns its files.
 func newCertificate(t *testing.T, roots *x509.CertPool, template *x509.Certificate) (certFile, keyFile string) {
 	public, private, err := ed25519.GenerateKey(rand.Reader)
-	must(t, err)
+	testkit.OK(t, err)
 	template.NotAfter = time.Now().Add(time.Hour)
 	cert, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	must(t, err)
+	testkit.OK(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
-	must(t, err)
+	testkit.OK(t, err)
 	certPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert})
 	roots.AppendCertsFromPEM(certPEM)
 	certFile, keyFile = filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
-	must(t, os.WriteFile(certFile, certPEM, 0o600))
-	must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	testkit.OK(t, os.WriteFile(certFile, certPEM, 0o600))
+	testkit.OK(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
 	return certFile, keyFile
 }
 

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 func TestCommandsAreAnswered(t *testing.T) {
@@ -105,9 +107,9 @@ func TestAPlayerSignsInAndIsMatched(t *testing.T) {
 	scenario(t, func(t *testing.T, s *stage) {
 		s.open("")
 		var want status
-		must(t, json.Unmarshal(s.send("sign_in", object{}).succeeds(), &want.User))
+		testkit.OK(t, json.Unmarshal(s.send("sign_in", object{}).succeeds(), &want.User))
 		s.send("match", object{"kind": "nothing"}).fails("not_found")
-		must(t, json.Unmarshal(s.send("match", object{"kind": "cave"}).succeeds(), &want))
+		testkit.OK(t, json.Unmarshal(s.send("match", object{"kind": "cave"}).succeeds(), &want))
 		s.send("join", object{"kind": "nothing", "name": "main", "tables": []string{}}).fails("not_found")
 		s.send("join", object{"kind": want.Kind, "name": want.Name, "tables": []string{players}}).succeeds()
 		s.hears(players, "add "+want.User+` {"badge":0,"walking":false}`)

@@ -73,7 +73,7 @@ func prepareCSharp(t *testing.T) func(io.Reader, io.Writer) error {
 	cSharp.once.Do(func() {
 		cSharp.err = sdk.Program(t.Context(), cSharp.program, "Driver.cs", "../../transports/csharp/Runtime")
 	})
-	must(t, cSharp.err)
+	testkit.OK(t, cSharp.err)
 	return program(t, sdk.Dotnet, cSharp.program)
 }
 

@@ -3,11 +3,11 @@ package conformance
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"sync"
 
+	"github.com/gameserver/gameserver/internal/testkit/servertest"
 	"github.com/gameserver/gameserver/transports"
 	"github.com/gameserver/gameserver/transports/client"
 )
@@ -61,17 +61,10 @@ func (d *goDriver) write(line object) {
 
 func (d *goDriver) answer(ctx context.Context, r goRequest) {
 	if value, err := d.do(ctx, r); err != nil {
-		d.write(object{"id": r.ID, "error": object{"code": codeOf(err), "message": err.Error()}})
+		d.write(object{"id": r.ID, "error": object{"code": servertest.Code(err), "message": err.Error()}})
 	} else {
 		d.write(object{"id": r.ID, "value": value})
 	}
-}
-
-func codeOf(err error) string {
-	if refusal, ok := errors.AsType[*client.Error](err); ok {
-		return refusal.Code
-	}
-	return ""
 }
 
 func (d *goDriver) do(ctx context.Context, r goRequest) (any, error) {
@@ -135,7 +128,7 @@ func (d *goDriver) join(ctx context.Context, r goRequest) error {
 		connected = s.Connected
 	})
 	world.OnEvent(func(name string, data json.RawMessage) { d.write(object{"on": "event", "name": name, "data": data}) })
-	world.OnError(func(err error) { d.write(object{"on": "error", "code": codeOf(err), "message": err.Error()}) })
+	world.OnError(func(err error) { d.write(object{"on": "error", "code": servertest.Code(err), "message": err.Error()}) })
 	for _, name := range r.Tables {
 		table := client.NewTable[json.RawMessage](world, name)
 		table.OnAdd(func(key string, row json.RawMessage) {
@@ -158,7 +151,7 @@ func (d *goDriver) join(ctx context.Context, r goRequest) error {
 	d.world = world
 	go func() {
 		<-world.Done()
-		d.write(object{"on": "state", "state": "closed", "code": codeOf(world.Err())})
+		d.write(object{"on": "state", "state": "closed", "code": servertest.Code(world.Err())})
 	}()
 	return nil
 }

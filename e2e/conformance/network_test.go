@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // A network is a faulty way from one player to the first server that answers.
@@ -37,7 +39,7 @@ type network struct {
 func startNetwork(t *testing.T, urls ...string) *network {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	testkit.OK(t, err)
 	n := &network{url: "http://" + listener.Addr().String(), servers: urls}
 	t.Cleanup(func() {
 		listener.Close()

@@ -28,8 +28,8 @@ func installClient(t *testing.T) (project string) {
 	t.Helper()
 	npm, project := testkit.Need(t, "Node.js 20 or later, with npm", "npm"), t.TempDir()
 	packed := succeed(t, npm, "pack", "../../transports/js", "--silent", "--no-update-notifier", "--pack-destination", project)
-	must(t, os.CopyFS(project, os.DirFS("typed")))
-	must(t, os.WriteFile(filepath.Join(project, "package.json"), []byte(`{"type":"module"}`), 0o600))
+	testkit.OK(t, os.CopyFS(project, os.DirFS("typed")))
+	testkit.OK(t, os.WriteFile(filepath.Join(project, "package.json"), []byte(`{"type":"module"}`), 0o600))
 	succeed(t, npm, "install", "--prefix", project, "--offline", "--no-audit", "--no-fund", "--no-update-notifier", filepath.Join(project, strings.TrimSpace(packed)))
 	return project
 }
@@ -44,7 +44,7 @@ func TestThePackedClientWithBindings(t *testing.T) {
 	compile := func(t *testing.T, source, bindings string, flags ...string) servertest.Result {
 		t.Helper()
 		generated := succeed(t, serverProgram(t), append([]string{"types", "--lang", "ts"}, flags...)...)
-		must(t, os.WriteFile(filepath.Join(project, bindings), []byte(generated), 0o600))
+		testkit.OK(t, os.WriteFile(filepath.Join(project, bindings), []byte(generated), 0o600))
 		return servertest.Run(t, "node", tsc, "--ignoreConfig", "--strict", "--module", "nodenext", "--target", "es2022", "--types", "", filepath.Join(project, source))
 	}
 
@@ -64,7 +64,7 @@ func TestThePackedClientWithBindings(t *testing.T) {
 	t.Run("does not compile a mistake", func(t *testing.T) {
 		result := compile(t, "usage.ts", "scenarios.ts", "--config", servertest.New(t, servertest.Options{Config: config}).ConfigFile)
 		source, err := os.ReadFile("typed/usage.ts")
-		must(t, err)
+		testkit.OK(t, err)
 		var want, got []string
 		for i, text := range strings.Split(string(source), "\n") {
 			if strings.HasSuffix(text, "// wrong") {

@@ -45,16 +45,16 @@ type player struct {
 func startPlayer(t *testing.T, run func(io.Reader, io.Writer) error) *player {
 	t.Helper()
 	in, requests, err := os.Pipe()
-	must(t, err)
+	testkit.OK(t, err)
 	lines, out := io.Pipe()
 	p := &player{t: t, requests: json.NewEncoder(requests), heard: map[string]int{}, answers: map[int]line{}, notices: map[string][]string{}}
 	var running sync.WaitGroup
 	running.Go(func() { out.CloseWithError(run(in, out)) })
 	running.Go(func() { lines.CloseWithError(p.read(json.NewDecoder(lines))) })
 	t.Cleanup(func() {
-		must(t, requests.Close())
+		testkit.OK(t, requests.Close())
 		running.Wait()
-		must(t, in.Close())
+		testkit.OK(t, in.Close())
 		if t.Failed() {
 			t.Logf("the driver's notices: %q", p.notices)
 		}
@@ -122,7 +122,7 @@ func (p *player) send(op string, fields object) request {
 	p.t.Helper()
 	p.lastID++
 	fields["id"], fields["op"] = p.lastID, op
-	must(p.t, p.requests.Encode(fields))
+	testkit.OK(p.t, p.requests.Encode(fields))
 	return request{p, p.lastID, fmt.Sprintf("%.200s", canonical(fields))}
 }
 
@@ -187,7 +187,7 @@ type status struct {
 
 func (p *player) status() (s status) {
 	p.t.Helper()
-	must(p.t, json.Unmarshal(p.send("status", object{}).succeeds(), &s))
+	testkit.OK(p.t, json.Unmarshal(p.send("status", object{}).succeeds(), &s))
 	return s
 }
 
@@ -246,11 +246,4 @@ func canonical(value any) string {
 		}
 		return strconv.FormatFloat(float, 'f', -1, 64)
 	})
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

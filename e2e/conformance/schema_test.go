@@ -10,13 +10,14 @@ import (
 
 	"github.com/gameserver/gameserver/internal/contract"
 	"github.com/gameserver/gameserver/internal/schema"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
 
 func schemaOf(t *testing.T, config string) (game contract.Game) {
 	t.Helper()
 	file := servertest.New(t, servertest.Options{Config: config}).ConfigFile
-	must(t, json.Unmarshal([]byte(succeed(t, serverProgram(t), "schema", "--config", file)), &game))
+	testkit.OK(t, json.Unmarshal([]byte(succeed(t, serverProgram(t), "schema", "--config", file)), &game))
 	return game
 }
 
@@ -37,7 +38,7 @@ func TestAChildHasTheSameSchema(t *testing.T) {
 func TestTheBuiltinsAreFullyTyped(t *testing.T) {
 	t.Parallel()
 	story, err := filepath.Abs("../../builtin/dialogue/testdata/inn.patterc")
-	must(t, err)
+	testkit.OK(t, err)
 	game := schemaOf(t, fmt.Sprintf(`
 kinds:
   town:

@@ -13,6 +13,7 @@ import (
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/storage/backend"
 	"github.com/gameserver/gameserver/internal/storage/memstore"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/redistest"
 	"github.com/gameserver/gameserver/store"
 )
@@ -30,26 +31,26 @@ func storeProfiles(r *rig) {
 			list += fmt.Sprintf(",%q", userNumber(n+1+i))
 		}
 		file := archive.ProfileFile{Rows: []archive.Row{{Table: "friends.lists", Key: user, Owner: user, Version: 1, Value: []byte(`{"users":[` + list[1:] + `]}`)}}}
-		must(r.t, archive.New(memory).ImportProfile(ctx, archive.ProfileID{Group: "main", User: user}, file, false))
+		testkit.OK(r.t, archive.New(memory).ImportProfile(ctx, archive.ProfileID{Group: "main", User: user}, file, false))
 	}
 	s, err := backend.Open(ctx, r.store, slog.New(slog.DiscardHandler))
-	must(r.t, err)
+	testkit.OK(r.t, err)
 	spaces, err := memory.Spaces(ctx, store.Range{})
-	must(r.t, err)
+	testkit.OK(r.t, err)
 	for chunk := range slices.Chunk(spaces, 2000) {
 		var batch store.Batch
 		for _, space := range chunk {
 			entries, err := memory.Read(ctx, space, store.Range{})
-			must(r.t, err)
+			testkit.OK(r.t, err)
 			write := store.Write{Space: space, Values: map[string][]byte{}}
 			for _, e := range entries {
 				write.Values[e.Key] = e.Value
 			}
 			batch.Writes = append(batch.Writes, write)
 		}
-		must(r.t, s.Commit(ctx, &batch))
+		testkit.OK(r.t, s.Commit(ctx, &batch))
 	}
-	must(r.t, s.Close())
+	testkit.OK(r.t, s.Close())
 }
 
 // BenchmarkErasure times erasures from their first request to their 204, among

@@ -68,16 +68,9 @@ func (r *rig) node(kinds string) *servertest.Server {
 	return servertest.Start(r.t, servertest.Options{Program: programs.Build(r.t, "e2e/erasure/game"), Config: r.base + kinds, Env: []string{"HANG=" + r.hang}})
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (r *rig) call(world *client.World, command string, input any) {
 	r.t.Helper()
-	must(r.t, world.Call(servertest.Context(r.t), command, input, nil))
+	testkit.OK(r.t, world.Call(servertest.Context(r.t), command, input, nil))
 }
 
 // visit joins, runs one command, and leaves.
@@ -88,21 +81,21 @@ func (r *rig) visit(kind, name, user, command string, input any) {
 	world.Leave()
 }
 
-func (r *rig) armHang() { must(r.t, os.WriteFile(r.hang, nil, 0o600)) }
+func (r *rig) armHang() { testkit.OK(r.t, os.WriteFile(r.hang, nil, 0o600)) }
 
 // records is all that the store has, by space and key. With bbolt, the server must be stopped.
 func (r *rig) records() map[string]string {
 	r.t.Helper()
 	ctx := servertest.Context(r.t)
 	s, err := backend.Open(ctx, r.store, slog.New(slog.DiscardHandler))
-	must(r.t, err)
-	defer func() { must(r.t, s.Close()) }()
+	testkit.OK(r.t, err)
+	defer func() { testkit.OK(r.t, s.Close()) }()
 	spaces, err := s.Spaces(ctx, store.Range{})
-	must(r.t, err)
+	testkit.OK(r.t, err)
 	records := map[string]string{}
 	for _, space := range spaces {
 		entries, err := s.Read(ctx, space, store.Range{})
-		must(r.t, err)
+		testkit.OK(r.t, err)
 		for _, e := range entries {
 			records[space+" "+e.Key] = string(e.Value)
 		}
@@ -124,9 +117,9 @@ func userPath(user string) string { return "/v1/users/" + url.PathEscape(user) }
 func request(t testing.TB, s *servertest.Server, user string) (status int, told report) {
 	t.Helper()
 	response, err := s.TryAdmin("DELETE", userPath(user), nil)
-	must(t, err)
+	testkit.OK(t, err)
 	if response.Status == http.StatusAccepted {
-		must(t, json.Unmarshal([]byte(response.Body), &told))
+		testkit.OK(t, json.Unmarshal([]byte(response.Body), &told))
 	} else if response.Status != http.StatusNoContent || response.Body != "" {
 		t.Fatalf("erasing %q gave %d %s", user, response.Status, response.Body)
 	}

@@ -103,7 +103,7 @@ func TestOneUserCannotUseUpAKindsWorlds(t *testing.T) {
 		}
 		equal(t, "one more, with none idle", s.knock("sixth", "bob").verdict(), step.CodeTooManyWorlds)
 		s.world("admin")
-		saved, err := archive.New(s.disk).Worlds(t.Context())
+		saved, err := archive.New(s.disk).WorldsAfter(t.Context(), "", archive.WorldID{}, 0)
 		s.ok(err)
 		equal(t, "junk among the saves", strings.Contains(fmt.Sprint(saved), "junk"), false)
 	}, func(s *server) { s.kind.MaxWorlds = 5 })

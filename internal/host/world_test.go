@@ -13,6 +13,7 @@ import (
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/throttle"
 	"github.com/gameserver/gameserver/internal/wire"
 	"github.com/gameserver/gameserver/internal/world"
@@ -119,7 +120,7 @@ func TestRetainCoversAWorldThatCrashedButNotOneThatRuns(t *testing.T) {
 		s = s.crash()
 		s.join("quiet", "bob").earn(1, "")
 		pass(minRetainLive + 2*sweepInterval)
-		worlds, err := s.Host.options.Archive.Worlds(t.Context())
+		worlds, err := s.Host.options.Archive.WorldsAfter(t.Context(), "", archive.WorldID{}, 0)
 		s.ok(err)
 		equal(t, "stored worlds", fmt.Sprint(worlds), "[arena/quiet]")
 	}, func(s *server) { s.kind.Retain, s.kind.TickRate = 0, 1 })

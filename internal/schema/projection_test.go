@@ -14,7 +14,7 @@ import (
 	"github.com/gameserver/gameserver/internal/testkit"
 )
 
-func schemaOf[T any]() schema.Schema { return must(schema.Compile[T]()).Schema() }
+func schemaOf[T any]() schema.Schema { return testkit.Must(schema.Compile[T]()).Schema() }
 
 func TestProjectionsGiveReadersTheFieldsTheyName(t *testing.T) {
 	from, row := pack(everything{Name: "ann", Small: -3, Path: []point{{1, 2}}})
@@ -27,7 +27,7 @@ func TestProjectionsGiveReadersTheFieldsTheyName(t *testing.T) {
 		Small float64
 		Mana  []int `game:"optional"`
 	}{})
-	got := to.AppendJSON(nil, must(schema.Project(from, to)).Append(nil, row), schema.Whole)
+	got := to.AppendJSON(nil, testkit.Must(schema.Project(from, to)).Append(nil, row), schema.Whole)
 	if want := `{"Path":[{"Y":2,"Z":0}],"NAME":"ann","Small":-3,"Mana":[]}`; string(got) != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -41,7 +41,7 @@ func TestProjectionsGiveReadersTheFieldsTheyName(t *testing.T) {
 		`no field "Path[].Level"`: schemaOf[struct{ Path []Base }](),
 	} {
 		_, err := schema.Project(from, to)
-		wantError(t, err, want)
+		testkit.ErrorSays(t, err, want)
 	}
 }
 
@@ -52,7 +52,7 @@ func TestAProjectionDiffersOnlyInWhatItReads(t *testing.T) {
 		Y    int
 	}
 	from, before := pack(row{"ann", 1, 2})
-	projection := must(schema.Project(from, schemaOf[struct{ X float64 }]()))
+	projection := testkit.Must(schema.Project(from, schemaOf[struct{ X float64 }]()))
 	for now, want := range map[row]bool{{"annabel", 1, 300}: false, {"ann", 1.5, 2}: true, {"", 0, 2}: true} {
 		if _, packed := pack(now); projection.Differs(before, packed) != want {
 			t.Errorf("%+v: Differs is not %v", now, want)
@@ -168,8 +168,8 @@ func TestAProjectionIsARoundTripThroughJSON(t *testing.T) {
 		var lastRow, lastRead []byte
 		for range 8 {
 			value = drawValue(t, table, value)
-			text := must(json.Marshal(value))
-			row, want := must(packJSON(from, text)), must(packJSON(to, text))
+			text := testkit.Must(json.Marshal(value))
+			row, want := testkit.Must(packJSON(from, text)), testkit.Must(packJSON(to, text))
 			if got := projection.Append(nil, row); !bytes.Equal(got, want) {
 				t.Fatalf("%s was read as %x, want %x", text, got, want)
 			}
@@ -192,13 +192,13 @@ func TestANestedStructMayHaveMoreFieldsThanARow(t *testing.T) {
 		wide.Fields = append(wide.Fields, schema.Field{Name: fmt.Sprint("f", i), Type: schema.Type{Kind: schema.Int}})
 	}
 	from, to := schema.Schema{{Name: "stats", Type: wide}}, schemaOf[struct{ Stats struct{ F100 float64 } }]()
-	projection := must(schema.Project(from, to))
-	row := must(packJSON(from, []byte(`{"stats":{"f100":7}}`)))
+	projection := testkit.Must(schema.Project(from, to))
+	row := testkit.Must(packJSON(from, []byte(`{"stats":{"f100":7}}`)))
 	if got := string(to.AppendJSON(nil, projection.Append(nil, row), schema.Whole)); got != `{"Stats":{"F100":7}}` {
 		t.Errorf("got %s", got)
 	}
 	for other, want := range map[string]bool{`{"stats":{"f100":7,"f36":1}}`: false, `{"stats":{"f100":8}}`: true} {
-		if projection.Differs(row, must(packJSON(from, []byte(other)))) != want {
+		if projection.Differs(row, testkit.Must(packJSON(from, []byte(other)))) != want {
 			t.Errorf("%s: Differs is not %v", other, want)
 		}
 	}

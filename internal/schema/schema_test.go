@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"math"
 	"reflect"
-	"strings"
 	"testing"
 	"time"
 
@@ -57,35 +56,21 @@ func drawEverything(t *rapid.T) everything {
 	}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func pack[T any](row T) (schema.Schema, []byte) {
-	codec := must(schema.Compile[T]())
-	return codec.Schema(), must(codec.Pack(nil, &row))
-}
-
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got error %v, want one with %q", err, want)
-	}
+	codec := testkit.Must(schema.Compile[T]())
+	return codec.Schema(), testkit.Must(codec.Pack(nil, &row))
 }
 
 func TestRowsRoundTripThroughEveryForm(t *testing.T) {
-	codec := must(schema.Compile[everything]())
+	codec := testkit.Must(schema.Compile[everything]())
 	var s schema.Schema // as another process would receive it
-	if err := json.Unmarshal(must(json.Marshal(codec.Schema())), &s); err != nil {
+	if err := json.Unmarshal(testkit.Must(json.Marshal(codec.Schema())), &s); err != nil {
 		t.Fatal(err)
 	}
 	var reused everything
 	testkit.Check(t, func(t *rapid.T) {
 		row := drawEverything(t)
-		packed := must(codec.Pack(nil, &row))
+		packed := testkit.Must(codec.Pack(nil, &row))
 		if err := s.Check(packed); err != nil {
 			t.Fatal(err)
 		}
@@ -101,9 +86,9 @@ func TestRowsRoundTripThroughEveryForm(t *testing.T) {
 			t.Fatal(err)
 		}
 		for way, got := range map[string][]byte{
-			"our JSON":                   must(packJSON(s, ours)),
-			"encoding/json's JSON":       must(packJSON(s, must(json.Marshal(row)))),
-			"our JSON and encoding/json": must(codec.Pack(nil, &decoded)),
+			"our JSON":                   testkit.Must(packJSON(s, ours)),
+			"encoding/json's JSON":       testkit.Must(packJSON(s, testkit.Must(json.Marshal(row)))),
+			"our JSON and encoding/json": testkit.Must(codec.Pack(nil, &decoded)),
 		} {
 			if !bytes.Equal(got, packed) {
 				t.Fatalf("through %s, %s became %s", way, ours, s.AppendJSON(nil, got, schema.Whole))
@@ -153,7 +138,7 @@ func TestTypesThatCannotRoundTripAreRefused(t *testing.T) {
 			}
 		}](),
 	} {
-		wantError(t, err, want)
+		testkit.ErrorSays(t, err, want)
 	}
 }
 
@@ -166,12 +151,12 @@ func TestSchemasFromElsewhereAreValidated(t *testing.T) {
 		"needs a float":         {{Name: "v", Type: schema.Type{Kind: schema.Int}, Scale: 1}},
 		"must be above 0":       {{Name: "v", Type: schema.Type{Kind: schema.F64}, Scale: -1}},
 	} {
-		wantError(t, s.Validate(), want)
+		testkit.ErrorSays(t, s.Validate(), want)
 	}
 }
 
 func TestPackRefusesWhatNoClientCouldRead(t *testing.T) {
-	codec := must(schema.Compile[everything]())
+	codec := testkit.Must(schema.Compile[everything]())
 	for want, row := range map[string]everything{
 		"field At: field y: the number is NaN":   {At: point{Y: math.NaN()}},
 		"field Path: field x: the number is NaN": {Path: []point{{X: float32(math.Inf(1))}}},
@@ -179,7 +164,7 @@ func TestPackRefusesWhatNoClientCouldRead(t *testing.T) {
 		"over 32 MiB":                            {Blob: make([]byte, schema.MaxRowBytes)},
 	} {
 		_, err := codec.Pack(nil, &row)
-		wantError(t, err, want)
+		testkit.ErrorSays(t, err, want)
 	}
 }
 
@@ -209,7 +194,7 @@ func TestStoredRowsOutliveSmallChangesToTheirType(t *testing.T) {
 		B     int  `json:"A"`
 		Slots [2]int
 	}
-	codec := must(schema.Compile[row]())
+	codec := testkit.Must(schema.Compile[row]())
 	for stored, want := range map[string]row{
 		`{"gone":1}`:    {},
 		`{"Coins":5}`:   {Coins: 5},
@@ -217,7 +202,7 @@ func TestStoredRowsOutliveSmallChangesToTheirType(t *testing.T) {
 		`{"Slots":[4]}`: {Slots: [2]int{4, 0}},
 	} {
 		got := row{9, 9, 9, [2]int{9, 9}}
-		if codec.Unpack(must(packJSON(codec.Schema(), []byte(stored))), &got); got != want {
+		if codec.Unpack(testkit.Must(packJSON(codec.Schema(), []byte(stored))), &got); got != want {
 			t.Errorf("%s gave %+v, want %+v", stored, got, want)
 		}
 	}
@@ -228,7 +213,7 @@ func TestStoredRowsOutliveSmallChangesToTheirType(t *testing.T) {
 		`[]`:                "expected struct, found array",
 	} {
 		_, _, err := codec.Schema().FromJSON([]byte(stored))
-		wantError(t, err, want)
+		testkit.ErrorSays(t, err, want)
 	}
 }
 

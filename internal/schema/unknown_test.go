@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver/internal/schema"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 type knownItem struct {
@@ -48,7 +49,7 @@ func TestUnknownFieldsFollowWhatTheyBelongTo(t *testing.T) {
 			"list", `[{"id":"y","n":7,"tag":"of y"},{"id":"x","n":8,"tag":"of x"}]`,
 		},
 	} {
-		codec := must(schema.Compile[knownBag]())
+		codec := testkit.Must(schema.Compile[knownBag]())
 		s := codec.Schema()
 		before, unknown, err := s.FromJSON([]byte(stored))
 		if err != nil {
@@ -57,7 +58,7 @@ func TestUnknownFieldsFollowWhatTheyBelongTo(t *testing.T) {
 		var bag knownBag
 		codec.Unpack(before, &bag)
 		c.edit(&bag)
-		after := must(codec.Pack(nil, &bag))
+		after := testkit.Must(codec.Pack(nil, &bag))
 		var got map[string]json.RawMessage
 		if err := json.Unmarshal(unknown.FollowRow(s, before, after).Merge(s.AppendJSON(nil, after, schema.Stored)), &got); err != nil {
 			t.Fatal(err)
@@ -74,7 +75,7 @@ func sameJSON(a, b []byte) bool {
 }
 
 func TestARowWithNoUnknownFieldKeepsNothing(t *testing.T) {
-	s := must(schema.Compile[knownBag]()).Schema()
+	s := testkit.Must(schema.Compile[knownBag]()).Schema()
 	if _, unknown, err := s.FromJSON([]byte(`{"COINS":1,"list":[{"id":"x"}],"slots":{"a":{},"A":{}}}`)); unknown != nil || err != nil {
 		t.Errorf("got %v, %v", unknown, err)
 	}

@@ -29,13 +29,6 @@ type rig struct {
 	t *testing.T
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newRig(t *testing.T, limits config.LimitsConfig, changes ...func(*config.Config)) rig {
 	t.Helper()
 	limits.JoinTimeout = time.Hour // so that only the limit under test closes anything
@@ -47,24 +40,24 @@ func newRig(t *testing.T, limits config.LimitsConfig, changes ...func(*config.Co
 		change(&c)
 	}
 	s, err := New(c)
-	must(t, err)
-	must(t, s.Listen())
+	testkit.OK(t, err)
+	testkit.OK(t, s.Listen())
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error)
 	go func() { stopped <- s.Run(ctx) }()
-	t.Cleanup(func() { stop(); must(t, <-stopped) })
+	t.Cleanup(func() { stop(); testkit.OK(t, <-stopped) })
 	return rig{s, t}
 }
 
 func (r rig) joinFrame(user string) string {
 	token, err := r.Token(user, 0)
-	must(r.t, err)
+	testkit.OK(r.t, err)
 	return `{"t":"join","token":"` + token + `"}`
 }
 
 func (r rig) tryJoin(user string) error {
 	token, err := r.Token(user, 0)
-	must(r.t, err)
+	testkit.OK(r.t, err)
 	world := (&client.Client{URL: r.URL(), Token: token}).World("arena", "main")
 	r.t.Cleanup(world.Leave)
 	return world.Join(servertest.Context(r.t), nil)
@@ -81,9 +74,9 @@ type peer struct {
 func (r rig) get(path, headers string, status int) peer {
 	r.t.Helper()
 	conn, err := net.Dial("tcp", strings.TrimPrefix(r.URL(), "http://"))
-	must(r.t, err)
+	testkit.OK(r.t, err)
 	r.t.Cleanup(func() { conn.Close() })
-	must(r.t, conn.SetDeadline(time.Now().Add(testkit.Patience)))
+	testkit.OK(r.t, conn.SetDeadline(time.Now().Add(testkit.Patience)))
 	p := peer{conn, bufio.NewReader(conn), r.t}
 	fmt.Fprintf(p, "GET %s HTTP/1.1\r\nHost: game\r\n%s\r\n", path, headers)
 	p.await(fmt.Sprint("HTTP/1.1 ", status))
@@ -111,20 +104,20 @@ func (r rig) openHTTP(user string) string {
 	r.t.Helper()
 	var opened struct{ Connection string }
 	_, body := r.request(http.MethodPost, worldPath+"/connections", r.joinFrame(user))
-	must(r.t, json.Unmarshal(body, &opened))
+	testkit.OK(r.t, json.Unmarshal(body, &opened))
 	return worldPath + "/connections/" + opened.Connection
 }
 
 func (r rig) request(method, path, body string) (status int, answer []byte) {
 	r.t.Helper()
 	request, err := http.NewRequestWithContext(servertest.Context(r.t), method, r.URL()+path, strings.NewReader(body))
-	must(r.t, err)
+	testkit.OK(r.t, err)
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)
-	must(r.t, err)
+	testkit.OK(r.t, err)
 	defer response.Body.Close()
 	answer, err = io.ReadAll(response.Body)
-	must(r.t, err)
+	testkit.OK(r.t, err)
 	return response.StatusCode, answer
 }
 
@@ -145,7 +138,7 @@ func frame(first byte, payload string) string {
 func (p peer) send(frames string) {
 	p.t.Helper()
 	_, err := io.WriteString(p, frames)
-	must(p.t, err)
+	testkit.OK(p.t, err)
 }
 
 // await reads up to text, and returns all that it read.
@@ -176,7 +169,7 @@ func TestTheOldestConnectionWithNoJoinGivesWay(t *testing.T) {
 		silent[i].send(frame(pingFrame, "counted"))
 		silent[i].await("counted")
 	}
-	must(t, r.tryJoin("bob"))
+	testkit.OK(t, r.tryJoin("bob"))
 	silent[0].await(`"too_many_connections"`)
 	silent[1].send(frame(textFrame, r.joinFrame("cat")))
 	silent[1].await(`"welcome"`)
@@ -193,7 +186,7 @@ func TestARefusedConnectionThatLingersTakesNoRoom(t *testing.T) {
 	stranger.send(frame(textFrame, `{"t":"join","token":"wrong"}`))
 	stranger.await(`"unauthorized"`)
 	stranger.await("\x88\x02") // the close frame, which it never answers
-	must(t, r.tryJoin("ann"))
+	testkit.OK(t, r.tryJoin("ann"))
 }
 
 func TestIdleSocketsGiveWayAndPlayersDoNot(t *testing.T) {
@@ -217,7 +210,7 @@ func TestIdleSocketsGiveWayAndPlayersDoNot(t *testing.T) {
 	ann.stillPlays()
 	r.request(http.MethodPost, bob, `[{"t":"ping"}]`)
 	stream.await(`"pong"`)
-	must(t, r.tryJoin("cat"))
+	testkit.OK(t, r.tryJoin("cat"))
 }
 
 func TestFramesThatTheHostNeverSeesAreLimited(t *testing.T) {

@@ -28,7 +28,7 @@ func TestOnlyATrustedProxyNamesTheClient(t *testing.T) {
 		r := newRig(t, config.LimitsConfig{HTTPRequestsPerSecond: 1}, func(c *config.Config) { c.TrustedProxies = []string{proxy} })
 		logIn := func(address string) int {
 			response, err := servertest.Send(t.Context(), "POST", r.URL()+"/v1/auth/guest", nil, "X-Forwarded-For", address)
-			must(t, err)
+			testkit.OK(t, err)
 			return response.Status
 		}
 		testkit.Eventually(t, "one client is limited", func() bool { return logIn("192.0.2.1") == http.StatusTooManyRequests })
@@ -69,7 +69,7 @@ func newNodes(t *testing.T, changes ...func(*config.Config)) (a, b rig) {
 func (r rig) operate(method, path string, headers ...string) string {
 	r.t.Helper()
 	response, err := servertest.Send(r.t.Context(), method, r.AdminURL()+path, nil, append(headers, "Authorization", "Bearer "+servertest.AdminToken)...)
-	must(r.t, err)
+	testkit.OK(r.t, err)
 	if response.Status/100 != 2 {
 		r.t.Fatalf("%s %s: %d %s", method, path, response.Status, response.Body)
 	}
@@ -102,7 +102,7 @@ func showsCertificate(t *testing.T, url string, cert *x509.Certificate, protocol
 	trust := &tls.Config{RootCAs: x509.NewCertPool(), NextProtos: protocols}
 	trust.RootCAs.AddCert(cert)
 	conn, err := tls.Dial("tcp", strings.TrimPrefix(url, "https://"), trust)
-	must(t, err)
+	testkit.OK(t, err)
 	conn.Close()
 	return trust
 }
@@ -126,10 +126,10 @@ func TestNodesStillReachEachOtherAfterARenewal(t *testing.T) {
 		trust := showsCertificate(t, r.URL(), renewed, "http/1.1")
 		trust.ServerName = "play.example.com" // Go offers no protocol for a WebSocket
 		token, err := r.Token(fmt.Sprint("p", i), 0)
-		must(t, err)
+		testkit.OK(t, err)
 		secure := &http.Client{Transport: &http.Transport{TLSClientConfig: trust}}
 		world := (&client.Client{Dial: client.WebSocket(r.URL(), secure), Token: token}).World("arena", "main")
-		must(t, world.Join(servertest.Context(t), nil))
+		testkit.OK(t, world.Join(servertest.Context(t), nil))
 		t.Cleanup(world.Leave)
 	}
 }

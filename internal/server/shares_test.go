@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver/internal/config"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // upgradeFrom needs a rig that is behindProxy. It returns once the connection is counted.
@@ -76,6 +77,6 @@ func TestUnfinishedJoinsCountByTheirSize(t *testing.T) {
 		r.upgradeFrom("192.0.2.2").send(frame(firstFragment, strings.Repeat(" ", 60_000)))
 	}
 	_, err := io.ReadAll(first.in)
-	must(t, err)
+	testkit.OK(t, err)
 	r.finishJoin(slow, "ann")
 }

@@ -29,13 +29,6 @@ import (
 	"github.com/gameserver/gameserver/plugins/js"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func needNode(t *testing.T) string {
 	t.Helper()
 	return testkit.Need(t, "Node.js 20 or later", "node")
@@ -65,7 +58,7 @@ func readAll(t *testing.T, dir string, patterns ...string) map[string]string {
 		}
 		for _, name := range names {
 			data, err := os.ReadFile(filepath.Join(dir, name))
-			must(t, err)
+			testkit.OK(t, err)
 			texts[name] = string(data)
 		}
 	}
@@ -86,7 +79,7 @@ func TestCopiesAreCurrent(t *testing.T) {
 func TestTypes(t *testing.T) {
 	t.Parallel()
 	tsc, err := filepath.Abs("../../node_modules/typescript/bin/tsc")
-	must(t, err)
+	testkit.OK(t, err)
 	if _, err = os.Stat(tsc); err != nil {
 		testkit.Missing(t, "TypeScript (npm ci)")
 	}
@@ -99,23 +92,23 @@ func TestTypes(t *testing.T) {
 	// A project that has only the package, without even Node's types.
 	project := t.TempDir()
 	packed, err := js.Pack()
-	must(t, err)
+	testkit.OK(t, err)
 	uncompressed, err := gzip.NewReader(bytes.NewReader(packed))
-	must(t, err)
+	testkit.OK(t, err)
 	files := map[string]string{"package.json": `{"type":"module"}`, "usage.ts": readAll(t, "test", "usage.ts")["usage.ts"]}
 	for archive := tar.NewReader(uncompressed); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		must(t, err)
+		testkit.OK(t, err)
 		content, err := io.ReadAll(archive)
-		must(t, err)
+		testkit.OK(t, err)
 		files[strings.Replace(header.Name, "package/", "node_modules/gameserver-plugin/", 1)] = string(content)
 	}
 	for name, text := range files {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(project, name)), 0o700))
-		must(t, os.WriteFile(filepath.Join(project, name), []byte(text), 0o600))
+		testkit.OK(t, os.MkdirAll(filepath.Dir(filepath.Join(project, name)), 0o700))
+		testkit.OK(t, os.WriteFile(filepath.Join(project, name), []byte(text), 0o600))
 	}
 	node(t, project, nil, tsc, "--strict", "--noEmit", "--module", "nodenext", "--target", "es2022", "usage.ts")
 }
@@ -127,7 +120,7 @@ func TestMessagesAreThoseOfTheProtoFile(t *testing.T) {
 		Kinds    []string
 		Messages map[string][]string
 	}
-	must(t, json.Unmarshal(node(t, ".", nil, "test/oracle.js", "messages"), &got))
+	testkit.OK(t, json.Unmarshal(node(t, ".", nil, "test/oracle.js", "messages"), &got))
 	for number, name := range pluginpb.Item_Kind_name {
 		if int(number) >= len(got.Kinds) || got.Kinds[number] != name {
 			t.Errorf("the item kinds lack %s = %d", name, number)
@@ -192,7 +185,7 @@ func TestCalendarsGiveGosTimes(t *testing.T) {
 		}
 	}
 	var got [][]int64
-	must(t, json.Unmarshal(node(t, ".", mustEncode(questions), "test/oracle.js", "calendars"), &got))
+	testkit.OK(t, json.Unmarshal(node(t, ".", mustEncode(questions), "test/oracle.js", "calendars"), &got))
 	for i, q := range questions {
 		if !slices.Equal(got[i], want[i]) {
 			t.Errorf("%q around %s gives %d, want %d", q.Calendar, time.UnixMilli(q.Time).UTC(), got[i], want[i])
@@ -213,7 +206,7 @@ func TestConfigMistakesHaveTheirPlace(t *testing.T) {
 func TestJobsEndInEveryWay(t *testing.T) {
 	t.Parallel()
 	p, err := startJS(t, "jobs", "", "test/jobs.js")
-	must(t, err)
+	testkit.OK(t, err)
 	run := func(input string) (string, error) {
 		value, err := p.RunJob(t.Context(), "jobs.work", mustEncode(map[string]string{"input": input}))
 		return string(value), err

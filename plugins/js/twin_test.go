@@ -21,13 +21,7 @@ import (
 	"github.com/gameserver/gameserver/internal/testkit"
 )
 
-func mustEncode(value any) json.RawMessage {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return data
-}
+func mustEncode(value any) json.RawMessage { return testkit.Must(json.Marshal(value)) }
 
 const (
 	twinTickRate = 30
@@ -50,7 +44,7 @@ func startJS(t *testing.T, name, config string, args ...string) (*child.Process,
 func loadGo(t *testing.T, plugin framework.Plugin, config string) step.Plugin {
 	t.Helper()
 	loaded, err := launch.InProcess(plugin, guest.Env{Kind: "town", TickRate: twinTickRate, Config: []byte(config), Logger: slog.Default(), Strict: true})
-	must(t, err)
+	testkit.OK(t, err)
 	return loaded
 }
 
@@ -66,7 +60,7 @@ type scripted struct {
 
 func newScripted(t *testing.T, game step.Plugin) *scripted {
 	plan, err := engine.Link([]step.Plugin{game, loadGo(t, till, "")})
-	must(t, err)
+	testkit.OK(t, err)
 	header := engine.Header{Seed: 7, Params: []byte(`{"level":"keep","game.mode":3}`)}
 	e := engine.New(plan, step.World{Kind: "town", Name: "main", TickRate: twinTickRate, Run: "a-run"}, engine.Image{Header: header})
 	t.Cleanup(e.Close)
@@ -152,7 +146,7 @@ func (s *scripted) tick() (seen []string) {
 	for _, request := range out.Requests {
 		if request.Command == step.HostJob {
 			var job step.JobRequest
-			must(s.t, json.Unmarshal(request.Input, &job))
+			testkit.OK(s.t, json.Unmarshal(request.Input, &job))
 			value, err := s.runJob(job.Name, job.Input)
 			e.Answer(job.Name, request.Origin, value, err)
 			continue
@@ -190,7 +184,7 @@ func (s *scripted) tables() (rows []string) {
 func TestOneGameGivesTheSameTablesInGoAndJavaScript(t *testing.T) {
 	t.Parallel()
 	js, err := startJS(t, "game", twinConfig, "test/twin.js")
-	must(t, err)
+	testkit.OK(t, err)
 	inGo, inJS := newScripted(t, loadGo(t, goTwin, twinConfig)), newScripted(t, js)
 	var all strings.Builder
 	for tick := 1; tick <= 1000; tick++ {
@@ -218,7 +212,7 @@ func TestOneGameGivesTheSameTablesInGoAndJavaScript(t *testing.T) {
 func TestTwinsDeclareTheSame(t *testing.T) {
 	t.Parallel()
 	js, err := startJS(t, "game", twinConfig, "test/twin.js")
-	must(t, err)
+	testkit.OK(t, err)
 	var declared [2][]string
 	for i, plugin := range []step.Plugin{loadGo(t, goTwin, twinConfig), js} {
 		rest := *plugin.Declaration()

@@ -6,21 +6,23 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 func realBundle(t *testing.T, name string) *Bundle {
 	bundle, err := Parse(publicFile(t, "../shared/patter/bundles/"+name+".patterc"))
-	check(t, err)
+	testkit.OK(t, err)
 	return bundle
 }
 
 // wander makes random choices to the end. It returns nil if it never gets there.
 func wander(e *Engine, seed uint64, afterEachCall func(*Engine) *Engine) []Step {
 	random := rand.New(rand.NewPCG(seed, 0))
-	must(e.OpenFlow("f", Start{Seed: new(uint32(seed))}))
+	testkit.Must(e.OpenFlow("f", Start{Seed: new(uint32(seed))}))
 	var steps []Step
 	for range 5000 {
-		step := must(afterEachCall(e).Flow("f").Advance())
+		step := testkit.Must(afterEachCall(e).Flow("f").Advance())
 		if steps = append(steps, step); step.Type == StepEnd {
 			return steps
 		}
@@ -58,21 +60,21 @@ func TestSwapTheTourMidConversation(t *testing.T) {
 	e := NewEngine(realBundle(t, "tour-earlier"), Options{})
 	old := open(t, e, "f")
 	heard(t, old)
-	check(t, old.Choose(underTheHood))
+	testkit.OK(t, old.Choose(underTheHood))
 	if first := advance(t, old).Text; !strings.Contains(first, "never shows up in plain reading") {
 		t.Fatalf("before the swap: %q", first)
 	}
 
-	check(t, e.Swap(realBundle(t, "tour")))
-	same(t, advance(t, old).Type, StepEnd)
+	testkit.OK(t, e.Swap(realBundle(t, "tour")))
+	testkit.Equal(t, advance(t, old).Type, StepEnd)
 	f := e.Flow("f")
 	beats, stop, err := f.AdvanceToStop()
-	check(t, err)
-	same(t, beats[0].ID, "T_afrv2qya")
-	same(t, slices.ContainsFunc(beats, func(s Step) bool { return s.ID == addedLine }), true)
-	same(t, beats[len(beats)-1].ID, "L_kqsapwb7") // the crossroads' greeting for a second visit
-	same(t, stop.Type, StepChoice)
-	check(t, f.Choose(theEnd))
+	testkit.OK(t, err)
+	testkit.Equal(t, beats[0].ID, "T_afrv2qya")
+	testkit.Equal(t, slices.ContainsFunc(beats, func(s Step) bool { return s.ID == addedLine }), true)
+	testkit.Equal(t, beats[len(beats)-1].ID, "L_kqsapwb7") // the crossroads' greeting for a second visit
+	testkit.Equal(t, stop.Type, StepChoice)
+	testkit.OK(t, f.Choose(theEnd))
 	if ending := heard(t, f); !strings.Contains(ending, "Now go and build") {
 		t.Fatalf("after the swap: %q", ending)
 	}

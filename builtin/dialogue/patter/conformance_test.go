@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 const repositoryRoot = "../../.."
@@ -25,7 +27,7 @@ func publicFile(t testing.TB, path string) []byte {
 	if errors.Is(err, fs.ErrNotExist) {
 		t.Skipf("Patter's public test data is not at %s", path)
 	}
-	check(t, err)
+	testkit.OK(t, err)
 	return data
 }
 
@@ -53,10 +55,10 @@ type corpusOp struct {
 func TestConformance(t *testing.T) {
 	path := os.Getenv("PATTER_CORPUS")
 	if _, err := os.Stat(path); err == nil { // a relative path may start here or at the root
-		path = must(filepath.Abs(path))
+		path = testkit.Must(filepath.Abs(path))
 	}
 	var corpus map[string]json.RawMessage
-	check(t, json.Unmarshal(publicFile(t, cmp.Or(path, "../shared/patter/corpus.json")), &corpus))
+	testkit.OK(t, json.Unmarshal(publicFile(t, cmp.Or(path, "../shared/patter/corpus.json")), &corpus))
 	total := 0
 	for _, kind := range []struct {
 		name string
@@ -70,7 +72,7 @@ func TestConformance(t *testing.T) {
 	} {
 		var cases []corpusCase
 		if raw := corpus[kind.name]; raw != nil {
-			check(t, json.Unmarshal(raw, &cases))
+			testkit.OK(t, json.Unmarshal(raw, &cases))
 		}
 		total += len(cases)
 		for _, c := range cases {
@@ -91,7 +93,7 @@ func seedOf(seed *int64) *uint32 {
 
 func (c corpusCase) engine(t *testing.T) *Engine {
 	bundle, err := Parse(c.Bundle)
-	check(t, err)
+	testkit.OK(t, err)
 	return NewEngine(bundle, Options{Seed: seedOf(c.Seed)})
 }
 
@@ -106,17 +108,17 @@ func (c corpusCase) flow(t *testing.T) (*Flow, *term) {
 	f := open(t, NewEngine(story(t, nil), options), "main")
 	clear(f.visits)
 	clear(f.engine.shared.visits)
-	check(t, f.globals.overlay(c.Scopes[scopeGlobal], nil, nil))
-	check(t, f.ownSceneBag().overlay(c.Scopes[scopeScene], nil, nil))
+	testkit.OK(t, f.globals.overlay(c.Scopes[scopeGlobal], nil, nil))
+	testkit.OK(t, f.ownSceneBag().overlay(c.Scopes[scopeScene], nil, nil))
 	root, err := parseTerm(gjson.ParseBytes(encode(c.AST)), 1)
-	check(t, err)
+	testkit.OK(t, err)
 	return f, root
 }
 
 func runExpressionCase(t *testing.T, c corpusCase) {
 	f, root := c.flow(t)
 	got, err := f.eval(root)
-	check(t, err)
+	testkit.OK(t, err)
 	sameJSON(t, got, c.Expected)
 }
 
@@ -127,7 +129,7 @@ func runSpecificityCase(t *testing.T, c corpusCase) {
 
 func runGameDataCase(t *testing.T, c corpusCase) {
 	got, err := c.engine(t).bundle.GameData(c.Kind, c.Node)
-	check(t, err)
+	testkit.OK(t, err)
 	sameJSON(t, got, c.Expected)
 }
 
@@ -137,7 +139,7 @@ func runRuntimeCase(t *testing.T, c corpusCase) {
 		e.SetLocale(c.Locale)
 	}
 	f, err := e.OpenFlow("main", Start{Scene: c.Start.Scene, Block: c.Start.Block})
-	check(t, err)
+	testkit.OK(t, err)
 	var transcript []obj
 	for range 1000 {
 		step := advance(t, f)
@@ -150,7 +152,7 @@ func runRuntimeCase(t *testing.T, c corpusCase) {
 			if len(c.Choices) > 0 {
 				id, c.Choices = c.Choices[0], c.Choices[1:]
 			}
-			check(t, f.Choose(id))
+			testkit.OK(t, f.Choose(id))
 		}
 	}
 	sameJSON(t, transcript, c.ExpectedTranscript)
@@ -163,30 +165,30 @@ func runScriptedCase(t *testing.T, c corpusCase) {
 		switch op.Op {
 		case "openFlow":
 			_, err := e.OpenFlow(op.Flow, Start{Scene: op.Scene, Block: op.Block, Seed: seedOf(op.Seed)})
-			check(t, err)
+			testkit.OK(t, err)
 			current = op.Flow
 		case "useFlow":
 			current = op.Flow
 		case "advance":
 			sameJSON(t, []obj{recorded(advance(t, e.Flow(current)))}, op.Expect)
 		case "choose":
-			check(t, e.Flow(current).Choose(op.ID))
+			testkit.OK(t, e.Flow(current).Choose(op.ID))
 		case "goto":
 			err := e.Flow(current).Goto(op.Scene, op.Block)
 			if !errors.Is(err, ErrAddress) {
-				check(t, err)
+				testkit.OK(t, err)
 			}
 			if op.ExpectResult != nil {
 				sameJSON(t, err == nil, op.ExpectResult)
 			}
 		case "saveLoad":
-			save := must(e.Save())
+			save := testkit.Must(e.Save())
 			e = NewEngine(e.bundle, Options{Seed: seedOf(c.Seed)})
-			check(t, e.Load(save))
+			testkit.OK(t, e.Load(save))
 		case "hotSwap":
 			edited, err := Parse(c.BundleB)
-			check(t, err)
-			check(t, e.Swap(edited))
+			testkit.OK(t, err)
+			testkit.OK(t, e.Swap(edited))
 		case "setLocale":
 			e.SetLocale(op.Locale)
 		case "setClosedCaptions":
@@ -194,7 +196,7 @@ func runScriptedCase(t *testing.T, c corpusCase) {
 		case "expectCast":
 			sameJSON(t, append([]string{}, e.bundle.Cast(op.Scene, op.Block)...), op.ExpectResult)
 		case "reset":
-			check(t, e.Reset())
+			testkit.OK(t, e.Reset())
 			current = ""
 		default:
 			t.Fatalf("unknown op %q", op.Op)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 func beats(ids ...string) obj {
@@ -19,7 +21,7 @@ func beats(ids ...string) obj {
 func transcript(t *testing.T, f *Flow) string {
 	t.Helper()
 	steps, stop, err := f.AdvanceToStop()
-	check(t, err)
+	testkit.OK(t, err)
 	text := joinTexts(steps)
 	for _, option := range stop.Options {
 		text += fmt.Sprintf(" [%s%s]", option.ID, map[bool]string{false: "!"}[option.Eligible])
@@ -56,13 +58,13 @@ func TestPlayingOnAfterAnEdit(t *testing.T) {
 			e := NewEngine(story(t, nil, c.before...), Options{})
 			f := open(t, e, "f")
 			if c.choose != "" {
-				check(t, f.Choose(c.choose))
+				testkit.OK(t, f.Choose(c.choose))
 			}
 			advance(t, f)
-			check(t, e.Swap(story(t, nil, c.after...)))
-			parked := must(e.CaptureFlow("f"))
-			same(t, transcript(t, e.Flow("f")), c.want)
-			same(t, transcript(t, must(e.RestoreFlow("parked", parked))), c.want)
+			testkit.OK(t, e.Swap(story(t, nil, c.after...)))
+			parked := testkit.Must(e.CaptureFlow("f"))
+			testkit.Equal(t, transcript(t, e.Flow("f")), c.want)
+			testkit.Equal(t, transcript(t, testkit.Must(e.RestoreFlow("parked", parked))), c.want)
 		})
 	}
 }
@@ -70,20 +72,20 @@ func TestPlayingOnAfterAnEdit(t *testing.T) {
 func TestVersion3FindsItsBeatAndItsChoice(t *testing.T) {
 	e := NewEngine(story(t, nil, snippet("x", beats("a", "b")), group("g", "choice", say("yes"), say("no"))), Options{})
 	restore := func(id, cursor string) *Flow {
-		return must(e.RestoreFlow(id, []byte(`{"version":3,"cursor":{"currentSceneId":"s",`+cursor+`}}`)))
+		return testkit.Must(e.RestoreFlow(id, []byte(`{"version":3,"cursor":{"currentSceneId":"s",`+cursor+`}}`)))
 	}
-	same(t, transcript(t, restore("f", `"activeSnippetId":"x","beatIndex":1,"stack":[{"sceneId":"s","containerId":"b","index":1,"nextId":"g"}]`)), "b [yes] [no]")
+	testkit.Equal(t, transcript(t, restore("f", `"activeSnippetId":"x","beatIndex":1,"stack":[{"sceneId":"s","containerId":"b","index":1,"nextId":"g"}]`)), "b [yes] [no]")
 	asked := restore("g", `"pendingChoice":{"groupId":"g","options":[{"id":"yes","eligible":true,"prompt":{"kind":"text","text":"old"}},{"id":"no","eligible":false}]}`)
-	same(t, advance(t, asked).Options[0].Prompt.Text, "yes")
-	same(t, transcript(t, asked), "[yes] [no!]")
+	testkit.Equal(t, advance(t, asked).Options[0].Prompt.Text, "yes")
+	testkit.Equal(t, transcript(t, asked), "[yes] [no!]")
 }
 
 func TestVersion4NamesTheChoiceAndKeepsNoPrompts(t *testing.T) {
 	e := NewEngine(story(t, nil, group("g", "choice", with(group("o", "run", say("in")), obj{"gameData": obj{"n": 1}}))), Options{})
 	f := open(t, e, "f")
-	cursor := func() obj { return asJSON(must(e.CaptureFlow("f"))).(obj)["cursor"].(obj) }
+	cursor := func() obj { return asJSON(testkit.Must(e.CaptureFlow("f"))).(obj)["cursor"].(obj) }
 	sameJSON(t, cursor()["pendingChoice"], `{"groupId":"g","options":[{"id":"o","eligible":true,"gameData":{"n":1}}]}`)
-	check(t, f.Choose("o"))
+	testkit.OK(t, f.Choose("o"))
 	sameJSON(t, cursor()["stack"].(list)[1], `{"sceneId":"s","containerId":"o","index":0,"nextId":"in","choiceId":"g"}`)
 }
 
@@ -111,20 +113,20 @@ func TestSavedValueThatNoLongerFitsReturnsToItsDefault(t *testing.T) {
 	var want []string
 	for _, scope := range scopes {
 		for name, value := range (obj{"mood": "c", "rank": "c", "met": list{"b", "c"}, "count": 7}) {
-			check(t, f.Set(scope+name, value))
+			testkit.OK(t, f.Set(scope+name, value))
 			want = append(want, scope+name)
 		}
 	}
-	check(t, e.Swap(typed(t, "number", "c", "b")))
-	same(t, reported, nil)
-	check(t, e.Swap(typed(t, "string", "a", "b")))
+	testkit.OK(t, e.Swap(typed(t, "number", "c", "b")))
+	testkit.Equal(t, reported, nil)
+	testkit.OK(t, e.Swap(typed(t, "string", "a", "b")))
 	for _, scope := range scopes {
 		for name, value := range (obj{"mood": "a", "rank": "a", "met": []string{}, "count": ""}) {
-			same(t, must(e.Flow("f").Get(scope+name)), value)
+			testkit.Equal(t, testkit.Must(e.Flow("f").Get(scope+name)), value)
 		}
 	}
-	same(t, slices.Sorted(slices.Values(reported)), slices.Sorted(slices.Values(want)))
-	same(t, string(e.TakeSharedChanges()["property/patter/rank"]), `"a"`)
+	testkit.Equal(t, slices.Sorted(slices.Values(reported)), slices.Sorted(slices.Values(want)))
+	testkit.Equal(t, string(e.TakeSharedChanges()["property/patter/rank"]), `"a"`)
 }
 
 func TestHostWritesMustFitTheirDeclaration(t *testing.T) {
@@ -149,14 +151,14 @@ func TestHostWritesMustFitTheirDeclaration(t *testing.T) {
 			}
 		}
 	}
-	same(t, saved(e), before)
-	check(t, e.Set("@open.anything", 1))
+	testkit.Equal(t, saved(e), before)
+	testkit.OK(t, e.Set("@open.anything", 1))
 }
 
 func TestVersion3RepeatsNothingInAnEditedBundle(t *testing.T) {
 	e := NewEngine(story(t, nil, say("first"), group("g", "branch", snippet("x", beats("new", "pay", "rest")))), Options{})
-	f := must(e.RestoreFlow("f", []byte(`{"version":3,"cursor":{"currentSceneId":"s","activeSnippetId":"x","beatIndex":1,
+	f := testkit.Must(e.RestoreFlow("f", []byte(`{"version":3,"cursor":{"currentSceneId":"s","activeSnippetId":"x","beatIndex":1,
 		"stack":[{"sceneId":"s","containerId":"b","index":1}]}}`)))
 	f.AnchorAfter("pay")
-	same(t, transcript(t, f), "rest")
+	testkit.Equal(t, transcript(t, f), "rest")
 }

@@ -5,12 +5,14 @@ import (
 	"math"
 	"strings"
 	"testing"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 func TestGeneratorMatchesOtherRuntimes(t *testing.T) {
 	for seed, outputs := range map[mulberry32][]float64{0: {1144304738, 1416247, 958946056}, 42: {2581720956, 1925393290, 3661312704}} {
 		for _, want := range outputs {
-			same(t, seed.draw()*(1<<32), want)
+			testkit.Equal(t, seed.draw()*(1<<32), want)
 		}
 	}
 }
@@ -80,7 +82,7 @@ func TestExpressions(t *testing.T) {
 					t.Errorf("reported %q, want %q", reported, cause)
 				}
 			}
-			same(t, must(f.Get("@result")), want)
+			testkit.Equal(t, testkit.Must(f.Get("@result")), want)
 		})
 	}
 }
@@ -93,8 +95,8 @@ func TestErrorsAreReportedAndPlayGoesOn(t *testing.T) {
 		say("{@a}/{@b}", onEnter(set("@a", broken), set("@b", `["n",2]`))),
 		sequence("g", "specificity", "repeat", say("best", when(`["bin","or",["b",true],`+broken+`]`))),
 	), Options{OnError: func(e *EvalError) { reported = append(reported, *e) }})
-	same(t, heard(t, open(t, e, "f")), "/2 best")
-	same(t, reported, []EvalError{
+	testkit.Equal(t, heard(t, open(t, e, "f")), "/2 best")
+	testkit.Equal(t, reported, []EvalError{
 		{"f", "condition", "skipped", "source", "division by zero"},
 		{"f", "effect", "{@a}/{@b}", "source", "division by zero"},
 		{"f", "best-match", "best", "source", "division by zero"},
@@ -107,10 +109,10 @@ func TestOwnAndSharedGlobals(t *testing.T) {
 		say("crowd", when(`["bin","==",["call","patter_visits",["s","b"]],["n",2]]`)),
 		say("known", when(`["call","patter_seen",["s","crowd"]]`)),
 	), Options{})
-	same(t, heard(t, open(t, e, "a")), "1 1")
-	same(t, heard(t, open(t, e, "b")), "2 1 crowd known")
-	same(t, must(e.Get("@ALL")), any(2.0))
-	same(t, must(e.Get("@new")), nil)
+	testkit.Equal(t, heard(t, open(t, e, "a")), "1 1")
+	testkit.Equal(t, heard(t, open(t, e, "b")), "2 1 crowd known")
+	testkit.Equal(t, testkit.Must(e.Get("@ALL")), any(2.0))
+	testkit.Equal(t, testkit.Must(e.Get("@new")), nil)
 	for _, ref := range []string{"@scene.x", "@mine"} {
 		if e.Set(ref, 1) == nil || second(e.Get(ref)) == nil {
 			t.Errorf("the engine reached %s", ref)
@@ -127,10 +129,10 @@ func TestHostValuesAreCheckedAndCopied(t *testing.T) {
 	}
 	wantError(t, e.Set("@x", strings.Repeat("x", maxStringBytes+1)), ErrLimit)
 	flags := []string{"a"}
-	check(t, e.Set("@x", flags))
+	testkit.OK(t, e.Set("@x", flags))
 	flags[0] = "changed"
-	must(e.Get("@x")).([]string)[0] = "changed"
-	same(t, must(e.Get("@x")), any([]string{"a"}))
+	testkit.Must(e.Get("@x")).([]string)[0] = "changed"
+	testkit.Equal(t, testkit.Must(e.Get("@x")), any([]string{"a"}))
 }
 
 func resolverOver(values obj) Resolver {
@@ -149,24 +151,24 @@ func TestHostScopes(t *testing.T) {
 
 	t.Run("kept by the engine", func(t *testing.T) {
 		e := NewEngine(bundle, Options{})
-		check(t, e.Set("@world.locked", 5))
-		same(t, heard(t, open(t, e, "f")), "5 1 []")
-		check(t, e.Reset())
+		testkit.OK(t, e.Set("@world.locked", 5))
+		testkit.Equal(t, heard(t, open(t, e, "f")), "5 1 []")
+		testkit.OK(t, e.Reset())
 		loaded := NewEngine(bundle, Options{})
-		check(t, loaded.Load(must(e.Save())))
-		same(t, heard(t, open(t, loaded, "f")), "5 2 []")
+		testkit.OK(t, loaded.Load(testkit.Must(e.Save())))
+		testkit.Equal(t, heard(t, open(t, loaded, "f")), "5 2 []")
 	})
 	t.Run("bound", func(t *testing.T) {
 		world := obj{"locked": 7, "free": 1}
 		e := NewEngine(bundle, Options{Scopes: map[string]Resolver{"world": resolverOver(world)}})
-		same(t, heard(t, open(t, e, "f")), "7 2 []")
-		same(t, world, obj{"locked": 7, "free": 2.0})
-		same(t, strings.Contains(saved(e), `"world"`), false)
+		testkit.Equal(t, heard(t, open(t, e, "f")), "7 2 []")
+		testkit.Equal(t, world, obj{"locked": 7, "free": 2.0})
+		testkit.Equal(t, strings.Contains(saved(e), `"world"`), false)
 	})
 	t.Run("bound without a setter", func(t *testing.T) {
 		e := NewEngine(bundle, Options{Scopes: map[string]Resolver{"world": {Get: func(string) any { return 3 }}}})
-		same(t, heard(t, open(t, e, "f")), "3 3 [3]")
-		same(t, e.Set("@world.free", 1) != nil, true)
+		testkit.Equal(t, heard(t, open(t, e, "f")), "3 3 [3]")
+		testkit.Equal(t, e.Set("@world.free", 1) != nil, true)
 	})
 	t.Run("a setter that fails", func(t *testing.T) {
 		refusal := errors.New("no")
@@ -178,16 +180,16 @@ func TestHostScopes(t *testing.T) {
 func TestExternalScopesMustBeSupplied(t *testing.T) {
 	bundle := story(t, obj{"externalScopes": list{"story"}}, say("{@story.act}"))
 	full := NewEngine(bundle, Options{Scopes: map[string]Resolver{"story": resolverOver(obj{"act": "two"})}})
-	same(t, heard(t, open(t, full, "f")), "two")
+	testkit.Equal(t, heard(t, open(t, full, "f")), "two")
 
 	bare := NewEngine(bundle, Options{})
 	wantError(t, second(bare.OpenFlow("f", Start{})), ErrScope)
-	wantError(t, second(bare.RestoreFlow("f", must(full.CaptureFlow("f")))), ErrScope)
-	wantError(t, bare.Load(must(full.Save())), ErrScope)
+	wantError(t, second(bare.RestoreFlow("f", testkit.Must(full.CaptureFlow("f")))), ErrScope)
+	wantError(t, bare.Load(testkit.Must(full.Save())), ErrScope)
 	wantError(t, bare.Set("@story.act", 1), ErrScope)
 
 	other := NewEngine(story(t, nil, say("old")), Options{})
 	f := open(t, other, "f")
 	wantError(t, other.Swap(bundle), ErrScope)
-	same(t, heard(t, f), "old")
+	testkit.Equal(t, heard(t, f), "old")
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // barks runs block "b" n times and returns what was said, "-" for silence.
@@ -14,7 +16,7 @@ func barks(t *testing.T, e *Engine, flow string, n int) string {
 	var said []string
 	for range n {
 		beats, err := e.RunFlow(flow, "s", "b")
-		check(t, err)
+		testkit.OK(t, err)
 		if len(beats) == 0 {
 			beats = []Step{{Speech: Speech{Text: "-"}}}
 		}
@@ -44,9 +46,9 @@ func TestSequences(t *testing.T) {
 			var said []string
 			for range 5 {
 				said = append(said, barks(t, e, "f", 1))
-				check(t, e.Load(must(e.Save()))) // a used-up bag must stay used up
+				testkit.OK(t, e.Load(testkit.Must(e.Save()))) // a used-up bag must stay used up
 			}
-			same(t, strings.Join(said, " "), want)
+			testkit.Equal(t, strings.Join(said, " "), want)
 		})
 	}
 }
@@ -54,18 +56,18 @@ func TestSequences(t *testing.T) {
 func TestShuffleSkipsWhatIsNoLongerEligible(t *testing.T) {
 	shy := when(`["u","not",["sv","patter","hide"]]`)
 	e := NewEngine(story(t, declaring("hide"), sequence("g", "shuffle", "once", say("x", shy), say("y"), say("z"))), Options{Seed: new(uint32(42))})
-	same(t, barks(t, e, "f", 1), "y")
-	check(t, e.Set("@hide", true))
-	same(t, barks(t, e, "f", 2), "z -")
-	check(t, e.Set("@hide", false))
-	same(t, barks(t, e, "f", 2), "x -")
+	testkit.Equal(t, barks(t, e, "f", 1), "y")
+	testkit.OK(t, e.Set("@hide", true))
+	testkit.Equal(t, barks(t, e, "f", 2), "z -")
+	testkit.OK(t, e.Set("@hide", false))
+	testkit.Equal(t, barks(t, e, "f", 2), "x -")
 }
 
 func TestSharedSequenceContinuesAcrossFlows(t *testing.T) {
 	e := NewEngine(story(t, nil, with(sequence("g", "sequential", "once", say("x"), say("y")), obj{"shared": true})), Options{})
-	same(t, barks(t, e, "a", 1)+barks(t, e, "b", 1)+barks(t, e, "a", 1), "xy-")
-	check(t, e.Reset())
-	same(t, barks(t, e, "a", 1), "x")
+	testkit.Equal(t, barks(t, e, "a", 1)+barks(t, e, "b", 1)+barks(t, e, "a", 1), "xy-")
+	testkit.OK(t, e.Reset())
+	testkit.Equal(t, barks(t, e, "a", 1), "x")
 }
 
 func TestChoices(t *testing.T) {
@@ -78,14 +80,14 @@ func TestChoices(t *testing.T) {
 	start := func(t *testing.T) (*Engine, *Flow) {
 		e := NewEngine(bundle, Options{ReplayPrompt: true})
 		e.SetClosedCaptions(false)
-		check(t, e.Set("@n", 3))
+		testkit.OK(t, e.Set("@n", 3))
 		return e, open(t, e, "f")
 	}
 	t.Run("prompts are worded at each delivery", func(t *testing.T) {
 		e, f := start(t)
 		scribbled := advance(t, f)
-		same(t, scribbled.Options[0].Prompt.Text, "Pay 3?")
-		check(t, e.Set("@n", 4))
+		testkit.Equal(t, scribbled.Options[0].Prompt.Text, "Pay 3?")
+		testkit.OK(t, e.Set("@n", 4))
 		scribbled.Options[0].Prompt.Text, scribbled.Options[2].GameData[2] = "changed", 'x'
 		sameJSON(t, advance(t, f), `{"type":"choice","groupId":"g","options":[
 			{"id":"own","eligible":true,"prompt":{"kind":"line","text":"Pay 4?","character":"ME","speakerLabel":"ME","direction":"softly","padAfter":-1}},
@@ -94,22 +96,22 @@ func TestChoices(t *testing.T) {
 	})
 	t.Run("an own prompt is replayed as it read when chosen", func(t *testing.T) {
 		e, f := start(t)
-		check(t, f.Choose("own"))
-		check(t, e.Set("@n", 4))
-		check(t, e.Load(must(e.Save())))
+		testkit.OK(t, f.Choose("own"))
+		testkit.OK(t, e.Set("@n", 4))
+		testkit.OK(t, e.Load(testkit.Must(e.Save())))
 		sameJSON(t, advance(t, e.Flow("f")),
 			`{"type":"line","id":"ask","text":"Pay 3?","character":"ME","speakerLabel":"ME","direction":"softly","tags":["o","p"],"padAfter":-1}`)
-		same(t, heard(t, e.Flow("f")), "answer")
+		testkit.Equal(t, heard(t, e.Flow("f")), "answer")
 	})
 	t.Run("goto drops the replay", func(t *testing.T) {
 		_, f := start(t)
-		check(t, f.Choose("own"))
-		check(t, f.Goto("END", ""))
+		testkit.OK(t, f.Choose("own"))
+		testkit.OK(t, f.Goto("END", ""))
 		sameJSON(t, advance(t, f), `{"type":"end"}`)
 	})
 	t.Run("a borrowed prompt is not replayed", func(t *testing.T) {
 		_, f := start(t)
-		check(t, f.Choose("borrows"))
+		testkit.OK(t, f.Choose("borrows"))
 		sameJSON(t, advance(t, f), `{"type":"gameEvent","id":"e"}`)
 	})
 	t.Run("refusals", func(t *testing.T) {
@@ -117,8 +119,8 @@ func TestChoices(t *testing.T) {
 		before := saved(e)
 		wantError(t, f.Choose("grey"), ErrChoice)
 		wantError(t, f.Choose("absent"), ErrChoice)
-		same(t, saved(e), before)
-		check(t, f.Choose("own"))
+		testkit.Equal(t, saved(e), before)
+		testkit.OK(t, f.Choose("own"))
 		wantError(t, f.Choose("own"), ErrChoice)
 	})
 }
@@ -131,8 +133,8 @@ func TestChoiceWithOnlyGreyOptions(t *testing.T) {
 		group("dry", "choice", say("c", never)),
 		say("after"),
 	), Options{OnDryChoice: func(flow, group string) { dry = append(dry, flow+" "+group) }})
-	same(t, heard(t, open(t, e, "f")), "rescue after")
-	same(t, dry, []string{"f dry"})
+	testkit.Equal(t, heard(t, open(t, e, "f")), "rescue after")
+	testkit.Equal(t, dry, []string{"f dry"})
 }
 
 func TestSceneEntry(t *testing.T) {
@@ -145,11 +147,11 @@ func TestSceneEntry(t *testing.T) {
 		}),
 		"void": sceneOf(),
 	}}), Options{})
-	same(t, heard(t, open(t, e, "f")), "1 111 2 211 3 []")
+	testkit.Equal(t, heard(t, open(t, e, "f")), "1 111 2 211 3 []")
 }
 
 func TestAddresses(t *testing.T) {
-	bundle := must(Parse([]byte(`{"schema":"patter/bundle@0","locales":{"default":"en"},"scenes":{
+	bundle := testkit.Must(Parse([]byte(`{"schema":"patter/bundle@0","locales":{"default":"en"},"scenes":{
 		"z":{"name":" Bob’s  Side-Room! ","blocks":[{"id":"zb","name":"The Door","children":[]}]},
 		"a":{"name":"ignored","gameId":" m ","blocks":[{"id":"ab","children":[]}]},
 		"m":{"blocks":[]}}}`)))
@@ -158,38 +160,38 @@ func TestAddresses(t *testing.T) {
 		{"z", "ab"}: "", {"", "the-door"}: "", {"ignored", ""}: "",
 	} {
 		got, err := bundle.Resolve(at[0], at[1])
-		if same(t, got, want); want == "" {
+		if testkit.Equal(t, got, want); want == "" {
 			wantError(t, err, ErrAddress)
 		}
 	}
-	same(t, bundle.Info().Scenes[0], SceneInfo{"z", "bobs-side-room", " Bob’s  Side-Room! "})
+	testkit.Equal(t, bundle.Info().Scenes[0], SceneInfo{"z", "bobs-side-room", " Bob’s  Side-Room! "})
 
 	started := story(t, obj{"start": obj{"scene": "s", "block": "late"}, "scenes": obj{"s": sceneOf(blockOf("b"), blockOf("late", say("here")))}})
-	same(t, heard(t, open(t, NewEngine(started, Options{}), "f")), "here")
+	testkit.Equal(t, heard(t, open(t, NewEngine(started, Options{}), "f")), "here")
 	wantError(t, second(NewEngine(story(t, obj{"scenes": obj{}}), Options{}).OpenFlow("f", Start{})), ErrAddress)
 }
 
 func TestFlowLifecycle(t *testing.T) {
 	roll := onEnter(set("@r", `["call","random",["n",0],["n",9]]`), set("@v", `["call","visits",["s","b"]]`))
 	e := NewEngine(story(t, nil, say("{@r}/{@v}", roll)), Options{})
-	f := must(e.OpenFlow("f", Start{Seed: new(uint32(42))}))
+	f := testkit.Must(e.OpenFlow("f", Start{Seed: new(uint32(42))}))
 	wantError(t, second(e.OpenFlow("f", Start{Scene: "nowhere"})), ErrAddress)
 	wantError(t, f.Goto("s", "nowhere"), ErrAddress)
 	wantError(t, f.Goto("", ""), ErrAddress)
-	same(t, heard(t, f), "6/1")
-	check(t, f.Goto("s", ""))
-	same(t, heard(t, f), "4/2")
-	check(t, f.Reset("", ""))
-	same(t, heard(t, f), "8/1")
+	testkit.Equal(t, heard(t, f), "6/1")
+	testkit.OK(t, f.Goto("s", ""))
+	testkit.Equal(t, heard(t, f), "4/2")
+	testkit.OK(t, f.Reset("", ""))
+	testkit.Equal(t, heard(t, f), "8/1")
 
 	replacement := open(t, e, "f")
-	same(t, advance(t, f).Type, StepEnd)
+	testkit.Equal(t, advance(t, f).Type, StepEnd)
 	wantError(t, f.Goto("s", ""), ErrNotOpen)
 	wantError(t, f.Set("@r", 1), ErrNotOpen)
-	check(t, e.CloseFlow("f"))
-	check(t, e.CloseFlow("unknown"))
-	same(t, heard(t, replacement), "")
-	same(t, e.Flows(), nil)
+	testkit.OK(t, e.CloseFlow("f"))
+	testkit.OK(t, e.CloseFlow("unknown"))
+	testkit.Equal(t, heard(t, replacement), "")
+	testkit.Equal(t, e.Flows(), nil)
 }
 
 func TestInterpolation(t *testing.T) {
@@ -211,8 +213,8 @@ func TestInterpolation(t *testing.T) {
 		{"{@v}", 0.000001, "0.000001"},
 	} {
 		f := open(t, NewEngine(story(t, declaring("v"), say(c.text)), Options{}), "f")
-		check(t, f.Set("@v", c.value))
-		same(t, heard(t, f), c.want)
+		testkit.OK(t, f.Set("@v", c.value))
+		testkit.Equal(t, heard(t, f), c.want)
 	}
 }
 
@@ -224,7 +226,7 @@ func TestCaptionStripping(t *testing.T) {
 		{"**", "**", "**x** a\u00a0b **", "a\u00a0b **"},
 		{"", "]", "a [x]", "a [x]"},
 	} {
-		same(t, captions{open: c[0], close: c[1]}.strip(c[2]), c[3])
+		testkit.Equal(t, captions{open: c[0], close: c[1]}.strip(c[2]), c[3])
 	}
 }
 
@@ -241,7 +243,7 @@ func TestLines(t *testing.T) {
 		say("end")), Options{})
 	e.SetLocale("fr")
 	e.SetClosedCaptions(false)
-	beats := must(e.RunFlow("f", "s", ""))
+	beats := testkit.Must(e.RunFlow("f", "s", ""))
 	sameJSON(t, beats, `[
 		{"type":"line","id":"hi","text":"<Untranslated: hi> Hi","character":"A","characterName":"Ann","direction":"dry",
 			"qualifier":"vo","qualifierName":"Voix off","speakerLabel":"Ann (Voix off)","padAfter":-1},
@@ -250,8 +252,8 @@ func TestLines(t *testing.T) {
 		{"type":"gameEvent","id":"e"},
 		{"type":"text","id":"end","text":"end","padAfter":2}]`)
 	var decoded []Step
-	check(t, json.Unmarshal(encode(beats), &decoded))
-	same(t, decoded, beats)
+	testkit.OK(t, json.Unmarshal(encode(beats), &decoded))
+	testkit.Equal(t, decoded, beats)
 }
 
 func TestLimitsFailOneCallAndChangeNothing(t *testing.T) {
@@ -281,10 +283,10 @@ func TestLimitsFailOneCallAndChangeNothing(t *testing.T) {
 					t.Fatalf("got %v", err)
 				}
 			}
-			same(t, saved(e), before)
-			same(t, world, obj{"n": 0.0})
-			same(t, e.TakeSharedChanges(), nil)
-			same(t, heard(t, f), "fine")
+			testkit.Equal(t, saved(e), before)
+			testkit.Equal(t, world, obj{"n": 0.0})
+			testkit.Equal(t, e.TakeSharedChanges(), nil)
+			testkit.Equal(t, heard(t, f), "fine")
 		})
 	}
 }
@@ -293,7 +295,7 @@ func TestFailedOpenKeepsTheFlowItWouldReplace(t *testing.T) {
 	e := NewEngine(story(t, obj{"scenes": obj{"s": sceneOf(blockOf("b", say("fine")), blockOf("loop", snippet("x", jumpTo("loop"))))}}), Options{})
 	f := open(t, e, "f")
 	wantError(t, second(e.OpenFlow("f", Start{Block: "loop"})), ErrLimit)
-	same(t, heard(t, f), "fine")
+	testkit.Equal(t, heard(t, f), "fine")
 }
 
 func TestPanicInAHookChangesNothing(t *testing.T) {
@@ -301,8 +303,8 @@ func TestPanicInAHookChangesNothing(t *testing.T) {
 	f := open(t, e, "f")
 	before := saved(e)
 	defer func() {
-		same(t, recover(), any("host"))
-		same(t, saved(e), before)
+		testkit.Equal(t, recover(), any("host"))
+		testkit.Equal(t, saved(e), before)
 	}()
 	heard(t, f)
 }

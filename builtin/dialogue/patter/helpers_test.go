@@ -6,7 +6,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/google/go-cmp/cmp"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 type (
@@ -14,27 +14,7 @@ type (
 	list = []any
 )
 
-// failer is what testing.T and rapid.T have in common.
-type failer interface {
-	Helper()
-	Fatalf(format string, args ...any)
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func check(t failer, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatalf("unexpected error: %v", err)
-	}
-}
-
-func wantError(t failer, err, want error) {
+func wantError(t testkit.TB, err, want error) {
 	t.Helper()
 	if !errors.Is(err, want) {
 		t.Fatalf("got error %v, want %v", err, want)
@@ -43,14 +23,7 @@ func wantError(t failer, err, want error) {
 
 func second[T any](_ T, err error) error { return err }
 
-func same[T any](t failer, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("(-want +got)\n%s", diff)
-	}
-}
-
-func encode(v any) []byte { return must(json.Marshal(v)) }
+func encode(v any) []byte { return testkit.Must(json.Marshal(v)) }
 
 func asJSON(v any) (decoded any) {
 	if err := json.Unmarshal(encode(v), &decoded); err != nil {
@@ -59,9 +32,9 @@ func asJSON(v any) (decoded any) {
 	return decoded
 }
 
-func sameJSON[W ~string | ~[]byte](t failer, got any, want W) {
+func sameJSON[W ~string | ~[]byte](t testkit.TB, got any, want W) {
 	t.Helper()
-	same(t, asJSON(got), asJSON(json.RawMessage(want)))
+	testkit.Equal(t, asJSON(got), asJSON(json.RawMessage(want)))
 }
 
 func with(base obj, extras ...obj) obj {
@@ -80,10 +53,10 @@ func source(top obj, children ...any) obj {
 	}, top)
 }
 
-func story(t failer, top obj, children ...any) *Bundle {
+func story(t testkit.TB, top obj, children ...any) *Bundle {
 	t.Helper()
 	bundle, err := Parse(encode(source(top, children...)))
-	check(t, err)
+	testkit.OK(t, err)
 	return bundle
 }
 
@@ -133,17 +106,17 @@ func declaring(names ...string) obj {
 	return obj{"properties": props}
 }
 
-func open(t failer, e *Engine, id string) *Flow {
+func open(t testkit.TB, e *Engine, id string) *Flow {
 	t.Helper()
 	f, err := e.OpenFlow(id, Start{})
-	check(t, err)
+	testkit.OK(t, err)
 	return f
 }
 
-func advance(t failer, f *Flow) Step {
+func advance(t testkit.TB, f *Flow) Step {
 	t.Helper()
 	step, err := f.Advance()
-	check(t, err)
+	testkit.OK(t, err)
 	return step
 }
 
@@ -156,11 +129,11 @@ func joinTexts(beats []Step) string {
 }
 
 // heard plays to the next stop and returns the texts on the way.
-func heard(t failer, f *Flow) string {
+func heard(t testkit.TB, f *Flow) string {
 	t.Helper()
 	beats, _, err := f.AdvanceToStop()
-	check(t, err)
+	testkit.OK(t, err)
 	return joinTexts(beats)
 }
 
-func saved(e *Engine) string { return string(must(e.Save())) }
+func saved(e *Engine) string { return string(testkit.Must(e.Save())) }

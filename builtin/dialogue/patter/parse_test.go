@@ -10,11 +10,13 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // sample is a small bundle with most features, laid out as an editor would.
 func sample() []byte {
-	return must(json.MarshalIndent(source(obj{
+	return testkit.Must(json.MarshalIndent(source(obj{
 		"properties": list{number("n"), obj{"name": "q", "type": "quality", "stages": list{"a", "b"}}},
 		"strings":    obj{"en": obj{"hi": "Hi [waves] {@n}"}},
 		"unknown":    list{1, obj{}},
@@ -139,15 +141,15 @@ func TestParsingStopsAtTheFirstBadItem(t *testing.T) {
 func TestParseFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "story.patterc")
 	windows := append([]byte("\uFEFF\r\n"), bytes.ReplaceAll(sample(), []byte("\n"), []byte("\r\n"))...)
-	check(t, os.WriteFile(path, windows, 0o600))
-	same(t, advance(t, open(t, NewEngine(must(ParseFile(path)), Options{}), "f")).Text, "Hi [waves] 1")
+	testkit.OK(t, os.WriteFile(path, windows, 0o600))
+	testkit.Equal(t, advance(t, open(t, NewEngine(testkit.Must(ParseFile(path)), Options{}), "f")).Text, "Hi [waves] 1")
 
 	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
-		check(t, os.WriteFile(path, must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().Bytes(sample())), 0o600))
-		same(t, advance(t, open(t, NewEngine(must(ParseFile(path)), Options{}), "f")).Text, "Hi [waves] 1")
+		testkit.OK(t, os.WriteFile(path, testkit.Must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().Bytes(sample())), 0o600))
+		testkit.Equal(t, advance(t, open(t, NewEngine(testkit.Must(ParseFile(path)), Options{}), "f")).Text, "Hi [waves] 1")
 	}
 
-	check(t, os.WriteFile(path, windows[:100], 0o600))
+	testkit.OK(t, os.WriteFile(path, windows[:100], 0o600))
 	if _, err := ParseFile(path); err == nil || !strings.HasPrefix(err.Error(), path+": line ") {
 		t.Errorf("got %v, want the file and the line", err)
 	}
@@ -167,9 +169,9 @@ func exercise(t *testing.T, e *Engine, f *Flow) {
 			}
 		}
 	}
-	must(e.RestoreFlow("copy", must(e.CaptureFlow("f"))))
-	check(t, e.Load(must(e.Save())))
-	check(t, e.RestoreShared(e.CaptureShared()))
+	testkit.Must(e.RestoreFlow("copy", testkit.Must(e.CaptureFlow("f"))))
+	testkit.OK(t, e.Load(testkit.Must(e.Save())))
+	testkit.OK(t, e.RestoreShared(e.CaptureShared()))
 }
 
 func FuzzParse(f *testing.F) {
@@ -188,12 +190,12 @@ func FuzzParse(f *testing.F) {
 }
 
 func FuzzRestoreFlow(f *testing.F) {
-	bundle := must(Parse(sample()))
+	bundle := testkit.Must(Parse(sample()))
 	seeder := NewEngine(bundle, Options{ReplayPrompt: true})
 	flow := open(f, seeder, "f")
 	for range 8 {
 		move(f, flow, 0, func() *Flow {
-			f.Add([]byte(must(seeder.CaptureFlow("f"))))
+			f.Add([]byte(testkit.Must(seeder.CaptureFlow("f"))))
 			return flow
 		})
 	}
@@ -203,7 +205,7 @@ func FuzzRestoreFlow(f *testing.F) {
 		if flow, err := e.RestoreFlow("f", state); err == nil {
 			exercise(t, e, flow)
 		} else {
-			same(t, saved(e), before)
+			testkit.Equal(t, saved(e), before)
 		}
 	})
 }

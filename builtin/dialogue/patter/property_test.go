@@ -69,13 +69,13 @@ func drawStory(t *rapid.T) obj {
 }
 
 // move delivers a step and, at a choice, answers with the pick-th eligible option.
-func move(t failer, f *Flow, pick int, between func() *Flow) Step {
+func move(t testkit.TB, f *Flow, pick int, between func() *Flow) Step {
 	step := advance(t, f)
 	if between != nil {
 		f = between()
 	}
 	if eligible := slices.DeleteFunc(slices.Clone(step.Options), func(o Option) bool { return !o.Eligible }); len(eligible) > 0 {
-		check(t, f.Choose(eligible[pick%len(eligible)].ID))
+		testkit.OK(t, f.Choose(eligible[pick%len(eligible)].ID))
 	}
 	return step
 }
@@ -93,27 +93,27 @@ func checkUnnoticed(t *rapid.T, bundle *Bundle, interrupt func(*Engine) *Engine)
 	}
 	for _, pick := range rapid.SliceOfN(rapid.IntRange(0, 6), 12, 24).Draw(t, "picks") {
 		want := move(t, plain.Flow("f"), pick, nil)
-		same(t, string(encode(move(t, interrupted(), pick, interrupted))), string(encode(want)))
+		testkit.Equal(t, string(encode(move(t, interrupted(), pick, interrupted))), string(encode(want)))
 		if want.Type == StepEnd {
 			break
 		}
 	}
-	same(t, string(must(disturbed.CaptureFlow("f"))), string(must(plain.CaptureFlow("f"))))
-	same(t, string(encode(disturbed.CaptureShared())), string(encode(plain.CaptureShared())))
+	testkit.Equal(t, string(testkit.Must(disturbed.CaptureFlow("f"))), string(testkit.Must(plain.CaptureFlow("f"))))
+	testkit.Equal(t, string(encode(disturbed.CaptureShared())), string(encode(plain.CaptureShared())))
 }
 
 func parkAndResume(e *Engine) *Engine {
-	state := must(e.CaptureFlow("f"))
+	state := testkit.Must(e.CaptureFlow("f"))
 	if err := e.CloseFlow("f"); err != nil {
 		panic(err)
 	}
-	must(e.RestoreFlow("f", state))
+	testkit.Must(e.RestoreFlow("f", state))
 	return e
 }
 
 func checkStories(t *testing.T, interruption func(*rapid.T) func(*Engine) *Engine) {
 	testkit.Check(t, func(t *rapid.T) {
-		checkUnnoticed(t, must(Parse(encode(drawStory(t)))), interruption(t))
+		checkUnnoticed(t, testkit.Must(Parse(encode(drawStory(t)))), interruption(t))
 	})
 }
 
@@ -125,8 +125,8 @@ func TestSaveAndLoadLeavesTheTranscriptUnchanged(t *testing.T) {
 	checkStories(t, func(t *rapid.T) func(*Engine) *Engine {
 		return func(e *Engine) *Engine {
 			next := NewEngine(e.bundle, e.options)
-			check(t, next.Load(must(e.Save())))
-			check(t, next.Swap(e.bundle))
+			testkit.OK(t, next.Load(testkit.Must(e.Save())))
+			testkit.OK(t, next.Swap(e.bundle))
 			return next
 		}
 	})
@@ -138,8 +138,8 @@ func TestStoredChangesRebuildTheEngine(t *testing.T) {
 		return func(e *Engine) *Engine {
 			maps.Copy(stored, e.TakeSharedChanges())
 			next := NewEngine(e.bundle, e.options)
-			check(t, next.RestoreShared(stored))
-			must(next.RestoreFlow("f", must(e.CaptureFlow("f"))))
+			testkit.OK(t, next.RestoreShared(stored))
+			testkit.Must(next.RestoreFlow("f", testkit.Must(e.CaptureFlow("f"))))
 			return next
 		}
 	})
@@ -148,15 +148,15 @@ func TestStoredChangesRebuildTheEngine(t *testing.T) {
 func TestRolledBackPlayLeavesTheTranscriptUnchanged(t *testing.T) {
 	checkStories(t, func(t *rapid.T) func(*Engine) *Engine {
 		return func(e *Engine) *Engine {
-			checkpoint := must(e.Checkpoint())
+			checkpoint := testkit.Must(e.Checkpoint())
 			for _, f := range []*Flow{e.Flow("f"), open(t, e, "extra")} {
 				for pick := range 3 {
 					move(t, f, pick, nil)
 				}
-				check(t, f.Goto("far", ""))
-				check(t, f.Set("@scene.own", 9))
+				testkit.OK(t, f.Goto("far", ""))
+				testkit.OK(t, f.Set("@scene.own", 9))
 			}
-			check(t, checkpoint.Rollback())
+			testkit.OK(t, checkpoint.Rollback())
 			return e
 		}
 	})

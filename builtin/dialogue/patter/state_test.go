@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // counting has a property of each kind, and a scene whose id needs escaping.
-func counting(t failer) *Bundle {
+func counting(t testkit.TB) *Bundle {
 	all := onEnter(increment("patter", "all"), increment("patter", "mine"), increment("scene", "own"), increment("scene", "stage"))
 	return story(t, obj{
 		"properties": list{number("all"), number("mine", obj{"shared": false})},
@@ -33,23 +35,23 @@ func TestSavedLayouts(t *testing.T) {
 		"registry":{"patter":{"all":1},"patter/scene/s%2F%252F":{"stage":1},
 			"patter/flow/npc%2Fbob/patter":{"mine":1},"patter/flow/npc%2Fbob/scene/s%2F%252F":{"own":1}},
 		"sharedVisits":{"s/%2F":1,"b":1,"x":1},"sharedSelectors":{},"flows":{"npc/bob":{`+snapshot+`}}}}`)
-	sameJSON(t, must(e.CaptureFlow("npc/bob")),
+	sameJSON(t, testkit.Must(e.CaptureFlow("npc/bob")),
 		`{"version":4,`+snapshot+`,"scopes":{"patter":{"mine":1}},"sceneBags":{"s/%2F":{"own":1}}}`)
 
 	loaded := NewEngine(e.bundle, Options{})
-	check(t, loaded.Load(must(e.Save())))
-	same(t, saved(loaded), saved(e))
-	same(t, heard(t, loaded.Flow("npc/bob")), "x 1 1 1 1")
+	testkit.OK(t, loaded.Load(testkit.Must(e.Save())))
+	testkit.Equal(t, saved(loaded), saved(e))
+	testkit.Equal(t, heard(t, loaded.Flow("npc/bob")), "x 1 1 1 1")
 }
 
 func TestLoadVersion2(t *testing.T) {
 	e := NewEngine(counting(t), Options{})
 	old := open(t, e, "old")
-	check(t, e.Load([]byte(`{"schema":"patter/save@0","save":{"version":2,
+	testkit.OK(t, e.Load([]byte(`{"schema":"patter/save@0","save":{"version":2,
 		"shared":{"patter":{"ALL":2,"retired":["a"]}},"stageBags":{"s/%2F":{"stage":5}},"sharedVisits":{},"sharedSelectors":{"g":{}},
 		"flows":{"f":{"rngState":-1,"visits":{},"scopes":{"patter":{}},"sceneBags":{"s/%2F":{"own":4},"gone":{"k":1}},"cursor":`+countingCursor+`}}}}`)))
-	same(t, advance(t, old).Type, StepEnd)
-	same(t, heard(t, e.Flow("f")), "x 2 0 4 5")
+	testkit.Equal(t, advance(t, old).Type, StepEnd)
+	testkit.Equal(t, heard(t, e.Flow("f")), "x 2 0 4 5")
 	for _, want := range []string{`"rngState":4294967295`, `"retired":["a"]`, `"patter/flow/f/scene/gone":{"k":1}`} {
 		if !strings.Contains(saved(e), want) {
 			t.Errorf("the next save lacks %s", want)
@@ -71,9 +73,9 @@ func TestRefusedLoadChangesNothing(t *testing.T) {
 		strings.Replace(before, `"all":1`, `"all":{}`, 1),
 	} {
 		wantError(t, e.Load([]byte(bad)), ErrState)
-		same(t, saved(e), before)
+		testkit.Equal(t, saved(e), before)
 	}
-	same(t, heard(t, f), "x 1 1 1 1")
+	testkit.Equal(t, heard(t, f), "x 1 1 1 1")
 }
 
 func TestRestoreFlowRefusals(t *testing.T) {
@@ -102,26 +104,26 @@ func TestRestoreFlowRefusals(t *testing.T) {
 		{"free", `{"version":3,`, ErrState},
 	} {
 		wantError(t, second(e.RestoreFlow(c.id, []byte(c.state))), c.want)
-		same(t, saved(e), before)
+		testkit.Equal(t, saved(e), before)
 	}
 }
 
 func TestRestoredFlowsAreIndependentAndRewindNothingShared(t *testing.T) {
 	e := NewEngine(counting(t), Options{})
 	open(t, e, "f")
-	state := must(e.CaptureFlow("f"))
+	state := testkit.Must(e.CaptureFlow("f"))
 	open(t, e, "later")
 	shared := e.CaptureShared()
-	a, b := must(e.RestoreFlow("a", state)), must(e.RestoreFlow("b", state))
-	same(t, e.CaptureShared(), shared)
-	check(t, a.Set("@mine", 9))
-	same(t, heard(t, a), "x 2 9 1 2")
-	same(t, heard(t, b), "x 2 1 1 2")
-	same(t, advance(t, must(e.RestoreFlow("ended", must(e.CaptureFlow("a"))))).Type, StepEnd)
+	a, b := testkit.Must(e.RestoreFlow("a", state)), testkit.Must(e.RestoreFlow("b", state))
+	testkit.Equal(t, e.CaptureShared(), shared)
+	testkit.OK(t, a.Set("@mine", 9))
+	testkit.Equal(t, heard(t, a), "x 2 9 1 2")
+	testkit.Equal(t, heard(t, b), "x 2 1 1 2")
+	testkit.Equal(t, advance(t, testkit.Must(e.RestoreFlow("ended", testkit.Must(e.CaptureFlow("a"))))).Type, StepEnd)
 
-	bare := must(NewEngine(e.bundle, Options{}).RestoreFlow("bare", []byte(`{"version":2,"cursor":`+countingCursor+`}`)))
-	check(t, bare.Set("@scene.stage", 3))
-	same(t, heard(t, bare), "x 0 0 0 3")
+	bare := testkit.Must(NewEngine(e.bundle, Options{}).RestoreFlow("bare", []byte(`{"version":2,"cursor":`+countingCursor+`}`)))
+	testkit.OK(t, bare.Set("@scene.stage", 3))
+	testkit.Equal(t, heard(t, bare), "x 0 0 0 3")
 }
 
 func TestFindingThePlaceInAnEditedBundle(t *testing.T) {
@@ -144,65 +146,65 @@ func TestFindingThePlaceInAnEditedBundle(t *testing.T) {
 			e := NewEngine(story(t, nil, c.before...), Options{ReplayPrompt: true})
 			old := open(t, e, "f")
 			if c.choose != "" {
-				check(t, old.Choose(c.choose))
+				testkit.OK(t, old.Choose(c.choose))
 			}
-			state := must(e.CaptureFlow("f"))
-			check(t, e.Swap(story(t, nil, c.after...)))
-			same(t, heard(t, old), "")
-			same(t, heard(t, e.Flow("f")), c.want)
-			same(t, heard(t, must(e.RestoreFlow("parked", state))), c.want)
+			state := testkit.Must(e.CaptureFlow("f"))
+			testkit.OK(t, e.Swap(story(t, nil, c.after...)))
+			testkit.Equal(t, heard(t, old), "")
+			testkit.Equal(t, heard(t, e.Flow("f")), c.want)
+			testkit.Equal(t, heard(t, testkit.Must(e.RestoreFlow("parked", state))), c.want)
 		})
 	}
 }
 
 func TestReplayWithoutASavedPromptRendersTheBeat(t *testing.T) {
 	e := NewEngine(story(t, nil, group("g", "choice", with(group("o", "run"), obj{"prompt": obj{"id": "ask", "kind": "text"}}))), Options{})
-	same(t, heard(t, must(e.RestoreFlow("f", []byte(`{"version":2,"cursor":{"pendingPromptOwnerId":"o"}}`)))), "ask")
+	testkit.Equal(t, heard(t, testkit.Must(e.RestoreFlow("f", []byte(`{"version":2,"cursor":{"pendingPromptOwnerId":"o"}}`)))), "ask")
 }
 
 func TestSharedChanges(t *testing.T) {
 	e := NewEngine(counting(t), Options{})
 	f := open(t, e, "f")
-	same(t, e.TakeSharedChanges(), e.CaptureShared())
+	testkit.Equal(t, e.TakeSharedChanges(), e.CaptureShared())
 	advance(t, f)
-	check(t, f.Set("@mine", 5))
-	check(t, e.Set("@all", 1))
-	same(t, e.TakeSharedChanges(), nil)
+	testkit.OK(t, f.Set("@mine", 5))
+	testkit.OK(t, e.Set("@all", 1))
+	testkit.Equal(t, e.TakeSharedChanges(), nil)
 
-	check(t, e.Set("@all", 7))
-	checkpoint := must(e.Checkpoint())
+	testkit.OK(t, e.Set("@all", 7))
+	checkpoint := testkit.Must(e.Checkpoint())
 	open(t, e, "tried")
-	same(t, e.TakeSharedChanges(), nil)
-	check(t, checkpoint.Rollback())
+	testkit.Equal(t, e.TakeSharedChanges(), nil)
+	testkit.OK(t, checkpoint.Rollback())
 	sameJSON(t, e.TakeSharedChanges(), `{"property/patter/all":7}`)
 
 	before := saved(e)
 	for key, value := range map[string]string{"other/x": "1", "visits/b": "-1", "selector/g": "[", "property/patter/all": "{}", "property/x": "1"} {
 		wantError(t, e.RestoreShared(SharedState{key: []byte(value)}), ErrState)
 	}
-	same(t, saved(e), before)
-	check(t, e.RestoreShared(SharedState{"property/patter/scene/s%2F%252F/stage": []byte("8")}))
-	same(t, heard(t, f), "0 5 1 8")
+	testkit.Equal(t, saved(e), before)
+	testkit.OK(t, e.RestoreShared(SharedState{"property/patter/scene/s%2F%252F/stage": []byte("8")}))
+	testkit.Equal(t, heard(t, f), "0 5 1 8")
 }
 
 func TestCheckpoint(t *testing.T) {
 	world := obj{"time": 1.0}
 	e := NewEngine(counting(t), Options{Scopes: map[string]Resolver{"world": resolverOver(world)}})
 	empty := saved(e)
-	first := must(e.Checkpoint())
+	first := testkit.Must(e.Checkpoint())
 	tried := open(t, e, "f")
-	check(t, tried.Reset("", ""))
-	check(t, errors.Join(e.Set("@world.time", 2), e.Set("@world.time", 3), e.Set("@all", 1)))
-	check(t, first.Rollback())
-	same(t, saved(e), empty)
-	same(t, world, obj{"time": 1.0})
+	testkit.OK(t, tried.Reset("", ""))
+	testkit.OK(t, errors.Join(e.Set("@world.time", 2), e.Set("@world.time", 3), e.Set("@all", 1)))
+	testkit.OK(t, first.Rollback())
+	testkit.Equal(t, saved(e), empty)
+	testkit.Equal(t, world, obj{"time": 1.0})
 
 	f := open(t, e, "f")
-	same(t, advance(t, tried).Type, StepEnd)
-	state := must(e.CaptureFlow("f"))
-	current := must(e.Checkpoint())
+	testkit.Equal(t, advance(t, tried).Type, StepEnd)
+	state := testkit.Must(e.CaptureFlow("f"))
+	current := testkit.Must(e.Checkpoint())
 	advance(t, f)
-	same(t, bytes.Equal(must(e.CaptureFlow("f")), state), false)
+	testkit.Equal(t, bytes.Equal(testkit.Must(e.CaptureFlow("f")), state), false)
 	during := saved(e)
 	for _, err := range []error{
 		second(e.Checkpoint()), e.Reset(), e.Load([]byte(empty)), e.Swap(e.bundle), e.CloseFlow("unknown"), e.RestoreShared(nil),
@@ -213,20 +215,20 @@ func TestCheckpoint(t *testing.T) {
 	if first.Commit() == nil || first.Rollback() == nil || !e.InCheckpoint() {
 		t.Fatal("a closed checkpoint was accepted")
 	}
-	check(t, current.Commit())
-	same(t, saved(e), during)
-	same(t, heard(t, f), "1 1 1 1")
+	testkit.OK(t, current.Commit())
+	testkit.Equal(t, saved(e), during)
+	testkit.Equal(t, heard(t, f), "1 1 1 1")
 }
 
 func TestRollbackReportsASetterThatFails(t *testing.T) {
 	var refusal error
 	world := Resolver{Get: func(string) any { return 1 }, Set: func(string, any) error { return refusal }}
 	e := NewEngine(story(t, declaring("x")), Options{Scopes: map[string]Resolver{"world": world}})
-	checkpoint := must(e.Checkpoint())
-	check(t, errors.Join(e.Set("@x", 1), e.Set("@world.x", 2)))
+	checkpoint := testkit.Must(e.Checkpoint())
+	testkit.OK(t, errors.Join(e.Set("@x", 1), e.Set("@world.x", 2)))
 	refusal = errors.New("offline")
 	wantError(t, checkpoint.Rollback(), refusal)
-	same(t, must(e.Get("@x")), any(false))
+	testkit.Equal(t, testkit.Must(e.Get("@x")), any(false))
 }
 
 // BenchmarkStoredStep is a server's step: restore one flow, advance, capture, close.
@@ -238,13 +240,13 @@ func BenchmarkStoredStep(b *testing.B) {
 				open(b, e, fmt.Sprint(i))
 			}
 			advance(b, e.Flow("0"))
-			state := must(e.CaptureFlow("0"))
+			state := testkit.Must(e.CaptureFlow("0"))
 			b.ReportAllocs()
 			for b.Loop() {
-				must(must(e.RestoreFlow("f", state)).Advance())
-				must(e.CaptureFlow("f"))
+				testkit.Must(testkit.Must(e.RestoreFlow("f", state)).Advance())
+				testkit.Must(e.CaptureFlow("f"))
 				e.TakeSharedChanges()
-				check(b, e.CloseFlow("f"))
+				testkit.OK(b, e.CloseFlow("f"))
 			}
 		})
 	}

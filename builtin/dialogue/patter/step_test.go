@@ -1,6 +1,10 @@
 package patter
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/gameserver/gameserver/internal/testkit"
+)
 
 func TestSpeakerLabels(t *testing.T) {
 	line := func(character, qualifier string) obj {
@@ -13,15 +17,15 @@ func TestSpeakerLabels(t *testing.T) {
 			"strings":    obj{"fr": obj{"cast:A": "Anne", "speaker:pattern": "{qualifier} : {name}", "speaker:A:radio": "Tour"}},
 		}, top), snippet("x", obj{"beats": list{line("A", ""), line("B", ""), line("A", "vo"), line("A", "radio"), line("", "vo")}})), Options{})
 		e.SetLocale(locale)
-		for _, step := range must(e.RunFlow("f", "s", "")) {
+		for _, step := range testkit.Must(e.RunFlow("f", "s", "")) {
 			all = append(all, step.SpeakerLabel)
 		}
 		return all
 	}
-	same(t, labels(nil, "en"), []string{"Ann {qualifier}", "B", "Ann {qualifier} (V.O.)", "Control", ""})
-	same(t, labels(nil, "fr"), []string{"Anne", "B", "V.O. : Anne", "Tour", ""})
-	same(t, labels(obj{"speakerPattern": "<{qualifier}>"}, "en")[2], "<V.O.>")
-	same(t, labels(obj{"localisation": obj{"mode": "ids"}}, "en"), make([]string, 5))
+	testkit.Equal(t, labels(nil, "en"), []string{"Ann {qualifier}", "B", "Ann {qualifier} (V.O.)", "Control", ""})
+	testkit.Equal(t, labels(nil, "fr"), []string{"Anne", "B", "V.O. : Anne", "Tour", ""})
+	testkit.Equal(t, labels(obj{"speakerPattern": "<{qualifier}>"}, "en")[2], "<V.O.>")
+	testkit.Equal(t, labels(obj{"localisation": obj{"mode": "ids"}}, "en"), make([]string, 5))
 }
 
 func TestActionsAndExtensions(t *testing.T) {
@@ -39,7 +43,7 @@ func TestActionsAndExtensions(t *testing.T) {
 	sameJSON(t, advance(t, f), `{"type":"choice","groupId":"g","options":[
 		{"id":"own","eligible":true,"extensions":{"own":null},"prompt":{"kind":"text","text":"Suivre","padAfter":0.6,"extensions":{"ask":1}}},
 		{"id":"borrows","eligible":true,"prompt":{"kind":"text","text":"Rester","padAfter":0.6}}]}`)
-	check(t, f.Choose("own"))
+	testkit.OK(t, f.Choose("own"))
 	sameJSON(t, advance(t, f), `{"type":"text","id":"ask","text":"Suivre","padAfter":0.6,"extensions":{"ask":1}}`)
 }
 
@@ -48,7 +52,7 @@ func TestAPendingChoiceFollowsTheNearestLocale(t *testing.T) {
 	f := open(t, e, "f")
 	for locale, want := range map[string]string{"EN": "Yes", "fr-FR": "Oui", "PT_br": "Sim", "pt": "Sim", "de": "<Untranslated: o> Yes"} {
 		e.SetLocale(locale)
-		same(t, advance(t, f).Options[0].Prompt.Text, want)
+		testkit.Equal(t, advance(t, f).Options[0].Prompt.Text, want)
 	}
 	if locale, ok := e.bundle.MatchLocale("de"); locale != "en" || ok {
 		t.Errorf("de matches %s, %v", locale, ok)

@@ -108,7 +108,7 @@ func FuzzDecodeOutbox(f *testing.F) {
 		Events:  []step.Event{{Name: "lab.rang", Data: []byte("1")}},
 		Results: []step.Result{{Err: step.Errorf("no", "no")}, {Forward: &step.Call{Command: "lab.add"}}},
 	}))
-	must(f, err)
+	testkit.OK(f, err)
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var answer pluginpb.Answer
@@ -122,7 +122,7 @@ func FuzzDecodeOutbox(f *testing.F) {
 			}
 			return
 		}
-		must(t, decodeOutbox(encodeOutbox(&first), &second))
+		testkit.OK(t, decodeOutbox(encodeOutbox(&first), &second))
 		if diff := cmp.Diff(first, second, cmpopts.EquateEmpty()); diff != "" {
 			t.Fatal(diff)
 		}

@@ -22,6 +22,7 @@ import (
 	"github.com/gameserver/gameserver/internal/sim/guest"
 	"github.com/gameserver/gameserver/internal/sim/launch"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 func gamePlugins() []framework.Plugin {
@@ -40,7 +41,7 @@ func inProcess(t testing.TB, plugin framework.Plugin) step.Plugin {
 	loaded, err := launch.InProcess(plugin, guest.Env{
 		Kind: "test", TickRate: 20, Config: gameConfig(plugin.Name), ReadFile: os.ReadFile, Logger: slog.New(slog.DiscardHandler),
 	})
-	must(t, err)
+	testkit.OK(t, err)
 	return loaded
 }
 
@@ -102,7 +103,7 @@ func observe(w *world, tick int) string {
 	}
 	slices.SortStableFunc(rows, func(a, b step.StoredRow) int { return strings.Compare(a.Table+" "+a.Key, b.Table+" "+b.Key) })
 	seen, err := json.Marshal([]any{rows, out, w.Header()})
-	must(w.t, err)
+	testkit.OK(w.t, err)
 	return string(seen)
 }
 

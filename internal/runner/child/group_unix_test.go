@@ -32,18 +32,18 @@ func TestNothingOutlivesAKilledHost(t *testing.T) {
 			host := exec.CommandContext(t.Context(), os.Args[0])
 			host.Env = append(os.Environ(), roleVariable+"=host")
 			output, err := host.StdoutPipe()
-			must(t, err)
-			must(t, host.Start())
+			testkit.OK(t, err)
+			testkit.OK(t, host.Start())
 			var child, grandchild int
 			var socketDir string
 			_, err = fmt.Fscan(output, &child, &grandchild, &socketDir)
 			if err != nil || child <= 0 || grandchild <= 0 {
 				t.Fatalf("the host gave %d, %d, %v", child, grandchild, err)
 			}
-			must(t, syscall.Kill(child, signal))
-			must(t, syscall.Kill(grandchild, 0))
+			testkit.OK(t, syscall.Kill(child, signal))
+			testkit.OK(t, syscall.Kill(grandchild, 0))
 
-			must(t, host.Process.Kill())
+			testkit.OK(t, host.Process.Kill())
 			_ = host.Wait()
 			awaitGone(t, child, grandchild)
 			if exists(socketDir) {
@@ -58,7 +58,7 @@ func TestGrandchildrenEndWithTheirParent(t *testing.T) {
 	w := newWorld(t, p)
 	spawn := func() int {
 		pid, err := strconv.Atoi(w.await(w.send("lab.spawn", "{}")))
-		must(t, err)
+		testkit.OK(t, err)
 		return pid
 	}
 	first := spawn()

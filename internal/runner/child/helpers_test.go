@@ -1,7 +1,6 @@
 package child
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"log/slog"
@@ -27,21 +26,14 @@ func withDefaults(t testing.TB, o Options) Options {
 func start(t testing.TB, o Options) *Process {
 	t.Helper()
 	p, err := Start(t.Context(), withDefaults(t, o))
-	must(t, err)
+	testkit.OK(t, err)
 	t.Cleanup(p.Close)
 	return p
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func touch(t testing.TB, p *Process, file string) {
 	t.Helper()
-	must(t, os.WriteFile(filepath.Join(p.options.Dir, file), nil, 0o600))
+	testkit.OK(t, os.WriteFile(filepath.Join(p.options.Dir, file), nil, 0o600))
 }
 
 // kill returns once the child has been replaced.
@@ -60,8 +52,8 @@ func killChild(t testing.TB, p *Process) {
 func signalChild(t testing.TB, p *Process, signal os.Signal) (pid int) {
 	t.Helper()
 	running, err := p.awaitStream(t.Context())
-	must(t, err)
-	must(t, running.program.cmd.Process.Signal(signal))
+	testkit.OK(t, err)
+	testkit.OK(t, running.program.cmd.Process.Signal(signal))
 	return running.program.cmd.Process.Pid
 }
 
@@ -77,7 +69,7 @@ type world struct {
 func newWorld(t testing.TB, plugins ...step.Plugin) *world {
 	t.Helper()
 	plan, err := engine.Link(plugins)
-	must(t, err)
+	testkit.OK(t, err)
 	e := engine.New(plan, step.World{Kind: "test", Name: "main", TickRate: 20}, engine.Image{Header: engine.Header{Seed: 7}})
 	t.Cleanup(e.Close)
 	return &world{Engine: e, t: t, answers: map[uint64]engine.Answer{}}
@@ -140,21 +132,4 @@ func tickTogether(worlds []*world) {
 		ticking.Go(func() { w.step(true) })
 	}
 	ticking.Wait()
-}
-
-type logBuffer struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (b *logBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(p)
-}
-
-func (b *logBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
 }

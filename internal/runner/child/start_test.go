@@ -143,7 +143,7 @@ func TestStartGivesUpWithItsContext(t *testing.T) {
 }
 
 func TestOutputBeforeTheHandshakeIsLogged(t *testing.T) {
-	var log logBuffer
+	var log testkit.Transcript
 	p := start(t, Options{Env: role("chatter"), Logger: slog.New(slog.NewTextHandler(&log, nil))})
 	newWorld(t, p).expect("lab.add", "{}", `{"n":1}`)
 	for _, want := range []string{"stdout=hi\n", `stdout="loading... "`} {
@@ -156,13 +156,13 @@ func TestAChildStartsUnderAnyTemporaryFolder(t *testing.T) {
 		t.Skip("a child uses no Unix socket on Windows")
 	}
 	home, err := os.MkdirTemp("/tmp", "") //nolint:usetesting // that name alone would be too long
-	must(t, err)
+	testkit.OK(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(home) })
 	work := t.TempDir()
 	t.Chdir(home)
 	ofLength := func(n int) string { return home + "/" + strings.Repeat("x", n-len(home)-1) }
 	for _, dir := range []string{ofLength(65), ofLength(85), ofLength(200), "relative", home + "/a|b"} {
-		must(t, os.Mkdir(dir, 0o700))
+		testkit.OK(t, os.Mkdir(dir, 0o700))
 		t.Setenv("TMPDIR", dir)
 		p := start(t, Options{Dir: work})
 		newWorld(t, p).expect("lab.getenv", `"TMPDIR"`, fmt.Sprintf("%q", dir))
@@ -186,7 +186,7 @@ func TestConfigMistakeKeepsItsPath(t *testing.T) {
 
 func TestPinnedCommandStarts(t *testing.T) {
 	program, err := os.ReadFile(os.Args[0])
-	must(t, err)
+	testkit.OK(t, err)
 	p := start(t, Options{Command: []string{os.Args[0]}, SHA256: fmt.Sprintf("%X", sha256.Sum256(program))})
 	newWorld(t, p).expect("lab.add", "{}", `{"n":1}`)
 }
@@ -194,7 +194,7 @@ func TestPinnedCommandStarts(t *testing.T) {
 func TestChildGetsOnlyWhatItIsGiven(t *testing.T) {
 	t.Setenv("JWT_SECRET", "hunter2")
 	p := start(t, Options{Env: map[string]string{"GIVEN": "yes"}})
-	must(t, os.WriteFile(filepath.Join(p.options.Dir, "map.txt"), []byte("grass"), 0o600))
+	testkit.OK(t, os.WriteFile(filepath.Join(p.options.Dir, "map.txt"), []byte("grass"), 0o600))
 	w := newWorld(t, p)
 	w.expect("lab.getenv", `"JWT_SECRET"`, `""`)
 	w.expect("lab.getenv", `"GIVEN"`, `"yes"`)
@@ -203,7 +203,7 @@ func TestChildGetsOnlyWhatItIsGiven(t *testing.T) {
 }
 
 func TestOutputIsLoggedUnderThePluginsName(t *testing.T) {
-	var log logBuffer
+	var log testkit.Transcript
 	w := newWorld(t, start(t, Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}))
 	// The first two would panic and stall go-plugin's own readers.
 	for _, text := range []string{`{"@message":5}`, strings.Repeat("x", 200<<10), "hello"} {

@@ -85,8 +85,8 @@ func TestIdleChildIsNotTakenForFrozen(t *testing.T) {
 	p := start(t, Options{})
 	s := p.phase.Load().stream
 	for range 2 * checksPerTimeout {
-		must(t, s.checkFreeze(time.Second, checksPerTimeout*time.Second))
-		must(t, s.checkFreeze(time.Second, checksPerTimeout*time.Second))
+		testkit.OK(t, s.checkFreeze(time.Second, checksPerTimeout*time.Second))
+		testkit.OK(t, s.checkFreeze(time.Second, checksPerTimeout*time.Second))
 		testkit.Eventually(t, "the ping is answered", func() bool {
 			s.mu.Lock()
 			defer s.mu.Unlock()

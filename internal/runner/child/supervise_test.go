@@ -156,7 +156,7 @@ func TestUselessChildrenFailThePluginUntilOneWorks(t *testing.T) {
 			}
 			w.expect("lab.add", "{}", step.CodePluginFailed)
 
-			must(t, os.Remove(filepath.Join(p.options.Dir, fault)))
+			testkit.OK(t, os.Remove(filepath.Join(p.options.Dir, fault)))
 			testkit.Eventually(t, "the plugin works", func() bool { return w.await(w.send("lab.add", "{}")) == `{"n":1}` })
 			if got := failures.Load(); got != 1 {
 				t.Errorf("OnFailed was called %d times", got)
@@ -190,7 +190,7 @@ func TestChangedDeclarationIsNotUsed(t *testing.T) {
 	}
 
 	rebuilt, err := w.Rebuild(t.Context(), newWorld(t, start(t, Options{Dir: old.options.Dir})).Plan)
-	must(t, err)
+	testkit.OK(t, err)
 	w.Close()
 	old.Close()
 	w.Engine = rebuilt
@@ -204,7 +204,7 @@ func TestLargeStateCrossesBothWays(t *testing.T) {
 	w := newWorld(t, p)
 	w.await(w.send("lab.fill", "16"))
 	rebuilt, err := w.Rebuild(t.Context(), w.Plan)
-	must(t, err)
+	testkit.OK(t, err)
 	defer rebuilt.Close()
 	if got := rebuilt.Step(false).Messages; len(got) != 1 || string(got[0].Data) != fmt.Sprintf("[%d,%[1]d]", 16<<20) {
 		t.Errorf("the plugin was restored with %s", got)

@@ -6,14 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-)
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+	"github.com/gameserver/gameserver/internal/testkit"
+)
 
 func TestAReplacedScriptRunsFromBesideItsImports(t *testing.T) {
 	dir := t.TempDir()
@@ -27,32 +22,32 @@ func TestAReplacedScriptRunsFromBesideItsImports(t *testing.T) {
 	words := []string{"/bin/node", "state.db", "hill.js", "--fast"}
 	command := Parse(words, dir)
 	var library Library
-	first := must(library.Current(command))
-	if got := must(command.With(first)); !slices.Equal(got, words) || len(must(os.ReadDir(dir))) != 2 {
+	first := testkit.Must(library.Current(command))
+	if got := testkit.Must(command.With(first)); !slices.Equal(got, words) || len(testkit.Must(os.ReadDir(dir))) != 2 {
 		t.Errorf("an unchanged program runs as %q, or left a file", got)
 	}
 
 	write("hill.js", "two") // in place, as cp and editors do
-	kept := must(command.With(first))[2]
-	if filepath.Dir(kept) != dir || filepath.Ext(kept) != ".js" || string(must(os.ReadFile(kept))) != "one" {
+	kept := testkit.Must(command.With(first))[2]
+	if filepath.Dir(kept) != dir || filepath.Ext(kept) != ".js" || string(testkit.Must(os.ReadFile(kept))) != "one" {
 		t.Errorf("the first program is at %s", kept)
 	}
 	library.Close()
 
-	second := must(library.Current(command))
-	if found := must(library.Find(command, first.Hash)); found == second {
+	second := testkit.Must(library.Current(command))
+	if found := testkit.Must(library.Find(command, first.Hash)); found == second {
 		t.Error("after a restart, the first program is the second")
 	}
 	library.Retain([]*Program{second})
 	defer library.Close()
-	if _, err := library.Find(command, first.Hash); !errors.Is(err, ErrNotKept) || len(must(os.ReadDir(dir))) != 2 {
+	if _, err := library.Find(command, first.Hash); !errors.Is(err, ErrNotKept) || len(testkit.Must(os.ReadDir(dir))) != 2 {
 		t.Errorf("a program that is not wanted gives %v, or left a file", err)
 	}
 }
 
 func TestAGamesOwnProgramIsKeptRatherThanItsScript(t *testing.T) {
 	dir := t.TempDir()
-	must(os.Create(filepath.Join(dir, "rules.lua"))).Close()
+	testkit.Must(os.Create(filepath.Join(dir, "rules.lua"))).Close()
 	for program, want := range map[string]int{"/srv/game": 0, "/usr/bin/lua5.4": 1} {
 		if got := Parse([]string{program, "rules.lua"}, dir).at; got != want {
 			t.Errorf("with %s, the program is word %d", program, got)

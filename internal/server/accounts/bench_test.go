@@ -11,6 +11,7 @@ import (
 
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/storage/backend"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/redistest"
 )
 
@@ -24,8 +25,8 @@ func onEachStore(b *testing.B, run func(b *testing.B, n *node)) {
 				c = backend.Config{Redis: redistest.Start(b).URL()}
 			}
 			s, err := backend.Open(b.Context(), c, slog.New(slog.DiscardHandler))
-			must(b, err)
-			b.Cleanup(func() { must(b, s.Close()) })
+			testkit.OK(b, err)
+			b.Cleanup(func() { testkit.OK(b, s.Close()) })
 			run(b, newNode(b, s))
 		})
 	}
@@ -40,7 +41,7 @@ func (n *node) fill(from, to int) {
 		id, _ := n.identify("device", deviceNumber(i).Token)
 		_, more := n.newUser(id)
 		if postings = append(postings, more...); len(postings) >= 20_000 || i == to-1 {
-			must(n.t, n.options.Archive.Post(n.t.Context(), postings...))
+			testkit.OK(n.t, n.options.Archive.Post(n.t.Context(), postings...))
 			postings = nil
 		}
 	}
@@ -66,7 +67,7 @@ func BenchmarkSignIn(b *testing.B) {
 							return err
 						})
 					}
-					must(b, all.Wait())
+					testkit.OK(b, all.Wait())
 					b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "logins/s")
 				})
 			}

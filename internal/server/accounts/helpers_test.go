@@ -14,6 +14,7 @@ import (
 	"github.com/gameserver/gameserver/internal/server/auth"
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/store"
 )
 
@@ -62,7 +63,7 @@ func newNode(t testing.TB, shared store.Store) *node {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
 	alone, err := cluster.Join(t.Context(), cluster.Options{Coordinator: cluster.Solo(), Logger: log})
-	must(t, err)
+	testkit.OK(t, err)
 	t.Cleanup(alone.Leave)
 	n := &node{t: t, store: &watchedStore{Store: shared}}
 	n.Service, err = Open(t.Context(), Options{
@@ -78,16 +79,9 @@ func newNode(t testing.TB, shared store.Store) *node {
 			return nil
 		},
 	})
-	must(t, err)
+	testkit.OK(t, err)
 	t.Cleanup(n.Close)
 	return n
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func wantCode(t testing.TB, what string, err error, code string) {
@@ -105,14 +99,14 @@ func bearer(u string) auth.Bearer { return auth.Bearer{User: u, Issued: time.Now
 func (n *node) signIn(proof Proof) Grant {
 	n.t.Helper()
 	grant, err := n.SignIn(n.t.Context(), proof, allow)
-	must(n.t, err)
+	testkit.OK(n.t, err)
 	return grant
 }
 
 func (n *node) refresh(old Grant) Grant {
 	n.t.Helper()
 	grant, err := n.Refresh(n.t.Context(), old.RefreshToken, "")
-	must(n.t, err)
+	testkit.OK(n.t, err)
 	return grant
 }
 
@@ -123,7 +117,7 @@ func (n *node) link(user string, proof Proof) error {
 func (n *node) account(user string) Account {
 	n.t.Helper()
 	account, err := n.Account(n.t.Context(), user)
-	must(n.t, err)
+	testkit.OK(n.t, err)
 	return account
 }
 
@@ -145,7 +139,7 @@ func (n *node) connect(token string) *atomic.Bool {
 	n.t.Helper()
 	var ended atomic.Bool
 	_, err := n.Admit(n.t.Context(), token, func(error) { ended.Store(true) })
-	must(n.t, err)
+	testkit.OK(n.t, err)
 	return &ended
 }
 
@@ -153,6 +147,6 @@ func (n *node) export() string {
 	n.t.Helper()
 	var file strings.Builder
 	_, err := n.options.Archive.Export(n.t.Context(), &file, archive.ExportOptions{})
-	must(n.t, err)
+	testkit.OK(n.t, err)
 	return file.String()
 }

@@ -6,12 +6,13 @@ import (
 
 	"github.com/gameserver/gameserver/internal/server/auth"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 func (n *node) bearerOf(token string) auth.Bearer {
 	n.t.Helper()
 	b, err := n.Verify(token)
-	must(n.t, err)
+	testkit.OK(n.t, err)
 	return b
 }
 
@@ -25,15 +26,15 @@ func TestAGuestsTokenGivesWayToTheirAccount(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			withNode(t, func(t *testing.T, n *node) {
 				guest, token, err := n.options.Tokens.Guest()
-				must(t, errors.Join(err, n.link(guest, steam("7")), n.link(guest, steam("7"))))
+				testkit.OK(t, errors.Join(err, n.link(guest, steam("7")), n.link(guest, steam("7"))))
 				n.signIn(device(tablet))
 				wantCode(t, "a second link", n.link(guest, device(phone)), step.CodeForbidden)
 				wantCode(t, "a move", n.Link(t.Context(), bearer(guest), device(tablet), true, allow), step.CodeForbidden)
 				grant, other := n.signIn(steam("7")), n.signIn(steam("7"))
-				must(t, n.Link(t.Context(), n.bearerOf(grant.Token), device(phone), false, allow))
+				testkit.OK(t, n.Link(t.Context(), n.bearerOf(grant.Token), device(phone), false, allow))
 				wantCode(t, "an unlinking", n.Unlink(t.Context(), bearer(guest), "steam", ""), step.CodeForbidden)
 				playing := n.connect(token)
-				if must(t, end(n, grant)); !playing.Load() {
+				if testkit.OK(t, end(n, grant)); !playing.Load() {
 					t.Error("the guest token's connection goes on")
 				}
 				n = n.after(2 * revocationLifetime)
@@ -47,8 +48,8 @@ func TestAGuestsTokenGivesWayToTheirAccount(t *testing.T) {
 func TestALogoutSparesAStudiosTokens(t *testing.T) {
 	withNode(t, func(t *testing.T, n *node) {
 		token, err := n.options.Tokens.Issue("ann", 0)
-		must(t, errors.Join(err, n.link("ann", steam("7"))))
-		must(t, n.Logout(t.Context(), n.signIn(steam("7")).RefreshToken))
+		testkit.OK(t, errors.Join(err, n.link("ann", steam("7"))))
+		testkit.OK(t, n.Logout(t.Context(), n.signIn(steam("7")).RefreshToken))
 		n.wantToken("the token", token, "")
 	})
 }
@@ -64,10 +65,10 @@ func TestAnIdentitysSessionsEndWithIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			withNode(t, func(t *testing.T, n *node) {
-				must(t, errors.Join(n.link("ann", device(phone)), n.link("ann", device(tablet))))
+				testkit.OK(t, errors.Join(n.link("ann", device(phone)), n.link("ann", device(tablet))))
 				thief, owner, unaware := n.signIn(device(phone)), n.signIn(device(tablet)), newNode(t, n.store.Store)
 				playing := n.connect(thief.Token)
-				if must(t, evict(n, n.bearerOf(owner.Token), n.account("ann").Identities[0].ID)); !playing.Load() {
+				if testkit.OK(t, evict(n, n.bearerOf(owner.Token), n.account("ann").Identities[0].ID)); !playing.Load() {
 					t.Error("the thief's connection goes on")
 				}
 				n.wantEnded("of the thief", thief)
@@ -81,11 +82,11 @@ func TestAnIdentitysSessionsEndWithIt(t *testing.T) {
 
 func TestTheCallersSessionLastsUntilAnotherUnlinks(t *testing.T) {
 	withNode(t, func(t *testing.T, n *node) {
-		must(t, errors.Join(n.link("ann", device(phone)), n.link("ann", steam("7")), n.link("ann", steam("8"))))
+		testkit.OK(t, errors.Join(n.link("ann", device(phone)), n.link("ann", steam("7")), n.link("ann", steam("8"))))
 		caller := n.signIn(device(phone))
-		must(t, n.Unlink(t.Context(), n.bearerOf(caller.Token), "device", ""))
+		testkit.OK(t, n.Unlink(t.Context(), n.bearerOf(caller.Token), "device", ""))
 		caller = n.refresh(caller)
-		must(t, n.Detach(t.Context(), "ann", n.account("ann").Identities[0].ID))
+		testkit.OK(t, n.Detach(t.Context(), "ann", n.account("ann").Identities[0].ID))
 		n.wantEnded("with no identity", caller)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/storage/memstore"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/store"
 )
 
@@ -61,10 +62,10 @@ func TestTheStoreHoldsNoSecret(t *testing.T) {
 func TestAnExportCarriesAccounts(t *testing.T) {
 	withNode(t, func(t *testing.T, n *node) {
 		kept, ended := n.signIn(device(phone)), n.signIn(device(phone))
-		must(t, n.Logout(t.Context(), ended.RefreshToken))
+		testkit.OK(t, n.Logout(t.Context(), ended.RefreshToken))
 		other := memstore.New()
 		_, err := archive.New(other).Import(t.Context(), strings.NewReader(n.export()), archive.ImportOptions{})
-		must(t, err)
+		testkit.OK(t, err)
 		n = newNode(t, other)
 		n.wantEnded("that was logged out", ended)
 		if n.refresh(kept).User != kept.User || n.signIn(device(phone)).User != kept.User {
@@ -168,8 +169,8 @@ func TestLogoutReachesANodeThatMissedItAndOutlastsARestart(t *testing.T) {
 	withNode(t, func(t *testing.T, n *node) {
 		grant, other := n.signIn(device(phone)), newNode(t, n.store.Store)
 		playing := other.connect(grant.Token)
-		must(t, n.Logout(t.Context(), grant.RefreshToken))
-		must(t, n.Logout(t.Context(), grant.RefreshToken))
+		testkit.OK(t, n.Logout(t.Context(), grant.RefreshToken))
+		testkit.OK(t, n.Logout(t.Context(), grant.RefreshToken))
 		n.wantEnded("after a logout", grant)
 		time.Sleep(feedInterval + time.Millisecond)
 		if other.wantEnded("on another node", grant); !playing.Load() {
@@ -187,7 +188,7 @@ func TestAConnectionOutlastsItsTokenButNotItsSession(t *testing.T) {
 		if n.wantToken("an expired token", grant.Token, step.CodeUnauthorized); playing.Load() {
 			t.Error("the connection ended with its token")
 		}
-		if must(t, n.Logout(t.Context(), n.refresh(grant).RefreshToken)); !playing.Load() {
+		if testkit.OK(t, n.Logout(t.Context(), n.refresh(grant).RefreshToken)); !playing.Load() {
 			t.Error("the connection outlasted its session")
 		}
 	})
@@ -196,7 +197,7 @@ func TestAConnectionOutlastsItsTokenButNotItsSession(t *testing.T) {
 func TestTokensPassWhileTheStoreIsDown(t *testing.T) {
 	withNode(t, func(t *testing.T, n *node) {
 		valid, ended := n.signIn(device(phone)), n.signIn(device(phone))
-		must(t, n.Logout(t.Context(), ended.RefreshToken))
+		testkit.OK(t, n.Logout(t.Context(), ended.RefreshToken))
 		n.store.down.Store(true)
 		time.Sleep(5 * time.Minute)
 		n.wantToken("a valid token", valid.Token, "")
@@ -244,7 +245,7 @@ func TestTheLeastRecentSessionGivesWay(t *testing.T) {
 func TestWhatHasExpiredIsSwept(t *testing.T) {
 	withNode(t, func(t *testing.T, n *node) {
 		idle, active := n.signIn(device(phone)), n.signIn(device(tablet))
-		must(t, n.Logout(t.Context(), n.signIn(device(phone)).RefreshToken))
+		testkit.OK(t, n.Logout(t.Context(), n.signIn(device(phone)).RefreshToken))
 		n = n.after(sessionLifetime - time.Second)
 		active = n.refresh(active)
 		time.Sleep(time.Second)
@@ -263,7 +264,7 @@ func TestWhatHasExpiredIsSwept(t *testing.T) {
 func (n *node) attempt(old Grant, id string) Grant {
 	n.t.Helper()
 	grant, err := n.Refresh(n.t.Context(), old.RefreshToken, id)
-	must(n.t, err)
+	testkit.OK(n.t, err)
 	return grant
 }
 
@@ -298,7 +299,7 @@ func TestAThiefCannotKeepInStepByAnAttempt(t *testing.T) {
 
 func TestOneUsersSignInsAreLimited(t *testing.T) {
 	withNode(t, func(t *testing.T, n *node) {
-		must(t, errors.Join(n.link("ann", device(phone)), n.link("ann", steam("7")), n.link("bob", device(tablet))))
+		testkit.OK(t, errors.Join(n.link("ann", device(phone)), n.link("ann", steam("7")), n.link("bob", device(tablet))))
 		for range signInBurst {
 			n.signIn(device(phone))
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // studioToken is for the user ann-1. A nil iat is left out.
@@ -23,7 +24,7 @@ func studioToken(t *testing.T, iat any) string {
 		claims["iat"] = iat
 	}
 	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte("a secret"))
-	must(t, err)
+	testkit.OK(t, err)
 	return token
 }
 
@@ -37,16 +38,16 @@ func (n *node) providersOf(user string) (providers []string) {
 func TestLinkingAddsAndUnlinkingLeavesOne(t *testing.T) {
 	withNode(t, func(t *testing.T, n *node) {
 		for _, proof := range []Proof{device(phone), steam("7"), device(tablet), steam("7")} {
-			if must(t, n.link("ann-1", proof)); n.signIn(proof).User != "ann-1" {
+			if testkit.OK(t, n.link("ann-1", proof)); n.signIn(proof).User != "ann-1" {
 				t.Errorf("%v signs in as another user", proof)
 			}
 		}
 		unlink := func(provider, id string) error { return n.Unlink(t.Context(), bearer("ann-1"), provider, id) }
-		must(t, unlink("device", n.account("ann-1").Identities[2].ID))
+		testkit.OK(t, unlink("device", n.account("ann-1").Identities[2].ID))
 		if got := n.providersOf("ann-1"); !slices.Equal(got, []string{"device", "steam"}) || n.signIn(device(tablet)).User == "ann-1" {
 			t.Errorf("without the tablet, ann-1 has %q", got)
 		}
-		must(t, unlink("steam", ""))
+		testkit.OK(t, unlink("steam", ""))
 		wantCode(t, "unlinking it again", unlink("steam", ""), step.CodeNotFound)
 		wantCode(t, "unlinking the last", unlink("device", ""), step.CodeLastIdentity)
 		if n.signIn(device(phone)).User != "ann-1" {
@@ -78,8 +79,8 @@ func TestAnIdentityMovesUnlessItsUserIsBanned(t *testing.T) {
 		n.banned.Store(other, true)
 		wantCode(t, "moving it", n.Link(t.Context(), bearer("ann-1"), steam("7"), true, allow), step.CodeIdentityTaken)
 		n.banned.Clear()
-		must(t, n.Link(t.Context(), bearer("ann-1"), steam("7"), true, allow))
-		must(t, n.Erase(t.Context(), other))
+		testkit.OK(t, n.Link(t.Context(), bearer("ann-1"), steam("7"), true, allow))
+		testkit.OK(t, n.Erase(t.Context(), other))
 		if n.signIn(steam("7")).User != "ann-1" {
 			t.Error("the identity is not ann-1's")
 		}
@@ -89,7 +90,7 @@ func TestAnIdentityMovesUnlessItsUserIsBanned(t *testing.T) {
 func TestIdentitiesAreBounded(t *testing.T) {
 	withNode(t, func(t *testing.T, n *node) {
 		for i := range maxIdentities {
-			must(t, n.link("ann-1", steam(fmt.Sprint(i))))
+			testkit.OK(t, n.link("ann-1", steam(fmt.Sprint(i))))
 		}
 		wantCode(t, "one more", n.link("ann-1", device(phone)), step.CodeForbidden)
 	})
@@ -98,7 +99,7 @@ func TestIdentitiesAreBounded(t *testing.T) {
 func TestSupportFindsUsers(t *testing.T) {
 	withNode(t, func(t *testing.T, n *node) {
 		for _, user := range []string{"bob", "ann-1/2", "ann-1", "ann-12"} {
-			must(t, n.link(user, steam("of "+user)))
+			testkit.OK(t, n.link(user, steam("of "+user)))
 		}
 		first, _ := n.Users(t.Context(), "ann-1", "", 2)
 		rest, _ := n.Users(t.Context(), "ann-1", first[1], 2)
@@ -108,7 +109,7 @@ func TestSupportFindsUsers(t *testing.T) {
 			t.Errorf("got %s", got)
 		}
 		time.Sleep(time.Hour)
-		must(t, n.link("ann-1", device(phone)))
+		testkit.OK(t, n.link("ann-1", device(phone)))
 		n.signIn(device(phone))
 		n.signIn(steam("of ann-1/2"))
 		account := n.account("ann-1")
@@ -123,10 +124,10 @@ func TestSupportFindsUsers(t *testing.T) {
 
 func TestSigningOutEverywhere(t *testing.T) {
 	withNode(t, func(t *testing.T, n *node) {
-		must(t, n.link("ann-1", device(phone)))
+		testkit.OK(t, n.link("ann-1", device(phone)))
 		grant, dated := n.signIn(device(phone)), studioToken(t, time.Now().Unix())
 		playing := n.connect(dated)
-		if must(t, n.SignOut(t.Context(), "ann-1")); !playing.Load() {
+		if testkit.OK(t, n.SignOut(t.Context(), "ann-1")); !playing.Load() {
 			t.Error("the connection goes on")
 		}
 		n.wantEnded("from before", grant)
@@ -136,7 +137,7 @@ func TestSigningOutEverywhere(t *testing.T) {
 		n.wantToken("a new sign-in", n.signIn(device(phone)).Token, "")
 
 		guest, token, err := n.options.Tokens.Guest()
-		must(t, err)
+		testkit.OK(t, err)
 		wantCode(t, "signing out a guest with no identity", n.SignOut(t.Context(), guest), step.CodeLastIdentity)
 		n.wantToken("their token", token, "")
 	})
@@ -144,11 +145,11 @@ func TestSigningOutEverywhere(t *testing.T) {
 
 func TestErasure(t *testing.T) {
 	withNode(t, func(t *testing.T, n *node) {
-		must(t, errors.Join(n.link("ann-1", device(phone)), n.link("ann-1", steam("subject-7"))))
+		testkit.OK(t, errors.Join(n.link("ann-1", device(phone)), n.link("ann-1", steam("subject-7"))))
 		grant, bystander, other := n.refresh(n.signIn(device(phone))), n.signIn(device(tablet)), newNode(t, n.store.Store)
 		earlier := []string{grant.Token, studioToken(t, time.Now().Unix()), studioToken(t, nil), studioToken(t, "today"), studioToken(t, time.Now().UnixMilli())}
 		playing := other.connect(earlier[4])
-		must(t, errors.Join(n.Erase(t.Context(), "ann-1"), n.Erase(t.Context(), "ann-1")))
+		testkit.OK(t, errors.Join(n.Erase(t.Context(), "ann-1"), n.Erase(t.Context(), "ann-1")))
 		later := studioToken(t, time.Now().Unix())
 		if file := n.export(); strings.Contains(file, "ann-1") || strings.Contains(file, "subject-7") || strings.Count(file, userHash("ann-1")) != 3 {
 			t.Errorf("only two revocations and a cutoff should be left in\n%s", file)
@@ -173,9 +174,9 @@ func TestErasure(t *testing.T) {
 
 func TestWhatIsUnderWayCannotUndoAnErasure(t *testing.T) {
 	withNode(t, func(t *testing.T, n *node) {
-		must(t, n.link("ann-1", device(phone)))
+		testkit.OK(t, n.link("ann-1", device(phone)))
 		checked, other := bearer("ann-1"), newNode(t, n.store.Store)
-		n.store.beforeCommit.Store(new(func() { must(t, other.Erase(t.Context(), "ann-1")) }))
+		n.store.beforeCommit.Store(new(func() { testkit.OK(t, other.Erase(t.Context(), "ann-1")) }))
 		if n.signIn(device(phone)).User == "ann-1" {
 			t.Error("the erased user signed in")
 		}
@@ -190,7 +191,7 @@ func TestANodeThatWasLongOutOfTouchLearnsOfAnErasure(t *testing.T) {
 	withNode(t, func(t *testing.T, n *node) {
 		other, token := newNode(t, n.store.Store), studioToken(t, nil)
 		other.store.down.Store(true)
-		must(t, n.Erase(t.Context(), "ann-1"))
+		testkit.OK(t, n.Erase(t.Context(), "ann-1"))
 		time.Sleep(2 * revocationLifetime)
 		other.store.down.Store(false)
 		time.Sleep(feedInterval)

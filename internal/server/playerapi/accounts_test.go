@@ -33,13 +33,6 @@ type game struct {
 	plugins []framework.Plugin
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func startGame(t *testing.T, c gameserver.Config, plugins ...framework.Plugin) *game {
 	t.Helper()
 	c.Listen, c.Logger = "127.0.0.1:0", slog.New(slog.DiscardHandler)
@@ -51,8 +44,8 @@ func startGame(t *testing.T, c gameserver.Config, plugins ...framework.Plugin) *
 		c.Kinds = map[string]gameserver.KindConfig{"arena": {}}
 	}
 	server, err := gameserver.New(c, plugins...)
-	must(t, err)
-	must(t, server.Listen())
+	testkit.OK(t, err)
+	testkit.OK(t, server.Listen())
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error)
 	go func() { stopped <- server.Run(ctx) }()
@@ -62,7 +55,7 @@ func startGame(t *testing.T, c gameserver.Config, plugins ...framework.Plugin) *
 
 func (g *game) restart() *game {
 	g.t.Helper()
-	must(g.t, g.Shutdown(servertest.Context(g.t)))
+	testkit.OK(g.t, g.Shutdown(servertest.Context(g.t)))
 	return startGame(g.t, g.config, g.plugins...)
 }
 
@@ -116,7 +109,7 @@ func (g *game) refresh(status int, grant reply) reply {
 func (g *game) join(kind, name, token string) *client.World {
 	g.t.Helper()
 	world := (&client.Client{URL: g.URL(), Token: token}).World(kind, name)
-	must(g.t, world.Join(servertest.Context(g.t), nil))
+	testkit.OK(g.t, world.Join(servertest.Context(g.t), nil))
 	g.t.Cleanup(world.Leave)
 	return world
 }
@@ -177,7 +170,7 @@ func TestSecretsChangeWithNobodySignedOut(t *testing.T) {
 	g := startGame(t, gameserver.Config{})
 	guest, grant := g.want(200, "POST /v1/auth/guest", "", nil), g.signIn(200, phone)
 	forged, err := g.Token("ann", 0)
-	must(t, err)
+	testkit.OK(t, err)
 
 	g.config.Auth.JWTSecret = "the first secret"
 	g = g.restart().restart()
@@ -291,7 +284,7 @@ func TestAnotherOriginsPageMayLinkAndUnlink(t *testing.T) {
 	for _, method := range []string{"PUT", "DELETE"} {
 		response, err := servertest.Send(t.Context(), "OPTIONS", g.URL()+"/v1/me/identities/device", nil,
 			"Origin", "https://play.example.com", "Access-Control-Request-Method", method, "Access-Control-Request-Headers", "authorization")
-		must(t, err)
+		testkit.OK(t, err)
 		same(t, "the allowed method", response.Header.Get("Access-Control-Allow-Methods"), method)
 	}
 }

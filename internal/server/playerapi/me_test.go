@@ -50,7 +50,7 @@ func TestAMenuSeesSeatsAndProfilesThroughAnyNode(t *testing.T) {
 	grant, stranger := a.signIn(200, phone), a.signIn(200, phone+"2").get("token")
 	token, purses := grant.get("token"), `{"bank.purses":{"`+grant.get("user")
 	town, lobby := a.join("town", "main", token), b.join("lobby", "main", token)
-	must(t, town.Call(servertest.Context(t), string(earn), 5, nil))
+	testkit.OK(t, town.Call(servertest.Context(t), string(earn), 5, nil))
 	for _, g := range []*game{a, b} {
 		same(t, "the seats", g.want(200, "GET /v1/me", token, nil).get("worlds"), `[{"kind":"lobby","name":"main"},{"kind":"town","name":"main"}]`)
 		g.wantProfile("town", token, purses+`":{"coins":5,"streak":1}}}`)
@@ -58,7 +58,7 @@ func TestAMenuSeesSeatsAndProfilesThroughAnyNode(t *testing.T) {
 		g.wantProfile("lobby", token, `{}`)
 		g.wantProfile("town", stranger, `{"bank.purses":{}}`)
 	}
-	must(t, town.Call(servertest.Context(t), string(earn), 6, nil)) // so nobody was ejected
+	testkit.OK(t, town.Call(servertest.Context(t), string(earn), 6, nil)) // so nobody was ejected
 	town.Leave()
 	lobby.Leave()
 	testkit.Eventually(t, "the seats are free", func() bool { return b.want(200, "GET /v1/me", token, nil).get("worlds") == "[]" })
@@ -75,7 +75,7 @@ func TestAMenuSeesAnOldProfileMigrated(t *testing.T) {
 	g := startGame(t, banks(), bank)
 	grant := g.signIn(200, phone)
 	town := g.join("town", "main", grant.get("token"))
-	must(t, town.Call(servertest.Context(t), string(earn), 5, nil))
+	testkit.OK(t, town.Call(servertest.Context(t), string(earn), 5, nil))
 	town.Leave()
 	g.plugins = []framework.Plugin{{Name: "bank", Setup: func(w *framework.World) error {
 		framework.NewTable[wallet](w, "purses", framework.Profile,
@@ -93,7 +93,7 @@ func TestAGuestLinksADeviceAndAConflictShowsBothSaves(t *testing.T) {
 	g := startGame(t, banks(), bank)
 	guests := []reply{g.want(200, "POST /v1/auth/guest", "", nil), g.want(200, "POST /v1/auth/guest", "", nil)}
 	for i, guest := range guests {
-		must(t, g.join("town", "main", guest.get("token")).Call(servertest.Context(t), string(earn), 10+i, nil))
+		testkit.OK(t, g.join("town", "main", guest.get("token")).Call(servertest.Context(t), string(earn), 10+i, nil))
 	}
 	same(t, "a guest's identities", g.want(200, "GET /v1/me", guests[0].get("token"), nil).get("identities"), "[]")
 	const link = "PUT /v1/me/identities/device"
@@ -118,7 +118,7 @@ func TestAStudiosTokenLinksADeviceOnlyIfTheConfigSaysSo(t *testing.T) {
 	verifiers := gameserver.Verifiers{"steam": func(_ context.Context, ticket string) (string, error) { return ticket, nil }}
 	g := startGame(t, gameserver.Config{Auth: gameserver.AuthConfig{JWTSecret: servertest.JWTSecret, Guests: new(true), Verifiers: verifiers}})
 	token, err := g.Token("ann", 0)
-	must(t, err)
+	testkit.OK(t, err)
 	const link = "PUT /v1/me/identities/device"
 	g.want(403, link, token, fields{"token": phone})
 	g.want(200, link, g.want(200, "POST /v1/auth/guest", "", nil).get("token"), fields{"token": phone + "2"})

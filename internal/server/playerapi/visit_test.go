@@ -10,6 +10,7 @@ import (
 
 	"github.com/gameserver/gameserver"
 	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
 
@@ -123,7 +124,7 @@ func TestOnlyAllowedPagesVisit(t *testing.T) {
 	for origin, allowed := range map[string]string{"https://play.example.com": "https://play.example.com", "https://other.example.com": ""} {
 		response, err := servertest.Send(t.Context(), "OPTIONS", g.URL()+strings.TrimPrefix(signBook, "POST "), nil, "Origin", origin,
 			"Access-Control-Request-Method", "POST", "Access-Control-Request-Headers", "authorization,content-type,idempotency-key")
-		must(t, err)
+		testkit.OK(t, err)
 		if got := response.Header.Get("Access-Control-Allow-Origin"); got != allowed {
 			t.Errorf("the preflight of %s allows %q", origin, got)
 		}

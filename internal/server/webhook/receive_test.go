@@ -18,6 +18,7 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/storage/memstore"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/world"
 	"github.com/gameserver/gameserver/store"
 )
@@ -140,11 +141,11 @@ func TestStrangersCannotPushOutRecentDeliveries(t *testing.T) {
 			t.Errorf("3 s of requests made %d writes", commits)
 		}
 		otherNode := newShop(t, stored, Standard)
-		recent := must(otherNode.Recent(t.Context(), "", "", 1000))
+		recent := testkit.Must(otherNode.Recent(t.Context(), "", "", 1000))
 		if len(recent) != maxRecentUnverified+1 || recent[maxRecentUnverified].ID != "real" || recent[0].ID != "" {
 			t.Errorf("recent: %+v", recent)
 		}
-		if totals := must(otherNode.Endpoints(t.Context())).Inbound[0].Totals; totals[Stored] != 1 || totals[Unverified] != 300 {
+		if totals := testkit.Must(otherNode.Endpoints(t.Context())).Inbound[0].Totals; totals[Stored] != 1 || totals[Unverified] != 300 {
 			t.Errorf("totals: %v", totals)
 		}
 	})

@@ -57,7 +57,7 @@ type post struct {
 
 func (p *peer) RoundTrip(r *http.Request) (*http.Response, error) {
 	p.mu.Lock()
-	p.posts = append(p.posts, post{r.URL.Path, r.Header.Get(standardID), string(must(io.ReadAll(r.Body))), time.Now()})
+	p.posts = append(p.posts, post{r.URL.Path, r.Header.Get(standardID), string(testkit.Must(io.ReadAll(r.Body))), time.Now()})
 	response := &http.Response{StatusCode: p.status, Header: p.header, Body: http.NoBody}
 	p.mu.Unlock()
 	if r.URL.Path == "/dead" {
@@ -117,7 +117,7 @@ func publish(t *testing.T, s *Service, n int) {
 
 func expectCounts(t *testing.T, s *Service, pending, failed int) {
 	t.Helper()
-	if got := must(s.Endpoints(t.Context())).Outbound[0]; got.Pending != pending || got.Failed != failed {
+	if got := testkit.Must(s.Endpoints(t.Context())).Outbound[0]; got.Pending != pending || got.Failed != failed {
 		t.Errorf("%d are pending and %d failed, want %d and %d", got.Pending, got.Failed, pending, failed)
 	}
 }
@@ -154,7 +154,7 @@ func TestRetriesThenFailsThenIsResentUnderOneID(t *testing.T) {
 			}
 		}
 		const body = `{"type":"shop.sold","timestamp":"2000-01-01T00:00:00Z","data":{"kind":"town","world":"a","payload":{"n":1}}}`
-		failure := must(s.Failures(t.Context(), "a", "", 10)).Deliveries[0]
+		failure := testkit.Must(s.Failures(t.Context(), "a", "", 10)).Deliveries[0]
 		if failure.Attempts != 3 || failure.Status != 500 || string(failure.Body) != body {
 			t.Errorf("failure: %+v", failure)
 		}
@@ -209,12 +209,12 @@ func TestGoneDisablesAnEndpointUntilItIsEnabled(t *testing.T) {
 		time.Sleep(25 * time.Hour)
 		publish(t, first, 2)
 		run(t, newService(t, stored, options))
-		if posts := p.after(time.Minute, "a"); len(posts) != 1 || must(first.Endpoints(t.Context())).Outbound[0].Disabled.IsZero() {
+		if posts := p.after(time.Minute, "a"); len(posts) != 1 || testkit.Must(first.Endpoints(t.Context())).Outbound[0].Disabled.IsZero() {
 			t.Errorf("it is not disabled: %v", posts)
 		}
 		expectCounts(t, first, 2, 4)
-		must(0, first.Enable(t.Context(), "a"))
-		if posts := p.after(pollInterval, "a"); len(posts) != 3 || !must(first.Endpoints(t.Context())).Outbound[0].Disabled.IsZero() {
+		testkit.Must(0, first.Enable(t.Context(), "a"))
+		if posts := p.after(pollInterval, "a"); len(posts) != 3 || !testkit.Must(first.Endpoints(t.Context())).Outbound[0].Disabled.IsZero() {
 			t.Errorf("it is not enabled: %v", posts)
 		}
 	})
@@ -259,7 +259,7 @@ func TestWaitingRetriesAreSpreadOutAndNotRead(t *testing.T) {
 		if posts, read := p.after(10*time.Second, "a"), stored.entries.Load(); len(posts) != 300 || read > 11*maxInFlight {
 			t.Errorf("made %d posts, and read %d entries in 10 idle seconds", len(posts), read)
 		}
-		waiting := must(s.Pending(t.Context(), "a", "", 300)).Deliveries
+		waiting := testkit.Must(s.Pending(t.Context(), "a", "", 300)).Deliveries
 		if spread := waiting[299].Due.Sub(waiting[0].Due); spread < 6*time.Minute {
 			t.Errorf("the retries are all within %v", spread)
 		}
@@ -342,15 +342,15 @@ func TestFailuresAreTrimmedPagedAndAllResent(t *testing.T) {
 			time.Sleep(time.Millisecond)
 		}
 		posts := p.after(0, "a")
-		if deleted := must(s.queues[0].trimFailed(t.Context(), keep)); deleted != total-keep {
+		if deleted := testkit.Must(s.queues[0].trimFailed(t.Context(), keep)); deleted != total-keep {
 			t.Errorf("deleted %d", deleted)
 		}
-		first := must(s.Failures(t.Context(), "a", "", keep-1))
-		last := must(s.Failures(t.Context(), "a", first.Next, 1))
+		first := testkit.Must(s.Failures(t.Context(), "a", "", keep-1))
+		last := testkit.Must(s.Failures(t.Context(), "a", first.Next, 1))
 		if first.Deliveries[0].ID != posts[total-1].id || last.Deliveries[0].ID != posts[total-keep].id || last.Next != "" {
 			t.Errorf("the pages start with %s and end with %+v", first.Deliveries[0].ID, last)
 		}
-		if resent, posts := must(s.ResendAll(t.Context(), "a")), p.after(time.Second, "a"); resent != keep || len(posts) != total+keep {
+		if resent, posts := testkit.Must(s.ResendAll(t.Context(), "a")), p.after(time.Second, "a"); resent != keep || len(posts) != total+keep {
 			t.Errorf("resent %d, making %d posts", resent, len(posts))
 		}
 		expectCounts(t, s, 0, keep)
@@ -403,7 +403,7 @@ func TestFailuresOnRealSocketsNameTheirCauseAndNotTheURL(t *testing.T) {
 		publish(t, s, 1)
 		s.Finish()
 		s.Run(t.Context())
-		cause := must(s.Failures(t.Context(), "a", "", 1)).Deliveries[0].Error
+		cause := testkit.Must(s.Failures(t.Context(), "a", "", 1)).Deliveries[0].Error
 		if shown := cause + log.String(); !strings.Contains(cause, want) || strings.Contains(shown, "private") || strings.Contains(shown, "127.0.0.1") {
 			t.Errorf("%s: %s", url, shown)
 		}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/storage/memstore"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 func newEndpoint(t *testing.T, scheme Scheme, endpoint Inbound) *shop {
@@ -104,8 +105,8 @@ func TestCompressedBodies(t *testing.T) {
 	zip := func(text string) string {
 		var b bytes.Buffer
 		w := gzip.NewWriter(&b)
-		must(w.Write([]byte(text)))
-		must(0, w.Close())
+		testkit.Must(w.Write([]byte(text)))
+		testkit.Must(0, w.Close())
 		return b.String()
 	}
 	large := order + strings.Repeat(" ", 4096)

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 const (
@@ -14,17 +16,10 @@ const (
 	otherSecret = "whsec_c2Vjb25kLXNlY3JldC1mb3ItdGVzdHMtb25seQ=="
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func signer(scheme Scheme, secrets ...string) Signer {
 	s := Signer{Scheme: scheme}
 	for _, secret := range secrets {
-		s.Keys = append(s.Keys, must(scheme.Key(secret)))
+		s.Keys = append(s.Keys, testkit.Must(scheme.Key(secret)))
 	}
 	return s
 }
@@ -109,12 +104,12 @@ func TestVectors(t *testing.T) {
 func TestAgreesWithTheOfficialLibrary(t *testing.T) {
 	ours, body, header := signer(Standard, secret, otherSecret), []byte(`{"a": "é<"}`), http.Header{}
 	for _, secret := range []string{secret, otherSecret} {
-		official, now := must(standardwebhooks.NewWebhook(secret)), time.Now()
+		official, now := testkit.Must(standardwebhooks.NewWebhook(secret)), time.Now()
 		ours.Sign(header, "msg_1", now, body)
 		if err := official.Verify(body, header); err != nil {
 			t.Errorf("the library refused ours: %v", err)
 		}
-		header.Set("webhook-signature", must(official.Sign("msg_1", now, body)))
+		header.Set("webhook-signature", testkit.Must(official.Sign("msg_1", now, body)))
 		if err := ours.Verify(header, body, now, time.Minute); err != nil {
 			t.Errorf("refused the library's: %v", err)
 		}

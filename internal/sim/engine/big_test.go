@@ -16,6 +16,7 @@ import (
 	"github.com/gameserver/gameserver/internal/sim/launch"
 	rowshelf "github.com/gameserver/gameserver/internal/sim/shelf"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 type cell struct{ N int }
@@ -44,10 +45,10 @@ func newLand(shelveAt int) *land {
 			return nil
 		}},
 	} {
-		plugins = append(plugins, must(launch.InProcess(p, guest.Env{Logger: slog.Default(), ShelveAt: shelveAt})))
+		plugins = append(plugins, testkit.Must(launch.InProcess(p, guest.Env{Logger: slog.Default(), ShelveAt: shelveAt})))
 	}
-	l.Engine = engine.New(must(engine.Link(plugins)), step.World{TickRate: tickRate}, engine.Image{})
-	must(l.Build())
+	l.Engine = engine.New(testkit.Must(engine.Link(plugins)), step.World{TickRate: tickRate}, engine.Image{})
+	testkit.Must(l.Build())
 	return l
 }
 
@@ -139,9 +140,9 @@ func TestABigTableIsSavedLoadedReloadedErasedAndPaged(t *testing.T) {
 	save(count - 1)
 
 	image := l.Image(false)
-	l.Engine = engine.New(l.Plan, step.World{TickRate: tickRate}, must(l.Plan.Load(t.Context(), []byte("{}"), image.StoredRows(), nil)))
-	l.Engine = must(l.Rebuild(t.Context(), l.Plan))
-	must(l.Build())
+	l.Engine = engine.New(l.Plan, step.World{TickRate: tickRate}, testkit.Must(l.Plan.Load(t.Context(), []byte("{}"), image.StoredRows(), nil)))
+	l.Engine = testkit.Must(l.Rebuild(t.Context(), l.Plan))
+	testkit.Must(l.Build())
 	l.run(t, func() error {
 		l.cells.Delete("1")
 		l.cells.Update("2", func(c *cell) { c.N = -c.N })

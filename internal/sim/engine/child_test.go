@@ -12,20 +12,14 @@ import (
 	"github.com/gameserver/gameserver/internal/sim/guest"
 	"github.com/gameserver/gameserver/internal/sim/launch"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 const tickRate = 20
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func inProcess(t testing.TB, name string, setup func(*framework.World)) step.Plugin {
 	plugin := framework.Plugin{Name: name, Setup: func(w *framework.World) error { setup(w); return nil }}
-	return must(launch.InProcess(plugin, guest.Env{Kind: "k", TickRate: tickRate, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}))
+	return testkit.Must(launch.InProcess(plugin, guest.Env{Kind: "k", TickRate: tickRate, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}))
 }
 
 // child makes a real plugin misbehave as a child process can.
@@ -88,7 +82,7 @@ type world struct {
 
 func start(t testing.TB, plugins ...step.Plugin) *world {
 	w := &world{t: t, answers: map[int]string{}}
-	w.Engine = engine.New(must(engine.Link(plugins)), step.World{TickRate: tickRate}, engine.Image{})
+	w.Engine = engine.New(testkit.Must(engine.Link(plugins)), step.World{TickRate: tickRate}, engine.Image{})
 	w.steps(1, false)
 	return w
 }
@@ -111,14 +105,14 @@ func (w *world) steps(n int, advance bool) {
 }
 
 func (w *world) call(command string, n int) {
-	w.Invoke(step.Item{Name: command, Caller: step.ByAdmin, Data: must(json.Marshal(n)), Origin: &step.Origin{Ticket: uint64(n)}})
+	w.Invoke(step.Item{Name: command, Caller: step.ByAdmin, Data: testkit.Must(json.Marshal(n)), Origin: &step.Origin{Ticket: uint64(n)}})
 }
 
 // restart goes through the stored forms.
 func (w *world) restart() {
-	header := must(engine.ParseHeader(must(json.Marshal(w.Header()))))
+	header := testkit.Must(engine.ParseHeader(testkit.Must(json.Marshal(w.Header()))))
 	saved := (*engine.Table).InWorldSave
-	rows := must(w.Plan.Restore(w.t.Context(), engine.StoreAll(w.Rows(saved)), saved))
+	rows := testkit.Must(w.Plan.Restore(w.t.Context(), engine.StoreAll(w.Rows(saved)), saved))
 	w.Close()
 	w.Engine = engine.New(w.Plan, step.World{TickRate: tickRate}, engine.Image{Header: header, Rows: rows})
 }

@@ -86,7 +86,7 @@ func TestNothingIsLostRepeatedOrReorderedWhileAChildMisbehaves(t *testing.T) {
 				clear(codes) // tickets do not outlive a restart
 			case "rebuild":
 				old := w.Engine
-				w.Engine = must(old.Rebuild(tb.Context(), old.Plan))
+				w.Engine = testkit.Must(old.Rebuild(tb.Context(), old.Plan))
 				old.Close()
 			}
 		}

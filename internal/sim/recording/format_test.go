@@ -7,13 +7,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // fixture is [stage.play] in format 1. It is never made again: every later
 // version must replay it.
 func fixture(t testing.TB) []byte {
 	data, err := os.ReadFile("testdata/format1.gsrec")
-	must(t, err)
+	testkit.OK(t, err)
 	return data
 }
 

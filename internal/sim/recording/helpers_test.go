@@ -17,6 +17,7 @@ import (
 	"github.com/gameserver/gameserver/internal/sim/guest"
 	"github.com/gameserver/gameserver/internal/sim/launch"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 const tickRate = 10
@@ -83,27 +84,20 @@ func tally() framework.Plugin {
 	}}
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // link makes a plan in which wrap, if not nil, stands before each plugin.
 func link(t testing.TB, wrap func(step.Plugin) step.Plugin, plugins ...framework.Plugin) *engine.Plan {
 	t.Helper()
 	var runners []step.Plugin
 	for _, plugin := range plugins {
 		runner, err := launch.InProcess(plugin, guest.Env{Kind: "game", TickRate: tickRate, Logger: slog.New(slog.DiscardHandler)})
-		must(t, err)
+		testkit.OK(t, err)
 		if wrap != nil {
 			runner = wrap(runner)
 		}
 		runners = append(runners, runner)
 	}
 	plan, err := engine.Link(runners)
-	must(t, err)
+	testkit.OK(t, err)
 	return plan
 }
 
@@ -145,7 +139,7 @@ func (s *stage) join(user string) {
 	m := step.Member{User: user, Connected: true, Data: json.RawMessage(`{"team": "<red>"}`)}
 	s.Admit(m, s.Tick())
 	rows, err := s.Plan.Restore(s.t.Context(), []step.StoredRow{{Table: "dice.scores", Key: user, Owner: user, Value: []byte(`{"n":100}`)}}, (*engine.Table).InProfile)
-	must(s.t, err)
+	testkit.OK(s.t, err)
 	s.LoadProfile(user, rows)
 	s.Join(m)
 }
@@ -156,7 +150,7 @@ func (s *stage) call(user, command string) {
 
 func (s *stage) reload() {
 	next, err := s.Rebuild(s.t.Context(), s.Plan)
-	must(s.t, err)
+	testkit.OK(s.t, err)
 	next.StartJournal()
 	s.Engine = next
 	s.step(false)
@@ -240,10 +234,10 @@ func replayFile(t testing.TB, data []byte, options Options) (Report, error) {
 // payloads splits a whole file into its records.
 func payloads(t testing.TB, data []byte) (all [][]byte) {
 	r, err := NewReader(bytes.NewReader(data))
-	must(t, err)
+	testkit.OK(t, err)
 	for r.end == "" {
 		_, err := r.next()
-		must(t, err)
+		testkit.OK(t, err)
 		all = append(all, slices.Clone(r.payload.Bytes()))
 	}
 	return all

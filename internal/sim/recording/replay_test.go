@@ -106,7 +106,7 @@ func TestStateAtEveryTick(t *testing.T) {
 	data := newStage(t, link(t, nil, dice(), tally())).play().file()
 	for tick := uint64(1); tick <= 12; tick++ {
 		report, err := replayFile(t, data, Options{StateAt: &tick})
-		must(t, err)
+		testkit.OK(t, err)
 		want := fmt.Sprint(" ", time.Duration(tick)*time.Second/tickRate, `"`)
 		if got := string(report.Tables["dice.notes"]["input ann"]); !strings.Contains(got, want) {
 			t.Errorf("at tick %d the row is %s, want %s", tick, got, want)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // feed ticks a world, on a fake clock, until the writer takes no more.
@@ -98,7 +99,7 @@ func TestTurnsReachTheFileWithinASecond(t *testing.T) {
 		time.Sleep(time.Second)
 		synctest.Wait()
 		data, err := os.ReadFile(filepath.Join(folder.Dir, w.ID))
-		must(t, err)
+		testkit.OK(t, err)
 		if report, err := replayFile(t, data, Options{}); err != nil || report.Ticks != 12 || report.End != "" {
 			t.Errorf("got %+v, %v", report, err)
 		}
@@ -109,8 +110,8 @@ func TestAFullFolderEndsRecordingsUntilSomeAreDeleted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
 		earlier := filepath.Join(dir, "game.old.1.gsrec")
-		must(t, os.WriteFile(earlier, make([]byte, 16_000), 0o600))
-		must(t, os.WriteFile(filepath.Join(dir, "notes.txt"), make([]byte, 50_000), 0o600))
+		testkit.OK(t, os.WriteFile(earlier, make([]byte, 16_000), 0o600))
+		testkit.OK(t, os.WriteFile(filepath.Join(dir, "notes.txt"), make([]byte, 50_000), 0o600))
 		folder := Folder{Dir: dir, MaxBytes: MaxBytes, Quota: NewQuota(dir, 20_000)}
 		// fill records a world until it is stopped, and gives the file's size.
 		fill := func(name string) int {
@@ -132,7 +133,7 @@ func TestAFullFolderEndsRecordingsUntilSomeAreDeleted(t *testing.T) {
 		if size := fill("two"); size != 0 {
 			t.Errorf("a full folder got a file of %d bytes", size)
 		}
-		must(t, os.Remove(earlier))
+		testkit.OK(t, os.Remove(earlier))
 		time.Sleep(recountInterval)
 		if size := fill("three"); size < 15_000 || size > 17_000+endBytes {
 			t.Errorf("after 16,000 bytes were deleted the file has %d", size)

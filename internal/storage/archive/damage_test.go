@@ -6,21 +6,22 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver/internal/storage/memstore"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/store"
 )
 
 func tamper(t testing.TB, a *Archive, p place, changes records) {
 	t.Helper()
-	ok(t, a.store.Commit(t.Context(), &store.Batch{Writes: []store.Write{{Space: p.space, Values: changes}}}))
+	testkit.OK(t, a.store.Commit(t.Context(), &store.Batch{Writes: []store.Write{{Space: p.space, Values: changes}}}))
 }
 
 func twoSaves(t testing.TB) *Archive {
 	a := New(memstore.New())
-	w := must(a.OpenWorld(t.Context(), arena))
-	ok(t, w.Commit(t.Context(), saving(1, row("a", "1"), row("b", "1"))))
+	w := testkit.Must(a.OpenWorld(t.Context(), arena))
+	testkit.OK(t, w.Commit(t.Context(), saving(1, row("a", "1"), row("b", "1"))))
 	second := saving(2, row("a", "2"))
 	second.Ledger = []Row{row("k1", "1"), row("k2", "2")}
-	ok(t, w.Commit(t.Context(), second))
+	testkit.OK(t, w.Commit(t.Context(), second))
 	return a
 }
 
@@ -33,7 +34,7 @@ func newer(key string, record []byte) []byte {
 
 func TestDamagedSlotIsReportedKeptAndRecovered(t *testing.T) {
 	slot := arena.slot(DefaultSlot)
-	sound := must(twoSaves(t).readRecords(t.Context(), slot))
+	sound := testkit.Must(twoSaves(t).readRecords(t.Context(), slot))
 	for cause, damage := range map[string]records{
 		`"t/a" fails its checksum`:       {"t/a": sound["t/a"][:len(sound["t/a"])-1]},
 		`"t/b" fails its checksum`:       {"t/b": sound["t/a"]},
@@ -41,61 +42,61 @@ func TestDamagedSlotIsReportedKeptAndRecovered(t *testing.T) {
 		`"header" fails its checksum`:    {headerKey: append(bytes.Clone(sound[headerKey]), 0)},
 		"newer format (3":                {"t/a": newer("t/a", sound["t/a"])},
 		"holds 1 rows, but 2 were saved": {"t/b": nil},
-		"not those that were saved":      must(encodeRows([]Row{row("a", "1")})),
+		"not those that were saved":      testkit.Must(encodeRows([]Row{row("a", "1")})),
 		"header is missing":              {headerKey: nil},
 		"all its records are missing":    {headerKey: nil, "t/a": nil, "t/b": nil},
 	} {
 		t.Run(cause, func(t *testing.T) {
 			ctx, a := t.Context(), twoSaves(t).InPieces(Piece{1 + len(cause)%2*100, 1 << 20})
-			w := must(a.OpenWorld(ctx, arena))
-			must(w.Load(ctx, DefaultSlot))
+			w := testkit.Must(a.OpenWorld(ctx, arena))
+			testkit.Must(w.Load(ctx, DefaultSlot))
 			tamper(t, a, slot, damage)
-			damaged := must(a.readRecords(ctx, slot))
+			damaged := testkit.Must(a.readRecords(ctx, slot))
 
 			_, err := w.Load(ctx, DefaultSlot)
 			wantError(t, err, nil, "arena/main", `slot "default"`, cause)
-			equal(t, isDamaged(err), true)
+			testkit.Equal(t, isDamaged(err), true)
 			wantError(t, w.Commit(ctx, saving(3)), ErrRefused, cause)
 			wantError(t, w.Commit(ctx, &Commit{Saves: []SlotWrite{{Slot: DefaultSlot, Replace: true}}}), ErrRefused, cause)
 			wantError(t, w.Recover(ctx, "nothing"), ErrNotFound)
-			equal(t, must(a.readRecords(ctx, slot)), damaged)
+			testkit.Equal(t, testkit.Must(a.readRecords(ctx, slot)), damaged)
 
-			ok(t, w.Recover(ctx, DefaultSlot+Previous))
-			ok(t, w.Commit(ctx, saving(3, row("c", "3"))))
-			equal(t, must(w.Load(ctx, DefaultSlot)).Rows, []Row{row("a", "1"), row("b", "1"), row("c", "3")})
-			equal(t, setAsideRecords(t, a), damaged)
+			testkit.OK(t, w.Recover(ctx, DefaultSlot+Previous))
+			testkit.OK(t, w.Commit(ctx, saving(3, row("c", "3"))))
+			testkit.Equal(t, testkit.Must(w.Load(ctx, DefaultSlot)).Rows, []Row{row("a", "1"), row("b", "1"), row("c", "3")})
+			testkit.Equal(t, setAsideRecords(t, a), damaged)
 		})
 	}
 }
 
 func setAsideRecords(t testing.TB, a *Archive) records {
 	all := records{}
-	for _, space := range must(a.store.Spaces(t.Context(), store.Prefix(damagedSpaces))) {
-		all = must(a.readRecords(t.Context(), place{space: space}))
+	for _, space := range testkit.Must(a.store.Spaces(t.Context(), store.Prefix(damagedSpaces))) {
+		all = testkit.Must(a.readRecords(t.Context(), place{space: space}))
 	}
 	return all
 }
 
 func TestAnyOneRecordOfAWorldCanBeLost(t *testing.T) {
 	ctx, sound := t.Context(), twoSaves(t)
-	for _, space := range must(sound.store.Spaces(ctx, store.Range{})) {
-		for key := range must(sound.readRecords(ctx, place{space: space})) {
+	for _, space := range testkit.Must(sound.store.Spaces(ctx, store.Range{})) {
+		for key := range testkit.Must(sound.readRecords(ctx, place{space: space})) {
 			for _, damage := range [][]byte{nil, []byte("not a record at all")} {
 				a := twoSaves(t)
 				tamper(t, a, place{space: space}, records{key: damage})
-				w, found, from := must(a.OpenWorld(ctx, arena)), must(a.Diagnose(ctx, arena)), DefaultSlot
+				w, found, from := testkit.Must(a.OpenWorld(ctx, arena)), testkit.Must(a.Diagnose(ctx, arena)), DefaultSlot
 				if found.Slot != nil {
 					from += Previous
 				}
-				ok(t, w.Recover(ctx, from))
-				ok(t, w.Commit(ctx, saving(3)))
-				equal(t, len(must(w.Load(ctx, DefaultSlot)).Rows), 2)
-				equal(t, len(must(w.Load(ctx, DefaultSlot+Previous)).Rows), 2)
+				testkit.OK(t, w.Recover(ctx, from))
+				testkit.OK(t, w.Commit(ctx, saving(3)))
+				testkit.Equal(t, len(testkit.Must(w.Load(ctx, DefaultSlot)).Rows), 2)
+				testkit.Equal(t, len(testkit.Must(w.Load(ctx, DefaultSlot+Previous)).Rows), 2)
 				keys := 2
 				if space == arena.ledger().space && key != headerKey {
 					keys--
 				}
-				equal(t, len(must(w.Ledger(ctx))), keys)
+				testkit.Equal(t, len(testkit.Must(w.Ledger(ctx))), keys)
 			}
 		}
 	}
@@ -104,26 +105,26 @@ func TestAnyOneRecordOfAWorldCanBeLost(t *testing.T) {
 func TestClearingADamagedSlotKeepsItsRecords(t *testing.T) {
 	ctx, a := t.Context(), twoSaves(t)
 	tamper(t, a, arena.slot(DefaultSlot), records{headerKey: nil})
-	equal(t, must(a.Slots(ctx, arena)), []SlotInfo{{Slot: DefaultSlot, Active: true, Damage: "its header is missing"}})
-	ok(t, must(a.OpenWorld(ctx, arena)).Commit(ctx, &Commit{Clear: []string{DefaultSlot}}))
-	equal(t, len(setAsideRecords(t, a)), 2)
+	testkit.Equal(t, testkit.Must(a.Slots(ctx, arena)), []SlotInfo{{Slot: DefaultSlot, Active: true, Damage: "its header is missing"}})
+	testkit.OK(t, testkit.Must(a.OpenWorld(ctx, arena)).Commit(ctx, &Commit{Clear: []string{DefaultSlot}}))
+	testkit.Equal(t, len(setAsideRecords(t, a)), 2)
 }
 
 func TestLostManifestIsNotANewWorld(t *testing.T) {
 	ctx, a := t.Context(), twoSaves(t)
-	file := must(slotFile(t, a, DefaultSlot))
+	file := testkit.Must(slotFile(t, a, DefaultSlot))
 	tamper(t, a, arena.place(), records{manifestKey: nil, manifestCopyKey: nil})
 	_, err := a.OpenWorld(ctx, arena)
 	wantError(t, err, nil, "arena/main", "manifest is missing")
 
 	copied, _, err := ParseSlot(file)
-	ok(t, err)
-	ok(t, a.ImportSlot(ctx, arena, "copy", copied, false))
-	equal(t, len(must(a.Slots(ctx, arena))), 2)
+	testkit.OK(t, err)
+	testkit.OK(t, importSlot(ctx, a, arena, "copy", copied))
+	testkit.Equal(t, len(testkit.Must(a.Slots(ctx, arena))), 2)
 }
 
 func FuzzRecord(f *testing.F) {
-	for key, record := range must(freshRowSet([]Row{{Table: "t", Key: "k", Owner: "ann", Grants: []string{"bob"}, Version: 2, Value: []byte("{}")}}, header{})) {
+	for key, record := range testkit.Must(freshRowSet([]Row{{Table: "t", Key: "k", Owner: "ann", Grants: []string{"bob"}, Version: 2, Value: []byte("{}")}}, header{})) {
 		f.Add(key, record[sumSize+1:])
 	}
 	f.Fuzz(func(t *testing.T, key string, payload []byte) {
@@ -131,7 +132,7 @@ func FuzzRecord(f *testing.F) {
 		record := seal(key, payload)
 		if row, err := decodeRow(key, record); err == nil {
 			if again, err := encodeRows([]Row{row}); err == nil {
-				equal(t, must(decodeRow(rowKey(row), again[rowKey(row)])), row)
+				testkit.Equal(t, testkit.Must(decodeRow(rowKey(row), again[rowKey(row)])), row)
 			}
 		}
 		record[len(payload)*7%len(record)] ^= 1

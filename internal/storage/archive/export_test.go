@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver/internal/storage/memstore"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/store"
 )
 
@@ -21,14 +22,14 @@ func TestAnExportCutAnywhereIsRefused(t *testing.T) {
 	for size := range len(file) {
 		s := memstore.New()
 		wantError(t, importText(t, New(s), file[:size], false), ErrBadFile, "cut short")
-		equal(t, must(s.Spaces(t.Context(), store.Range{})), nil)
+		testkit.Equal(t, testkit.Must(s.Spaces(t.Context(), store.Range{})), nil)
 	}
 }
 
 func TestSkippingLeavesOutOnlyWhatIsDamagedAndSaysSo(t *testing.T) {
 	s, junk := memstore.New(), []byte("not a record at all")
 	a := imported(t, s, smallGame)
-	ok(t, s.Commit(t.Context(), &store.Batch{Writes: []store.Write{
+	testkit.OK(t, s.Commit(t.Context(), &store.Batch{Writes: []store.Write{
 		{Space: "slot/k/a/old", Values: records{headerKey: junk}},
 		{Space: "world/k/a-b", Clear: true},
 		{Space: "mail/g/ann", Values: records{"1": junk}},
@@ -37,22 +38,22 @@ func TestSkippingLeavesOutOnlyWhatIsDamagedAndSaysSo(t *testing.T) {
 	}}))
 	var skipped, noted []string
 	file := exported(t, a, ExportOptions{Skip: func(err error) { skipped = append(skipped, err.Error()) }})
-	equal(t, len(skipped), 5)
+	testkit.Equal(t, len(skipped), 5)
 	for i, what := range []string{`slot "old"`, "k/a-b", `mail of profile "ann"`, "no-user", `"eve"`} {
-		equal(t, strings.Contains(skipped[i], what), true)
+		testkit.Equal(t, strings.Contains(skipped[i], what), true)
 	}
 
 	restored := New(memstore.New())
-	tally := must(restored.Import(t.Context(), strings.NewReader(file), ImportOptions{Skipped: func(note string) { noted = append(noted, note) }}))
-	equal(t, noted, skipped)
-	equal(t, tally, Tally{Worlds: 1, Profiles: 1, Entries: 1})
-	equal(t, must(restored.ReadSlot(t.Context(), WorldID{"k", "a"}, DefaultSlot)).Tick, 40)
-	equal(t, len(must(restored.Mailbox(ProfileID{"g", "ann"}).List(t.Context(), Page{}))), 1)
+	tally := testkit.Must(restored.Import(t.Context(), strings.NewReader(file), ImportOptions{Skipped: func(note string) { noted = append(noted, note) }}))
+	testkit.Equal(t, noted, skipped)
+	testkit.Equal(t, tally, Tally{Worlds: 1, Profiles: 1, Entries: 1})
+	testkit.Equal(t, testkit.Must(restored.ReadSlot(t.Context(), WorldID{"k", "a"}, DefaultSlot)).Tick, 40)
+	testkit.Equal(t, len(testkit.Must(restored.Mailbox(ProfileID{"g", "ann"}).List(t.Context(), Page{}))), 1)
 }
 
 func TestOverlappingSelectionsExportEachItemOnce(t *testing.T) {
 	a := imported(t, memstore.New(), smallGame)
-	equal(t, exported(t, a, ExportOptions{
+	testkit.Equal(t, exported(t, a, ExportOptions{
 		Worlds: []WorldID{{"k", "a-b"}, {Kind: "k"}}, Profiles: []ProfileID{{"g", "ann"}, {"g", "ann"}}, Collections: []string{"bans", "bans"},
 	}), exported(t, a, ExportOptions{Worlds: []WorldID{{Kind: "k"}}, Profiles: []ProfileID{{Group: "g"}}, Collections: []string{"bans"}}))
 }
@@ -79,11 +80,11 @@ func TestProfilesAreWalkedInPages(t *testing.T) {
 		}
 		want = append(want, id)
 	}
-	ok(t, s.Commit(t.Context(), batch))
+	testkit.OK(t, s.Commit(t.Context(), batch))
 	for id, err := range New(s).AllProfiles(t.Context(), "g") {
-		ok(t, err)
+		testkit.OK(t, err)
 		got = append(got, id)
 	}
-	equal(t, got, want)
-	equal(t, s.most, walkPage)
+	testkit.Equal(t, got, want)
+	testkit.Equal(t, s.most, walkPage)
 }

@@ -304,19 +304,6 @@ func ParseSlot(file io.Reader) (*Save, WorldID, error) {
 	return &Save{Header: s.Header, Tick: s.Tick, SavedAt: s.SavedAt, Rows: s.Rows, More: s.more}, it.World.id(), nil
 }
 
-// ImportSlot stores a save in a slot. It takes the world, as OpenWorld does.
-func (a *Archive) ImportSlot(ctx context.Context, id WorldID, slot string, save *Save, overwrite bool) error {
-	if err := CheckSlot(slot); err != nil {
-		return refuse(err)
-	}
-	if !overwrite {
-		if err := (importer{archive: a}).checkEmpty(ctx, id.slot(slot)); err != nil {
-			return err
-		}
-	}
-	return importer{archive: a}.writeWorld(ctx, &worldItem{Kind: id.Kind, Name: id.Name, Slots: []slotItem{save.item(slot)}})
-}
-
 // A ProfileFile is an exported profile.
 type ProfileFile struct {
 	ID   ProfileID

@@ -113,16 +113,6 @@ func (d directory) names(ctx context.Context, family string, pattern ...string) 
 	return names, nil
 }
 
-// Worlds lists the worlds that have saved something, by kind and name.
-func (a *Archive) Worlds(ctx context.Context) ([]WorldID, error) {
-	names, err := directory{a}.names(ctx, worldSpaces, "", "")
-	var ids []WorldID
-	for _, name := range names {
-		ids = append(ids, WorldID{name[0], name[1]})
-	}
-	return ids, err
-}
-
 // WorldsAfter is a page of the saved worlds of a kind, or of all if kind is
 // empty. Their order is the store's, and after is the last of the page before.
 func (a *Archive) WorldsAfter(ctx context.Context, kind string, after WorldID, limit int) ([]WorldID, error) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/storage/memstore"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/faulty"
 	"github.com/gameserver/gameserver/store"
 )
@@ -15,13 +16,13 @@ func TestAMoveThatIsCutShortAndRepeatedKeepsEveryRecord(t *testing.T) {
 	ctx, s, at := t.Context(), faulty.New(memstore.New()), time.Unix(1000, 0)
 	a, move := New(s), Move{"old", "new"}
 	running := expiring(t, a, WorldID{"old", "a"}, at)
-	ok(t, a.ImportSlot(ctx, WorldID{"old", "b"}, "extra", &Save{Rows: []Row{row("b", "2")}}, false))
+	testkit.OK(t, importSlot(ctx, a, WorldID{"old", "b"}, "extra", &Save{Rows: []Row{row("b", "2")}}))
 	expiring(t, a, WorldID{"older", "a"}, at.Add(time.Hour))
-	ok(t, a.writeRecords(ctx, WorldID{"old", "damaged"}.slot(DefaultSlot), records{"t/a": []byte("junk")}))
+	testkit.OK(t, a.writeRecords(ctx, WorldID{"old", "damaged"}.slot(DefaultSlot), records{"t/a": []byte("junk")}))
 	contents := func(rename *strings.Replacer) map[string][]store.Entry {
 		all := map[string][]store.Entry{}
-		for _, space := range must(s.Spaces(ctx, store.Range{})) {
-			all[rename.Replace(space)] = must(s.Read(ctx, space, store.Range{}))
+		for _, space := range testkit.Must(s.Spaces(ctx, store.Range{})) {
+			all[rename.Replace(space)] = testkit.Must(s.Read(ctx, space, store.Range{}))
 		}
 		delete(all, expirySpace)
 		return all
@@ -31,15 +32,15 @@ func TestAMoveThatIsCutShortAndRepeatedKeepsEveryRecord(t *testing.T) {
 	cut := errors.New("cut")
 	for _, fault := range []func(error){s.Fail, s.LoseReplies} {
 		_, err := a.MoveWorlds(ctx, move, func(Tally) { fault(cut) })
-		equal(t, errors.Is(err, cut), true)
+		testkit.Equal(t, errors.Is(err, cut), true)
 		s.Heal()
-		equal(t, must(a.UnfinishedMoves(ctx)), []Move{move})
+		testkit.Equal(t, testkit.Must(a.UnfinishedMoves(ctx)), []Move{move})
 	}
-	must(a.MoveWorlds(ctx, move, nil))
-	equal(t, must(a.UnfinishedMoves(ctx)), nil)
-	equal(t, errors.Is(running.Commit(ctx, saving(2)), ErrFenced), true)
-	equal(t, contents(strings.NewReplacer()), want)
-	equal(t, must(a.Sweep(ctx, at.Add(time.Hour+1), sweeper(a, time.Hour))), []WorldID{{"new", "a"}})
+	testkit.Must(a.MoveWorlds(ctx, move, nil))
+	testkit.Equal(t, testkit.Must(a.UnfinishedMoves(ctx)), nil)
+	testkit.Equal(t, errors.Is(running.Commit(ctx, saving(2)), ErrFenced), true)
+	testkit.Equal(t, contents(strings.NewReplacer()), want)
+	testkit.Equal(t, testkit.Must(a.Sweep(ctx, at.Add(time.Hour+1), sweeper(a, time.Hour))), []WorldID{{"new", "a"}})
 }
 
 func TestAMoveOverwritesNothing(t *testing.T) {
@@ -50,8 +51,8 @@ func TestAMoveOverwritesNothing(t *testing.T) {
 	}
 	for move, want := range map[Move]error{{"old", "new"}: ErrExists, {"typo", "other"}: ErrNotFound} {
 		_, err := a.MoveWorlds(ctx, move, nil)
-		equal(t, errors.Is(err, want), true)
+		testkit.Equal(t, errors.Is(err, want), true)
 	}
-	equal(t, must(a.Worlds(ctx)), worlds)
-	equal(t, must(a.UnfinishedMoves(ctx)), nil)
+	testkit.Equal(t, savedWorlds(ctx, a), worlds)
+	testkit.Equal(t, testkit.Must(a.UnfinishedMoves(ctx)), nil)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/storage/memstore"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/store"
 )
 
@@ -61,8 +62,8 @@ func (s *watched) Read(ctx context.Context, space string, r store.Range) ([]stor
 // visible is all that a reader can learn of the saves.
 func visible(t *testing.T, s store.Store) string {
 	a, text := New(s).InPieces(tiny), ""
-	for _, id := range must(a.Worlds(t.Context())) {
-		for _, slot := range must(a.Copies(t.Context(), id)) {
+	for _, id := range savedWorlds(t.Context(), a) {
+		for _, slot := range testkit.Must(a.Copies(t.Context(), id)) {
 			save, err := a.ReadSlot(t.Context(), id, slot)
 			text += fmt.Sprintln(id, slot, save, err)
 		}
@@ -71,30 +72,34 @@ func visible(t *testing.T, s store.Store) string {
 }
 
 func staged(t *testing.T, s store.Store) []string {
-	return append([]string(nil), must(s.Spaces(t.Context(), store.Prefix(stagedSpaces)))...)
+	return append([]string(nil), testkit.Must(s.Spaces(t.Context(), store.Prefix(stagedSpaces)))...)
 }
 
 func bigWrites(t *testing.T) map[string]func(*Archive) error {
 	ctx := t.Context()
 	commit := func(c *Commit) func(*Archive) error {
-		return func(a *Archive) error { return must(a.OpenWorld(ctx, arena)).Commit(ctx, c) }
+		return func(a *Archive) error { return testkit.Must(a.OpenWorld(ctx, arena)).Commit(ctx, c) }
 	}
 	changes := append(manyRows(30, 2, "7"), Row{Table: "t", Key: "1"})
 	return map[string]func(*Archive) error{
-		"first save":  func(a *Archive) error { return must(a.OpenWorld(ctx, lobby)).Commit(ctx, saving(1, changes...)) },
+		"first save": func(a *Archive) error {
+			return testkit.Must(a.OpenWorld(ctx, lobby)).Commit(ctx, saving(1, changes...))
+		},
 		"change":      commit(&Commit{Saves: saving(3, changes...).Saves, Ledger: []Row{row("k", "1")}}),
 		"replacement": commit(&Commit{Saves: []SlotWrite{{Slot: DefaultSlot, Replace: true, More: slices.Values(changes)}}}),
 		"copy":        commit(&Commit{Saves: []SlotWrite{{Slot: "copy", From: DefaultSlot}}}),
 		"switch":      commit(&Commit{Activate: "other", Saves: []SlotWrite{{Slot: "other", Rows: changes}, {Slot: DefaultSlot, Replace: true}}}),
 		"import": func(a *Archive) error {
-			return a.ImportSlot(ctx, arena, DefaultSlot, &Save{Rows: manyRows(40, 3, "8")}, true)
+			return importSlot(ctx, a, arena, DefaultSlot, &Save{Rows: manyRows(40, 3, "8")})
 		},
 		"first import": func(a *Archive) error {
-			return a.ImportSlot(ctx, lobby, DefaultSlot, &Save{Rows: manyRows(12, 1, "8")}, true)
+			return importSlot(ctx, a, lobby, DefaultSlot, &Save{Rows: manyRows(12, 1, "8")})
 		},
-		"recovery": func(a *Archive) error { return must(a.OpenWorld(ctx, arena)).Recover(ctx, DefaultSlot+Previous) },
+		"recovery": func(a *Archive) error {
+			return testkit.Must(a.OpenWorld(ctx, arena)).Recover(ctx, DefaultSlot+Previous)
+		},
 		"edit": func(a *Archive) error {
-			return must(a.OpenWorld(ctx, arena)).EditRows(ctx, DefaultSlot, func(s *Save) (bool, error) {
+			return testkit.Must(a.OpenWorld(ctx, arena)).EditRows(ctx, DefaultSlot, func(s *Save) (bool, error) {
 				s.Rows = s.Rows[:2]
 				return true, nil
 			})
@@ -105,9 +110,9 @@ func bigWrites(t *testing.T) map[string]func(*Archive) error {
 
 func twoBigSaves(t *testing.T) store.Store {
 	s := memstore.New()
-	w := must(New(s).OpenWorld(t.Context(), arena))
-	ok(t, w.Commit(t.Context(), saving(1, manyRows(20, 1, "1")...)))
-	ok(t, w.Commit(t.Context(), saving(2, manyRows(24, 2, "2")...)))
+	w := testkit.Must(New(s).OpenWorld(t.Context(), arena))
+	testkit.OK(t, w.Commit(t.Context(), saving(1, manyRows(20, 1, "1")...)))
+	testkit.OK(t, w.Commit(t.Context(), saving(2, manyRows(24, 2, "2")...)))
 	return s
 }
 
@@ -116,7 +121,7 @@ func TestACrashAtAnyWriteLeavesTheOldSaveOrTheNew(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			whole := twoBigSaves(t)
 			before := visible(t, whole)
-			ok(t, write(New(whole)))
+			testkit.OK(t, write(New(whole)))
 			after, published := visible(t, whole), false
 			for crashAt, crashed := 0, true; crashed; crashAt++ {
 				s, writes := &watched{Store: twoBigSaves(t)}, 0
@@ -130,18 +135,18 @@ func TestACrashAtAnyWriteLeavesTheOldSaveOrTheNew(t *testing.T) {
 				crashed = writes > crashAt
 				left := visible(t, s.Store)
 				if published = published || left != before || err == nil; published {
-					equal(t, left, after)
+					testkit.Equal(t, left, after)
 				}
 				if !crashed && (crashAt < 5 || s.mostWritten > 6*tiny.Records || s.mostRead > tiny.Records || staged(t, s) != nil) {
 					t.Errorf("%d writes of up to %d records, and reads of up to %d, left %v", crashAt, s.mostWritten, s.mostRead, staged(t, s))
 				}
 
 				a := New(s.Store).InPieces(tiny)
-				must(a.Sweep(t.Context(), time.Now().Add(abandonedAfter+time.Minute), sweeper(a, time.Hour)))
-				equal(t, staged(t, s), nil)
-				equal(t, visible(t, s.Store), left)
+				testkit.Must(a.Sweep(t.Context(), time.Now().Add(abandonedAfter+time.Minute), sweeper(a, time.Hour)))
+				testkit.Equal(t, staged(t, s), nil)
+				testkit.Equal(t, visible(t, s.Store), left)
 			}
-			equal(t, published, true)
+			testkit.Equal(t, published, true)
 		})
 	}
 }
@@ -153,7 +158,7 @@ func TestASweepLeavesAWriteThatMayBeUnderWay(t *testing.T) {
 		_, err := other.Sweep(t.Context(), time.Now(), sweeper(other, time.Hour))
 		return err
 	}
-	ok(t, bigWrites(t)["import"](New(s).InPieces(tiny)))
+	testkit.OK(t, bigWrites(t)["import"](New(s).InPieces(tiny)))
 }
 
 func TestAnotherOwnerFencesOffABigWrite(t *testing.T) {
@@ -162,49 +167,49 @@ func TestAnotherOwnerFencesOffABigWrite(t *testing.T) {
 	var heir *World
 	s.beforeWrite = func() error {
 		if writes++; writes == 3 {
-			heir = must(New(s.Store).OpenWorld(t.Context(), arena))
+			heir = testkit.Must(New(s.Store).OpenWorld(t.Context(), arena))
 		}
 		return nil
 	}
 	wantError(t, bigWrites(t)["change"](New(s).InPieces(tiny)), ErrFenced)
-	equal(t, len(staged(t, s)), 1)
-	ok(t, heir.Commit(t.Context(), &Commit{}))
-	equal(t, staged(t, s), nil)
-	equal(t, visible(t, s.Store), before)
+	testkit.Equal(t, len(staged(t, s)), 1)
+	testkit.OK(t, heir.Commit(t.Context(), &Commit{}))
+	testkit.Equal(t, staged(t, s), nil)
+	testkit.Equal(t, visible(t, s.Store), before)
 }
 
 func TestAReaderSeesOneSaveHoweverOftenTheWorldSaves(t *testing.T) {
 	ctx, s := t.Context(), &watched{Store: memstore.New()}
-	w, tick := must(New(s.Store).InPieces(tiny).OpenWorld(ctx, arena)), uint64(0)
-	ok(t, w.Commit(ctx, saving(tick, manyRows(10, 1, "0")...)))
+	w, tick := testkit.Must(New(s.Store).InPieces(tiny).OpenWorld(ctx, arena)), uint64(0)
+	testkit.OK(t, w.Commit(ctx, saving(tick, manyRows(10, 1, "0")...)))
 	s.beforeRead = func(string) {
 		tick++
-		ok(t, w.Commit(ctx, saving(tick, manyRows(10, 1, fmt.Sprint(tick))...)))
+		testkit.OK(t, w.Commit(ctx, saving(tick, manyRows(10, 1, fmt.Sprint(tick))...)))
 	}
 	a := New(s).InPieces(tiny)
 	var file bytes.Buffer
-	ok(t, a.ExportSlot(ctx, &file, arena, DefaultSlot, true))
+	testkit.OK(t, a.ExportSlot(ctx, &file, arena, DefaultSlot, true))
 	parsed, _, err := ParseSlot(&file)
-	ok(t, err)
-	for _, save := range []*Save{parsed, must(a.ReadSlot(ctx, arena, DefaultSlot))} {
-		equal(t, save.Rows, manyRows(10, 1, fmt.Sprint(save.Tick)))
+	testkit.OK(t, err)
+	for _, save := range []*Save{parsed, testkit.Must(a.ReadSlot(ctx, arena, DefaultSlot))} {
+		testkit.Equal(t, save.Rows, manyRows(10, 1, fmt.Sprint(save.Tick)))
 	}
 }
 
 func TestAStartDoesNotReadThePreviousCopy(t *testing.T) {
 	s := &watched{Store: twoBigSaves(t)}
-	s.beforeRead = func(space string) { equal(t, strings.HasSuffix(space, Previous), false) }
-	equal(t, len(must(must(New(s).OpenWorld(t.Context(), arena)).Load(t.Context(), DefaultSlot)).Rows), 22)
+	s.beforeRead = func(space string) { testkit.Equal(t, strings.HasSuffix(space, Previous), false) }
+	testkit.Equal(t, len(testkit.Must(testkit.Must(New(s).OpenWorld(t.Context(), arena)).Load(t.Context(), DefaultSlot)).Rows), 22)
 }
 
 func TestABigSlotIsExportedAsASmallOneIsAndImportedWhole(t *testing.T) {
 	ctx, s := t.Context(), memstore.New()
-	ok(t, must(New(s).OpenWorld(ctx, arena)).Commit(ctx, &Commit{Saves: []SlotWrite{
+	testkit.OK(t, testkit.Must(New(s).OpenWorld(ctx, arena)).Commit(ctx, &Commit{Saves: []SlotWrite{
 		{Slot: "a"}, {Slot: DefaultSlot, Header: []byte(`{"rows":[]}`), Rows: manyRows(2*maxLooseRows+1, 1, `{"rows":[]}`)}, {Slot: "z", Rows: manyRows(2, 1, "1")},
 	}}))
 	file := exported(t, New(s).InPieces(Piece{500, 1 << 20}), ExportOptions{})
-	equal(t, file == exported(t, New(s), ExportOptions{}), true)
-	equal(t, file == exported(t, imported(t, memstore.New(), file), ExportOptions{}), true)
+	testkit.Equal(t, file == exported(t, New(s), ExportOptions{}), true)
+	testkit.Equal(t, file == exported(t, imported(t, memstore.New(), file), ExportOptions{}), true)
 
 	again := strings.Replace(file, `"key": "999"`, `"key": "0"`, 1)
 	above, _, _ := strings.Cut(file, `"key": "999"`)
@@ -220,12 +225,12 @@ func TestNoRequestHasMoreThanAFewPiecesOfBytes(t *testing.T) {
 			for i := range 1100 {
 				rows = append(rows, Row{Table: smallRowsTable, Key: fmt.Sprint("!", i), Value: []byte("1")})
 			}
-			w := must(New(s).InPieces(piece).OpenWorld(ctx, arena))
-			ok(t, w.Commit(ctx, saving(1, rows...)))
-			equal(t, len(must(w.Load(ctx, DefaultSlot)).Rows), len(rows))
-			ok(t, s.Store.Commit(ctx, &store.Batch{Writes: []store.Write{{Space: arena.slot(DefaultSlot).space, Values: records{headerKey: nil}}}}))
-			ok(t, w.Commit(ctx, &Commit{Clear: []string{DefaultSlot}}))
-			equal(t, len(must(s.Store.Read(ctx, must(s.Spaces(ctx, store.Prefix(damagedSpaces)))[0], store.Range{}))), len(rows))
+			w := testkit.Must(New(s).InPieces(piece).OpenWorld(ctx, arena))
+			testkit.OK(t, w.Commit(ctx, saving(1, rows...)))
+			testkit.Equal(t, len(testkit.Must(w.Load(ctx, DefaultSlot)).Rows), len(rows))
+			testkit.OK(t, s.Store.Commit(ctx, &store.Batch{Writes: []store.Write{{Space: arena.slot(DefaultSlot).space, Values: records{headerKey: nil}}}}))
+			testkit.OK(t, w.Commit(ctx, &Commit{Clear: []string{DefaultSlot}}))
+			testkit.Equal(t, len(testkit.Must(s.Store.Read(ctx, testkit.Must(s.Spaces(ctx, store.Prefix(damagedSpaces)))[0], store.Range{}))), len(rows))
 			if s.largestWrite > 3*piece.Bytes || smallRowsTable != "t" && s.largestRead > 2*piece.Bytes {
 				t.Errorf("a write had %d bytes, and a read %d", s.largestWrite, s.largestRead)
 			}
@@ -235,22 +240,22 @@ func TestNoRequestHasMoreThanAFewPiecesOfBytes(t *testing.T) {
 
 func TestAnUrgentSaveLeavesThePreviousCopyToTheNext(t *testing.T) {
 	ctx, s := t.Context(), &watched{Store: twoBigSaves(t)}
-	w, urgent := must(New(s).InPieces(tiny).OpenWorld(ctx, arena)), saving(3, row("0", "3"))
+	w, urgent := testkit.Must(New(s).InPieces(tiny).OpenWorld(ctx, arena)), saving(3, row("0", "3"))
 	urgent.Urgent = true
-	ok(t, w.Commit(ctx, urgent))
-	equal(t, w.seq, 1)
-	equal(t, must(w.Load(ctx, DefaultSlot+Previous)).Tick, 1)
-	saved := must(New(s).ReadSlot(ctx, arena, DefaultSlot))
-	ok(t, w.Commit(ctx, saving(4)))
-	equal(t, must(w.Load(ctx, DefaultSlot+Previous)), saved)
+	testkit.OK(t, w.Commit(ctx, urgent))
+	testkit.Equal(t, w.seq, 1)
+	testkit.Equal(t, testkit.Must(w.Load(ctx, DefaultSlot+Previous)).Tick, 1)
+	saved := testkit.Must(New(s).ReadSlot(ctx, arena, DefaultSlot))
+	testkit.OK(t, w.Commit(ctx, saving(4)))
+	testkit.Equal(t, testkit.Must(w.Load(ctx, DefaultSlot+Previous)), saved)
 }
 
 func TestAnExportedSlotKeepsTheSpacesInItsText(t *testing.T) {
 	a, rows := New(memstore.New()), []Row{row(`a "b \`, `{"c d":"\\"}`), row("e f", `"\" g"`)}
-	ok(t, must(a.OpenWorld(t.Context(), arena)).Commit(t.Context(), saving(1, rows...)))
-	file := must(slotFile(t, a, DefaultSlot))
-	equal(t, strings.Count(file.String(), " "), 5)
+	testkit.OK(t, testkit.Must(a.OpenWorld(t.Context(), arena)).Commit(t.Context(), saving(1, rows...)))
+	file := testkit.Must(slotFile(t, a, DefaultSlot))
+	testkit.Equal(t, strings.Count(file.String(), " "), 5)
 	save, _, err := ParseSlot(file)
-	ok(t, err)
-	equal(t, save.Rows, rows)
+	testkit.OK(t, err)
+	testkit.Equal(t, save.Rows, rows)
 }

@@ -45,11 +45,15 @@ func encodePostings(postings []Posting) (writes []store.Write, err error) {
 
 // Post applies postings that go with no world's state, all or none.
 func (a *Archive) Post(ctx context.Context, postings ...Posting) error {
+	return a.postGuarded(ctx, nil, postings)
+}
+
+func (a *Archive) postGuarded(ctx context.Context, guards []store.Guard, postings []Posting) error {
 	writes, err := encodePostings(postings)
 	if err != nil || len(writes) == 0 {
 		return err
 	}
-	return postings[0].place().failed(a.store.Commit(ctx, &store.Batch{Writes: writes}))
+	return postings[0].place().failed(a.store.Commit(ctx, &store.Batch{Guards: guards, Writes: writes}))
 }
 
 // post adds postings to a world's write.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver/internal/storage/memstore"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/store"
 )
 
@@ -20,7 +21,7 @@ func TestABackupIsNeverMixedWithOtherData(t *testing.T) {
 			a := imported(t, memstore.New(), newer)
 			before := exported(t, a, ExportOptions{})
 			wantError(t, importText(t, a, file, overwrite), ErrNotEmpty, "nothing was imported")
-			equal(t, exported(t, a, ExportOptions{}), before)
+			testkit.Equal(t, exported(t, a, ExportOptions{}), before)
 		}
 	}
 }
@@ -44,7 +45,7 @@ func TestARestoreThatIsCutShortCanOnlyBeFinished(t *testing.T) {
 		s := &failingStore{Store: memstore.New()}
 		s.left.Store(commits)
 		if importText(t, New(s), backup, false) == nil {
-			equal(t, commits, 6) // the note, four items, and the note again
+			testkit.Equal(t, commits, 6) // the note, four items, and the note again
 			return
 		}
 		a := New(s.Store)
@@ -52,7 +53,7 @@ func TestARestoreThatIsCutShortCanOnlyBeFinished(t *testing.T) {
 		_, err := a.Export(t.Context(), new(strings.Builder), ExportOptions{})
 		wantError(t, err, errHalfRestored)
 		wantError(t, importText(t, a, strings.Replace(backup, "ann", "bob", 1), true), ErrNotEmpty, "another backup")
-		ok(t, importText(t, a, backup, false))
-		equal(t, exported(t, a, ExportOptions{}), backup)
+		testkit.OK(t, importText(t, a, backup, false))
+		testkit.Equal(t, exported(t, a, ExportOptions{}), backup)
 	}
 }

@@ -19,35 +19,35 @@ import (
 
 func TestABigSaveThatDoesNotFitLeavesRedisToTheOthers(t *testing.T) {
 	ctx, server := t.Context(), redistest.Start(t, "appendfsync everysec")
-	redis := must(backend.OpenRedis(ctx, backend.Config{Redis: server.URL()}, slog.New(slog.DiscardHandler)))
+	redis := testkit.Must(backend.OpenRedis(ctx, backend.Config{Redis: server.URL()}, slog.New(slog.DiscardHandler)))
 	defer redis.Close()
 	s := &watched{Store: redis}
 	a := New(s).InPieces(Piece{Records: 100, Bytes: 1 << 20})
 	big := func(digit string) *Commit { return saving(1, manyRows(2000, 1, strings.Repeat(digit, 1000))...) }
-	w, other := must(a.OpenWorld(ctx, arena)), must(a.OpenWorld(ctx, lobby))
-	ok(t, w.Commit(ctx, big("1")))
-	used := must(strconv.Atoi(regexp.MustCompile(`used_memory:(\d+)`).FindStringSubmatch(fmt.Sprint(server.Do("INFO", "memory")))[1]))
+	w, other := testkit.Must(a.OpenWorld(ctx, arena)), testkit.Must(a.OpenWorld(ctx, lobby))
+	testkit.OK(t, w.Commit(ctx, big("1")))
+	used := testkit.Must(strconv.Atoi(regexp.MustCompile(`used_memory:(\d+)`).FindStringSubmatch(fmt.Sprint(server.Do("INFO", "memory")))[1]))
 	server.Do("CONFIG", "SET", "maxmemory", used+1<<20)
 
 	wantError(t, w.Commit(ctx, big("2")), store.ErrFull)
-	equal(t, staged(t, s), nil)
+	testkit.Equal(t, staged(t, s), nil)
 	small := saving(1, row("a", "1"))
 	testkit.Eventually(t, "another world saves", func() bool { return other.Commit(ctx, small) == nil })
 
 	// A save that is published is folded, and can be deleted, however full Redis is by then.
 	server.Do("CONFIG", "SET", "maxmemory", 0)
 	s.beforeWrite = func() error {
-		if must(arena.slot(DefaultSlot).get(ctx, a, patchKey)) != nil {
+		if testkit.Must(arena.slot(DefaultSlot).get(ctx, a, patchKey)) != nil {
 			server.Do("CONFIG", "SET", "maxmemory", 1)
 		}
 		return nil
 	}
-	ok(t, w.Commit(ctx, big("3")))
-	equal(t, staged(t, s), nil)
-	equal(t, string(must(w.Load(ctx, DefaultSlot)).Rows[0].Value), strings.Repeat("3", 1000))
+	testkit.OK(t, w.Commit(ctx, big("3")))
+	testkit.Equal(t, staged(t, s), nil)
+	testkit.Equal(t, string(testkit.Must(w.Load(ctx, DefaultSlot)).Rows[0].Value), strings.Repeat("3", 1000))
 	wantError(t, w.Commit(ctx, big("4")), store.ErrFull)
-	ok(t, w.Commit(ctx, &Commit{Clear: []string{DefaultSlot}}))
-	equal(t, must(w.Load(ctx, DefaultSlot)), nil)
+	testkit.OK(t, w.Commit(ctx, &Commit{Clear: []string{DefaultSlot}}))
+	testkit.Equal(t, testkit.Must(w.Load(ctx, DefaultSlot)), nil)
 }
 
 // fullOnce gives ErrFull for one write, which with applies it makes all the same.
@@ -71,26 +71,26 @@ func TestAFullStoreAtAnyWriteKeepsNoPatchThatIsUnpublished(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, c, whole := t.Context(), saving(3, manyRows(12, 1, "7")...), twoBigSaves(t)
 		before := visible(t, whole)
-		ok(t, must(New(whole).OpenWorld(ctx, arena)).Commit(ctx, c))
+		testkit.OK(t, testkit.Must(New(whole).OpenWorld(ctx, arena)).Commit(ctx, c))
 		after := visible(t, whole)
 		for _, applies := range []bool{false, true} {
 			for at, reached := 1, true; reached; at++ {
 				s := &fullOnce{Store: twoBigSaves(t), at: at, applies: applies}
-				w := must(New(s).InPieces(tiny).OpenWorld(ctx, arena))
+				w := testkit.Must(New(s).InPieces(tiny).OpenWorld(ctx, arena))
 				err := w.Commit(ctx, c)
 				if reached = s.writes >= at; err != nil {
 					wantError(t, err, store.ErrFull)
-					equal(t, staged(t, s), nil)
-					equal(t, visible(t, s.Store), before)
+					testkit.Equal(t, staged(t, s), nil)
+					testkit.Equal(t, visible(t, s.Store), before)
 					writes := s.writes
 					wantError(t, w.Commit(ctx, c), store.ErrFull)
-					equal(t, s.writes, writes)
+					testkit.Equal(t, s.writes, writes)
 					time.Sleep(minShortagePause)
-					ok(t, w.Commit(ctx, c))
+					testkit.OK(t, w.Commit(ctx, c))
 				}
-				ok(t, w.Tidy(ctx))
-				equal(t, staged(t, s), nil)
-				equal(t, visible(t, s.Store), after)
+				testkit.OK(t, w.Tidy(ctx))
+				testkit.Equal(t, staged(t, s), nil)
+				testkit.Equal(t, visible(t, s.Store), after)
 			}
 		}
 	})
@@ -102,11 +102,11 @@ func TestReadersOfASlotSpareTheSnapshots(t *testing.T) {
 		a := New(s).InPieces(tiny)
 		var backups []store.Store
 		for range store.MaxSnapshots {
-			backups = append(backups, must(s.Snapshot(ctx)))
+			backups = append(backups, testkit.Must(s.Snapshot(ctx)))
 		}
-		save, _, err := ParseSlot(must(slotFile(t, a, DefaultSlot)))
-		ok(t, err)
-		equal(t, save.Rows, must(a.ReadSlot(ctx, arena, DefaultSlot)).Rows)
+		save, _, err := ParseSlot(testkit.Must(slotFile(t, a, DefaultSlot)))
+		testkit.OK(t, err)
+		testkit.Equal(t, save.Rows, testkit.Must(a.ReadSlot(ctx, arena, DefaultSlot)).Rows)
 
 		reading, results := make(chan struct{}), make(chan error)
 		for range store.MaxSnapshots {
@@ -122,15 +122,15 @@ func TestReadersOfASlotSpareTheSnapshots(t *testing.T) {
 		}
 		synctest.Wait()
 		for _, backup := range backups {
-			ok(t, backup.Close())
+			testkit.OK(t, backup.Close())
 		}
 		time.Sleep(2 * snapshotPause)
 		for range store.MaxSnapshots - 1 {
-			defer must(s.Snapshot(ctx)).Close()
+			defer testkit.Must(s.Snapshot(ctx)).Close()
 		}
 		close(reading)
 		for range store.MaxSnapshots {
-			ok(t, <-results)
+			testkit.OK(t, <-results)
 		}
 	})
 }

@@ -110,9 +110,5 @@ func (t transaction) unlock(ctx context.Context, guards []store.Guard) {
 // the lock. So a transaction either reads the postings or ends before they are
 // applied. It takes one write, where a transaction takes two or more.
 func (a *Archive) PostUnlessLocked(ctx context.Context, lock string, postings ...Posting) error {
-	writes, err := encodePostings(postings)
-	if err != nil || len(writes) == 0 {
-		return err
-	}
-	return postings[0].place().failed(a.store.Commit(ctx, &store.Batch{Guards: []store.Guard{{Fence: lockFence(lock)}}, Writes: writes}))
+	return a.postGuarded(ctx, []store.Guard{{Fence: lockFence(lock)}}, postings)
 }

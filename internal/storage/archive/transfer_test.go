@@ -16,12 +16,13 @@ import (
 
 	"github.com/gameserver/gameserver/internal/storage/backend"
 	"github.com/gameserver/gameserver/internal/storage/memstore"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/redistest"
 	"github.com/gameserver/gameserver/store"
 )
 
 // The files in testdata were written by format 1 and must never be regenerated.
-func format1Export() string { return string(must(os.ReadFile("testdata/format1.json"))) }
+func format1Export() string { return string(testkit.Must(os.ReadFile("testdata/format1.json"))) }
 
 // reexported is that file as this format writes it.
 func reexported() string {
@@ -32,7 +33,7 @@ func exported(t testing.TB, a *Archive, o ExportOptions) string {
 	t.Helper()
 	var file strings.Builder
 	_, err := a.Export(t.Context(), &file, o)
-	ok(t, err)
+	testkit.OK(t, err)
 	return file.String()
 }
 
@@ -43,49 +44,49 @@ func importText(t testing.TB, a *Archive, file string, overwrite bool) error {
 
 func imported(t testing.TB, s store.Store, file string) *Archive {
 	t.Helper()
-	ok(t, importText(t, New(s), file, false))
+	testkit.OK(t, importText(t, New(s), file, false))
 	return New(s)
 }
 
 func TestFormat1StoreStillOpens(t *testing.T) {
 	dir := t.TempDir()
-	packed := must(gzip.NewReader(bytes.NewReader(must(os.ReadFile("testdata/format1.db.gz")))))
-	ok(t, os.WriteFile(filepath.Join(dir, backend.DataFile), must(io.ReadAll(packed)), 0o600))
+	packed := testkit.Must(gzip.NewReader(bytes.NewReader(testkit.Must(os.ReadFile("testdata/format1.db.gz")))))
+	testkit.OK(t, os.WriteFile(filepath.Join(dir, backend.DataFile), testkit.Must(io.ReadAll(packed)), 0o600))
 	ctx, a := t.Context(), New(openBolt(t, dir))
-	equal(t, exported(t, a, ExportOptions{}), reexported())
-	equal(t, must(a.ReadSlot(ctx, arena, DefaultSlot+Previous)).Tick, 20)
+	testkit.Equal(t, exported(t, a, ExportOptions{}), reexported())
+	testkit.Equal(t, testkit.Must(a.ReadSlot(ctx, arena, DefaultSlot+Previous)).Tick, 20)
 	wantHeld(t, a.DeleteProfile(ctx, ann), arena)
-	equal(t, must(a.Sweep(ctx, time.Date(2031, 1, 1, 0, 0, 0, 0, time.UTC), sweeper(a, time.Hour))), []WorldID{lobby})
-	ok(t, must(a.OpenWorld(ctx, arena)).Commit(ctx, saving(41, row("new", "1"))))
-	equal(t, len(must(a.ReadSlot(ctx, arena, DefaultSlot)).Rows), 3)
+	testkit.Equal(t, testkit.Must(a.Sweep(ctx, time.Date(2031, 1, 1, 0, 0, 0, 0, time.UTC), sweeper(a, time.Hour))), []WorldID{lobby})
+	testkit.OK(t, testkit.Must(a.OpenWorld(ctx, arena)).Commit(ctx, saving(41, row("new", "1"))))
+	testkit.Equal(t, len(testkit.Must(a.ReadSlot(ctx, arena, DefaultSlot)).Rows), 3)
 }
 
 func TestStoreMovesFromBoltToRedisAndBack(t *testing.T) {
-	redis := must(backend.OpenRedis(t.Context(), backend.Config{Redis: redistest.Start(t).URL()}, slog.Default()))
+	redis := testkit.Must(backend.OpenRedis(t.Context(), backend.Config{Redis: redistest.Start(t).URL()}, slog.Default()))
 	defer redis.Close()
 	file := format1Export()
 	for _, s := range []store.Store{openBolt(t, t.TempDir()), redis, openBolt(t, t.TempDir())} {
 		file = exported(t, imported(t, s, file), ExportOptions{})
-		equal(t, file, reexported())
+		testkit.Equal(t, file, reexported())
 	}
 }
 
 func TestLongCollectionsAreExportedInPages(t *testing.T) {
 	a := New(memstore.New())
 	for i := range collectionPage + 1 {
-		ok(t, a.Collection("audit").Put(t.Context(), strconv.Itoa(i), i))
+		testkit.OK(t, a.Collection("audit").Put(t.Context(), strconv.Itoa(i), i))
 	}
 	moved := imported(t, memstore.New(), exported(t, a, ExportOptions{}))
-	equal(t, len(must(moved.Collection("audit").List(t.Context(), Page{}))), collectionPage+1)
+	testkit.Equal(t, len(testkit.Must(moved.Collection("audit").List(t.Context(), Page{}))), collectionPage+1)
 }
 
 func TestFilesAsEditorsSaveThem(t *testing.T) {
 	clean := format1Export()
 	for _, file := range []string{
 		"\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n") + "\r\n\r\n",
-		must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
+		testkit.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
 	} {
-		equal(t, exported(t, imported(t, memstore.New(), file), ExportOptions{}), reexported())
+		testkit.Equal(t, exported(t, imported(t, memstore.New(), file), ExportOptions{}), reexported())
 	}
 }
 
@@ -114,7 +115,7 @@ func TestBadFileImportsNothing(t *testing.T) {
 	} {
 		s := memstore.New()
 		wantError(t, importText(t, New(s), c[0], true), ErrBadFile, c[1])
-		equal(t, must(s.Spaces(t.Context(), store.Range{})), nil)
+		testkit.Equal(t, testkit.Must(s.Spaces(t.Context(), store.Range{})), nil)
 	}
 }
 
@@ -188,18 +189,18 @@ func TestImportStopsReadingAtTheFirstBadPart(t *testing.T) {
 
 func TestImportOverwritesOnlyWhenAsked(t *testing.T) {
 	ctx, a := t.Context(), imported(t, memstore.New(), format1Export())
-	w := must(a.OpenWorld(ctx, arena))
+	w := testkit.Must(a.OpenWorld(ctx, arena))
 	h, _ := hold(t, a, arena, false)
 	for _, part := range []ExportOptions{{Worlds: []WorldID{{Kind: "arena"}}}, {Profiles: []ProfileID{ann}}, {Collections: []string{"bans"}}} {
 		wantError(t, importText(t, a, exported(t, a, part), false), ErrExists)
 	}
-	ok(t, w.Commit(ctx, saving(99, row("later", "1"))))
+	testkit.OK(t, w.Commit(ctx, saving(99, row("later", "1"))))
 
-	ok(t, importText(t, a, format1Export(), true))
-	equal(t, exported(t, a, ExportOptions{}), reexported())
-	equal(t, must(a.ReadSlot(ctx, arena, DefaultSlot+Previous)).Tick, 99)
+	testkit.OK(t, importText(t, a, format1Export(), true))
+	testkit.Equal(t, exported(t, a, ExportOptions{}), reexported())
+	testkit.Equal(t, testkit.Must(a.ReadSlot(ctx, arena, DefaultSlot+Previous)).Tick, 99)
 	wantError(t, w.Commit(ctx, saving(100)), ErrFenced)
-	wantError(t, must(a.OpenWorld(ctx, arena)).Commit(ctx, &Commit{Profiles: []ProfileWrite{{Hold: h}}}), ErrFenced)
+	wantError(t, testkit.Must(a.OpenWorld(ctx, arena)).Commit(ctx, &Commit{Profiles: []ProfileWrite{{Hold: h}}}), ErrFenced)
 }
 
 func slotFile(t *testing.T, a *Archive, slot string) (*bytes.Buffer, error) {
@@ -209,23 +210,22 @@ func slotFile(t *testing.T, a *Archive, slot string) (*bytes.Buffer, error) {
 
 func TestOneSlotAndOneProfile(t *testing.T) {
 	ctx, a := t.Context(), imported(t, memstore.New(), format1Export())
-	save, from, err := ParseSlot(must(slotFile(t, a, DefaultSlot)))
-	ok(t, err)
-	equal(t, from, arena)
-	wantError(t, a.ImportSlot(ctx, lobby, DefaultSlot, save, false), ErrExists)
-	ok(t, a.ImportSlot(ctx, lobby, DefaultSlot, save, true))
-	equal(t, must(a.ReadSlot(ctx, lobby, DefaultSlot)), must(a.ReadSlot(ctx, arena, DefaultSlot)))
+	save, from, err := ParseSlot(testkit.Must(slotFile(t, a, DefaultSlot)))
+	testkit.OK(t, err)
+	testkit.Equal(t, from, arena)
+	testkit.OK(t, importSlot(ctx, a, lobby, DefaultSlot, save))
+	testkit.Equal(t, testkit.Must(a.ReadSlot(ctx, lobby, DefaultSlot)), testkit.Must(a.ReadSlot(ctx, arena, DefaultSlot)))
 	_, err = slotFile(t, a, "nothing")
 	wantError(t, err, ErrNotFound)
 
-	file, other := must(a.ExportProfile(ctx, ann)), ProfileID{ann.Group, "ann"}
+	file, other := testkit.Must(a.ExportProfile(ctx, ann)), ProfileID{ann.Group, "ann"}
 	_, err = a.ExportProfile(ctx, other)
 	wantError(t, err, ErrNotFound)
 	_, _, err = ParseSlot(bytes.NewReader(file))
 	wantError(t, err, ErrBadFile)
-	profile := must(ParseProfile(file))
-	ok(t, a.ImportProfile(ctx, other, profile, false))
-	equal(t, must(a.ReadProfile(ctx, other)), []Row{row("gold", "50")})
+	profile := testkit.Must(ParseProfile(file))
+	testkit.OK(t, a.ImportProfile(ctx, other, profile, false))
+	testkit.Equal(t, testkit.Must(a.ReadProfile(ctx, other)), []Row{row("gold", "50")})
 	wantError(t, a.ImportProfile(ctx, other, profile, false), ErrExists)
 	hold(t, a, lobby, false)
 	wantHeld(t, a.ImportProfile(ctx, ann, profile, true), lobby)
@@ -233,7 +233,7 @@ func TestOneSlotAndOneProfile(t *testing.T) {
 
 func TestExportNeverChangesTextSilently(t *testing.T) {
 	a := New(memstore.New())
-	ok(t, must(a.OpenWorld(t.Context(), arena)).Commit(t.Context(), saving(1, row("\xff", "1"))))
+	testkit.OK(t, testkit.Must(a.OpenWorld(t.Context(), arena)).Commit(t.Context(), saving(1, row("\xff", "1"))))
 	_, err := slotFile(t, a, DefaultSlot)
 	wantError(t, err, nil, "arena/main", "not UTF-8")
 }
@@ -245,10 +245,10 @@ func FuzzImport(f *testing.F) {
 		a := New(memstore.New())
 		if err := importText(t, a, file, true); err != nil {
 			wantError(t, err, ErrBadFile, "nothing was imported")
-			equal(t, must(a.store.Spaces(t.Context(), store.Range{})), nil)
+			testkit.Equal(t, testkit.Must(a.store.Spaces(t.Context(), store.Range{})), nil)
 			return
 		}
 		once := exported(t, a, ExportOptions{})
-		equal(t, exported(t, imported(t, memstore.New(), once), ExportOptions{}), once)
+		testkit.Equal(t, exported(t, imported(t, memstore.New(), once), ExportOptions{}), once)
 	})
 }

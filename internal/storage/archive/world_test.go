@@ -13,7 +13,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"github.com/gameserver/gameserver/internal/storage/backend"
@@ -29,36 +28,27 @@ var (
 	ann   = ProfileID{"arena", "ann/ö %2F"}
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func ok(t rapid.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t rapid.TB, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("(-want +got)\n%s", diff)
-	}
-}
-
 func row(key, value string) Row { return Row{Table: "t", Key: key, Value: json.RawMessage(value)} }
 
 func saving(tick uint64, rows ...Row) *Commit {
 	return &Commit{Saves: []SlotWrite{{Slot: DefaultSlot, Tick: tick, Rows: rows}}}
 }
 
+// importSlot writes as the import of a file with one slot does.
+func importSlot(ctx context.Context, a *Archive, id WorldID, slot string, save *Save) error {
+	return importer{archive: a}.writeWorld(ctx, &worldItem{Kind: id.Kind, Name: id.Name, Slots: []slotItem{save.item(slot)}})
+}
+
+func savedWorlds(ctx context.Context, a *Archive) (ids []WorldID) {
+	for id, err := range a.AllWorlds(ctx, "") {
+		ids = append(ids, testkit.Must(id, err))
+	}
+	return ids
+}
+
 func openBolt(t testing.TB, dir string) store.Store {
-	s := must(backend.OpenBolt(dir, slog.New(slog.DiscardHandler)))
-	t.Cleanup(func() { ok(t, s.Close()) })
+	s := testkit.Must(backend.OpenBolt(dir, slog.New(slog.DiscardHandler)))
+	t.Cleanup(func() { testkit.OK(t, s.Close()) })
 	return s
 }
 
@@ -66,12 +56,12 @@ func TestSaveAndItsPredecessorSurviveARestart(t *testing.T) {
 	ctx, dir := t.Context(), t.TempDir()
 	for tick, rows := range [][]Row{{row("a", "1"), row("b", "2")}, {row("a", "3")}, {{Table: "t", Key: "b"}}} {
 		s := openBolt(t, dir)
-		ok(t, must(New(s).OpenWorld(ctx, arena)).Commit(ctx, saving(uint64(tick), rows...)))
-		ok(t, s.Close())
+		testkit.OK(t, testkit.Must(New(s).OpenWorld(ctx, arena)).Commit(ctx, saving(uint64(tick), rows...)))
+		testkit.OK(t, s.Close())
 	}
-	w := must(New(openBolt(t, dir)).OpenWorld(ctx, arena))
-	equal(t, must(w.Load(ctx, "default")), &Save{Tick: 2, Rows: []Row{row("a", "3")}})
-	equal(t, must(w.Load(ctx, "default.previous")), &Save{Tick: 1, Rows: []Row{row("a", "3"), row("b", "2")}})
+	w := testkit.Must(New(openBolt(t, dir)).OpenWorld(ctx, arena))
+	testkit.Equal(t, testkit.Must(w.Load(ctx, "default")), &Save{Tick: 2, Rows: []Row{row("a", "3")}})
+	testkit.Equal(t, testkit.Must(w.Load(ctx, "default.previous")), &Save{Tick: 1, Rows: []Row{row("a", "3"), row("b", "2")}})
 }
 
 func wantError(t testing.TB, err, kind error, texts ...string) {
@@ -130,7 +120,7 @@ func TestSlotsFollowAModelThroughFaultsAndRestarts(t *testing.T) {
 	testkit.Check(t, func(t *rapid.T) {
 		faulty := faulty.New(memstore.New())
 		a, model, active := New(faulty).InPieces(Piece{rapid.SampledFrom([]int{1, 2, 100}).Draw(t, "piece"), 1 << 20}), map[string]*slotModel{}, DefaultSlot
-		w := must(a.OpenWorld(ctx, arena))
+		w := testkit.Must(a.OpenWorld(ctx, arena))
 		for tick := range uint64(20) {
 			s := SlotWrite{Slot: slots.Draw(t, "slot"), Tick: tick, Rows: rows.Draw(t, "rows"), Replace: rapid.Bool().Draw(t, "replace")}
 			c := &Commit{}
@@ -148,24 +138,24 @@ func TestSlotsFollowAModelThroughFaultsAndRestarts(t *testing.T) {
 			}
 			if fault := rapid.IntRange(0, 3).Draw(t, "fault"); fault < 2 {
 				[]func(error){faulty.Fail, faulty.LoseReplies}[fault](outage)
-				equal(t, errors.Is(w.Commit(ctx, c), outage), true)
-				must(w.Load(ctx, slots.Draw(t, "loaded in doubt")))
+				testkit.Equal(t, errors.Is(w.Commit(ctx, c), outage), true)
+				testkit.Must(w.Load(ctx, slots.Draw(t, "loaded in doubt")))
 				faulty.Heal()
 			}
-			ok(t, w.Commit(ctx, c))
+			testkit.OK(t, w.Commit(ctx, c))
 
 			if rapid.IntRange(0, 3).Draw(t, "restart") == 3 {
-				w = must(a.OpenWorld(ctx, arena))
+				w = testkit.Must(a.OpenWorld(ctx, arena))
 			}
-			equal(t, w.ActiveSlot(), active)
-			equal(t, len(must(a.Slots(ctx, arena))), len(model))
+			testkit.Equal(t, w.ActiveSlot(), active)
+			testkit.Equal(t, len(testkit.Must(a.Slots(ctx, arena))), len(model))
 			for _, slot := range []string{"default", "other"} {
-				equal(t, must(a.ReadSlot(ctx, arena, slot)), model[slot].save())
+				testkit.Equal(t, testkit.Must(a.ReadSlot(ctx, arena, slot)), model[slot].save())
 			}
-			previous := must(a.ReadSlot(ctx, arena, active+Previous))
-			equal(t, previous != nil, model[active] != nil)
+			previous := testkit.Must(a.ReadSlot(ctx, arena, active+Previous))
+			testkit.Equal(t, previous != nil, model[active] != nil)
 			if c.Saves != nil && s.Slot == active && before != nil {
-				equal(t, previous, before.save())
+				testkit.Equal(t, previous, before.save())
 			}
 		}
 	})
@@ -181,46 +171,46 @@ func manyRows(n, step int, value string) (rows []Row) {
 func TestWritesFollowTheChange(t *testing.T) {
 	ctx, faulty := t.Context(), faulty.New(memstore.New())
 	a := New(faulty)
-	w := must(a.OpenWorld(ctx, arena))
-	ok(t, w.Commit(ctx, saving(1, manyRows(1000, 1, "0")...)))
+	w := testkit.Must(a.OpenWorld(ctx, arena))
+	testkit.OK(t, w.Commit(ctx, saving(1, manyRows(1000, 1, "0")...)))
 	written := func(c *Commit) int {
 		_, before := faulty.Written()
-		ok(t, w.Commit(ctx, c))
+		testkit.OK(t, w.Commit(ctx, c))
 		_, after := faulty.Written()
 		return after - before
 	}
 	const headerRecord, manifestRecords = 1, 2
-	equal(t, written(saving(2, manyRows(1000, 100, "1")...)), 10+headerRecord)
-	equal(t, written(saving(3, row("1", "2"))), 1+10+2*headerRecord)
-	w = must(a.OpenWorld(ctx, arena))
-	equal(t, written(saving(4)), 1+2*headerRecord+manifestRecords)
+	testkit.Equal(t, written(saving(2, manyRows(1000, 100, "1")...)), 10+headerRecord)
+	testkit.Equal(t, written(saving(3, row("1", "2"))), 1+10+2*headerRecord)
+	w = testkit.Must(a.OpenWorld(ctx, arena))
+	testkit.Equal(t, written(saving(4)), 1+2*headerRecord+manifestRecords)
 }
 
 func BenchmarkCommitOnePercentOf100000Rows(b *testing.B) {
-	w := must(New(openBolt(b, b.TempDir())).OpenWorld(b.Context(), arena))
-	ok(b, w.Commit(b.Context(), saving(0, manyRows(100_000, 1, `{"x":0,"y":0}`)...)))
+	w := testkit.Must(New(openBolt(b, b.TempDir())).OpenWorld(b.Context(), arena))
+	testkit.OK(b, w.Commit(b.Context(), saving(0, manyRows(100_000, 1, `{"x":0,"y":0}`)...)))
 	changed := manyRows(100_000, 100, `{"x":1,"y":1}`)
 	for b.Loop() {
-		ok(b, w.Commit(b.Context(), saving(1, changed...)))
+		testkit.OK(b, w.Commit(b.Context(), saving(1, changed...)))
 	}
 }
 
 func TestOpeningFencesOffTheLastOwnerAndSavesNothing(t *testing.T) {
 	ctx, a := t.Context(), New(memstore.New())
-	old, w := must(a.OpenWorld(ctx, arena)), must(a.OpenWorld(ctx, arena))
+	old, w := testkit.Must(a.OpenWorld(ctx, arena)), testkit.Must(a.OpenWorld(ctx, arena))
 	wantError(t, old.Commit(ctx, saving(1)), ErrFenced, "arena/main")
-	ok(t, old.Close(ctx))
-	ok(t, w.Commit(ctx, &Commit{Postings: []Posting{{"hooks", ProfileID{}, Message{"1", []byte("{}")}}}, Expires: time.Unix(1, 0)}))
-	equal(t, must(a.Exists(ctx, arena)), false)
-	equal(t, must(a.Worlds(ctx)), nil)
-	ok(t, w.Close(ctx))
-	ok(t, a.store.Commit(ctx, &store.Batch{Guards: []store.Guard{{Fence: w.guard.Fence}}}))
+	testkit.OK(t, old.Close(ctx))
+	testkit.OK(t, w.Commit(ctx, &Commit{Postings: []Posting{{"hooks", ProfileID{}, Message{"1", []byte("{}")}}}, Expires: time.Unix(1, 0)}))
+	testkit.Equal(t, testkit.Must(a.Exists(ctx, arena)), false)
+	testkit.Equal(t, savedWorlds(ctx, a), nil)
+	testkit.OK(t, w.Close(ctx))
+	testkit.OK(t, a.store.Commit(ctx, &store.Batch{Guards: []store.Guard{{Fence: w.guard.Fence}}}))
 }
 
 func TestInvalidCommitsAreRefusedAndTheWorldGoesOn(t *testing.T) {
 	ctx, a := t.Context(), New(memstore.New())
-	w := must(a.OpenWorld(ctx, arena))
-	ok(t, w.Commit(ctx, saving(1, row("a", "1"))))
+	w := testkit.Must(a.OpenWorld(ctx, arena))
+	testkit.OK(t, w.Commit(ctx, saving(1, row("a", "1"))))
 	for _, c := range []*Commit{
 		saving(2, row("b", "{")),
 		saving(2, row("a", "2"), row(strings.Repeat("k", store.MaxName), "1")),
@@ -233,22 +223,22 @@ func TestInvalidCommitsAreRefusedAndTheWorldGoesOn(t *testing.T) {
 	} {
 		wantError(t, w.Commit(ctx, c), ErrRefused)
 	}
-	ok(t, w.Commit(ctx, saving(3, row("c", "3"))))
-	equal(t, must(w.Load(ctx, DefaultSlot)), &Save{Tick: 3, Rows: []Row{row("a", "1"), row("c", "3")}})
+	testkit.OK(t, w.Commit(ctx, saving(3, row("c", "3"))))
+	testkit.Equal(t, testkit.Must(w.Load(ctx, DefaultSlot)), &Save{Tick: 3, Rows: []Row{row("a", "1"), row("c", "3")}})
 }
 
 func TestAHungCommitEndsWithItsContextAndIsSettledByTheNext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		faulty := faulty.New(memstore.New())
 		a := New(faulty)
-		w, other := must(a.OpenWorld(t.Context(), arena)), must(a.OpenWorld(t.Context(), lobby))
+		w, other := testkit.Must(a.OpenWorld(t.Context(), arena)), testkit.Must(a.OpenWorld(t.Context(), lobby))
 		faulty.HangOn("arena/main")
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		ok(t, other.Commit(ctx, saving(1)))
+		testkit.OK(t, other.Commit(ctx, saving(1)))
 		wantError(t, w.Commit(ctx, saving(1, row("a", "1"))), context.DeadlineExceeded, "arena/main")
 		time.AfterFunc(time.Hour, faulty.Heal)
-		ok(t, w.Commit(t.Context(), saving(2, row("b", "2"))))
-		equal(t, len(must(w.Load(t.Context(), DefaultSlot)).Rows), 2)
+		testkit.OK(t, w.Commit(t.Context(), saving(2, row("b", "2"))))
+		testkit.Equal(t, len(testkit.Must(w.Load(t.Context(), DefaultSlot)).Rows), 2)
 	})
 }

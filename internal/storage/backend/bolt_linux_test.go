@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/store"
 )
 
@@ -18,7 +19,7 @@ func TestAFileThatCannotBeMappedIsNotCalledDamaged(t *testing.T) {
 	dir := os.Getenv(variable)
 	if dir == "" {
 		dir, _ = filledFolder(t)
-		ok(t, os.Truncate(filepath.Join(dir, DataFile), 4*room))
+		testkit.OK(t, os.Truncate(filepath.Join(dir, DataFile), 4*room))
 		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 		child.Env = append(os.Environ(), variable+"="+dir)
 		if output, err := child.CombinedOutput(); err != nil {
@@ -27,11 +28,11 @@ func TestAFileThatCannotBeMappedIsNotCalledDamaged(t *testing.T) {
 		return
 	}
 	var pages int
-	must(fmt.Sscan(string(must(os.ReadFile("/proc/self/statm"))), &pages))
+	testkit.Must(fmt.Sscan(string(testkit.Must(os.ReadFile("/proc/self/statm"))), &pages))
 	limit := uint64(pages)*uint64(os.Getpagesize()) + room
-	ok(t, syscall.Setrlimit(syscall.RLIMIT_AS, &syscall.Rlimit{Cur: limit, Max: limit}))
+	testkit.OK(t, syscall.Setrlimit(syscall.RLIMIT_AS, &syscall.Rlimit{Cur: limit, Max: limit}))
 	_, err := OpenBolt(dir, slog.Default())
-	wantError(t, err, "ulimit -v")
+	testkit.ErrorSays(t, err, "ulimit -v")
 	equal(t, errors.Is(err, store.ErrCorrupt), false)
 }
 
@@ -46,10 +47,10 @@ func TestWritesToAFileThatWasReplacedAreRefused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir, old := filledFolder(t)
 			s := open(t, Config{Dir: dir})
-			ok(t, write(t, s, "1"))
-			ok(t, replace(filepath.Join(dir, DataFile), old))
-			wantError(t, write(t, s, "2"), "replaced while in use")
-			wantError(t, s.Status().Err, "replaced while in use")
+			testkit.OK(t, write(t, s, "1"))
+			testkit.OK(t, replace(filepath.Join(dir, DataFile), old))
+			testkit.ErrorSays(t, write(t, s, "2"), "replaced while in use")
+			testkit.ErrorSays(t, s.Status().Err, "replaced while in use")
 		})
 	}
 }
@@ -57,9 +58,9 @@ func TestWritesToAFileThatWasReplacedAreRefused(t *testing.T) {
 func TestWritesResumeWhenTheFileIsMovedBack(t *testing.T) {
 	dir := t.TempDir()
 	s, path := open(t, Config{Dir: dir}), filepath.Join(dir, DataFile)
-	ok(t, os.Rename(path, path+".away"))
-	wantError(t, write(t, s, "1"), "move it back")
-	ok(t, os.Rename(path+".away", path))
-	ok(t, write(t, s, "1"))
-	ok(t, s.Status().Err)
+	testkit.OK(t, os.Rename(path, path+".away"))
+	testkit.ErrorSays(t, write(t, s, "1"), "move it back")
+	testkit.OK(t, os.Rename(path+".away", path))
+	testkit.OK(t, write(t, s, "1"))
+	testkit.OK(t, s.Status().Err)
 }

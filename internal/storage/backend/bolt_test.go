@@ -25,17 +25,17 @@ func filledFolder(t *testing.T) (dir string, file []byte) {
 	for i := range 1000 {
 		rows[strconv.Itoa(i)] = []byte("value " + strconv.Itoa(i) + ";")
 	}
-	ok(t, s.Commit(t.Context(), &store.Batch{Writes: []store.Write{{Space: "s", Values: rows}}}))
-	ok(t, s.Close())
-	ok(t, open(t, Config{Dir: dir}).Close())
-	return dir, must(os.ReadFile(filepath.Join(dir, DataFile)))
+	testkit.OK(t, s.Commit(t.Context(), &store.Batch{Writes: []store.Write{{Space: "s", Values: rows}}}))
+	testkit.OK(t, s.Close())
+	testkit.OK(t, open(t, Config{Dir: dir}).Close())
+	return dir, testkit.Must(os.ReadFile(filepath.Join(dir, DataFile)))
 }
 
 func TestSecondServerOnAFolderFails(t *testing.T) {
 	dir := t.TempDir()
 	open(t, Config{Dir: dir})
 	_, err := OpenBolt(dir, slog.Default())
-	wantError(t, err, dir+" is in use by another gameserver process")
+	testkit.ErrorSays(t, err, dir+" is in use by another gameserver process")
 }
 
 func TestDamagedFileIsRefusedAndLeftAlone(t *testing.T) {
@@ -58,14 +58,14 @@ func TestDamagedFileIsRefusedAndLeftAlone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir, file := filledFolder(t)
 			path, damaged := filepath.Join(dir, DataFile), damage(file)
-			ok(t, os.WriteFile(path, damaged, 0o600))
+			testkit.OK(t, os.WriteFile(path, damaged, 0o600))
 			_, err := OpenBolt(dir, slog.Default())
-			if wantError(t, err, LastGoodFile); !errors.Is(err, store.ErrCorrupt) {
+			if testkit.ErrorSays(t, err, LastGoodFile); !errors.Is(err, store.ErrCorrupt) {
 				t.Fatalf("got %v, want ErrCorrupt", err)
 			}
-			equal(t, bytes.Equal(must(os.ReadFile(path)), damaged), true)
+			equal(t, bytes.Equal(testkit.Must(os.ReadFile(path)), damaged), true)
 
-			ok(t, os.Rename(filepath.Join(dir, LastGoodFile), path))
+			testkit.OK(t, os.Rename(filepath.Join(dir, LastGoodFile), path))
 			equal(t, get(t, open(t, Config{Dir: dir}), "s", "500"), "value 500;")
 		})
 	}
@@ -78,16 +78,16 @@ func TestNoFlippedBitInAPageHeaderEscapesTheCheck(t *testing.T) {
 		damaged := bytes.Clone(file)
 		page := rapid.IntRange(0, bytes.LastIndex(file, []byte("value"))/os.Getpagesize()+3).Draw(rt, "page")
 		damaged[(page*os.Getpagesize()+rapid.IntRange(0, 63).Draw(rt, "byte"))%len(file)] ^= 1 << rapid.IntRange(0, 7).Draw(rt, "bit")
-		ok(rt, os.WriteFile(path, damaged, 0o600))
+		testkit.OK(rt, os.WriteFile(path, damaged, 0o600))
 		s, err := OpenBolt(dir, slog.New(slog.DiscardHandler))
 		if errors.Is(err, store.ErrCorrupt) {
 			refused++
 			return
 		}
-		ok(rt, err)
+		testkit.OK(rt, err)
 		defer s.Close()
-		must(s.Read(t.Context(), "s", store.Range{}))
-		ok(rt, s.Commit(t.Context(), &store.Batch{Writes: put("s", "500", "new")}))
+		testkit.Must(s.Read(t.Context(), "s", store.Range{}))
+		testkit.OK(rt, s.Commit(t.Context(), &store.Batch{Writes: put("s", "500", "new")}))
 	})
 	equal(t, refused > 0, true)
 }
@@ -95,32 +95,32 @@ func TestNoFlippedBitInAPageHeaderEscapesTheCheck(t *testing.T) {
 func TestDamagedNameDoesNotEmptyASpace(t *testing.T) {
 	dir := t.TempDir()
 	s, path := open(t, Config{Dir: dir}), filepath.Join(dir, DataFile)
-	ok(t, s.Commit(t.Context(), &store.Batch{Writes: put("profile/ann", "k", "v")}))
-	ok(t, s.Close())
-	ok(t, os.WriteFile(path, bytes.ReplaceAll(must(os.ReadFile(path)), []byte("/ann"), []byte("/anm")), 0o600))
+	testkit.OK(t, s.Commit(t.Context(), &store.Batch{Writes: put("profile/ann", "k", "v")}))
+	testkit.OK(t, s.Close())
+	testkit.OK(t, os.WriteFile(path, bytes.ReplaceAll(testkit.Must(os.ReadFile(path)), []byte("/ann"), []byte("/anm")), 0o600))
 	_, err := OpenBolt(dir, slog.Default())
-	wantError(t, err, `"profile/anm" fails its checksum`)
+	testkit.ErrorSays(t, err, `"profile/anm" fails its checksum`)
 }
 
 func TestMissingFileBesideItsCopyIsNotTakenForEmpty(t *testing.T) {
 	dir, _ := filledFolder(t)
-	ok(t, os.Remove(filepath.Join(dir, DataFile)))
+	testkit.OK(t, os.Remove(filepath.Join(dir, DataFile)))
 	_, err := OpenBolt(dir, slog.Default())
-	wantError(t, err, "it is missing")
+	testkit.ErrorSays(t, err, "it is missing")
 }
 
 func TestDamagedValueDoesNotReachTheLastGoodCopy(t *testing.T) {
 	dir, file := filledFolder(t)
-	ok(t, os.WriteFile(filepath.Join(dir, DataFile), bytes.ReplaceAll(file, []byte("value 500;"), []byte("VALUE 500;")), 0o600))
+	testkit.OK(t, os.WriteFile(filepath.Join(dir, DataFile), bytes.ReplaceAll(file, []byte("value 500;"), []byte("VALUE 500;")), 0o600))
 	equal(t, get(t, open(t, Config{Dir: dir}), "s", "501"), "value 501;")
-	equal(t, bytes.Contains(must(os.ReadFile(filepath.Join(dir, LastGoodFile))), []byte("VALUE")), false)
+	equal(t, bytes.Contains(testkit.Must(os.ReadFile(filepath.Join(dir, LastGoodFile))), []byte("VALUE")), false)
 }
 
 func TestWaitingCommitsShareATransaction(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := open(t, Config{Dir: t.TempDir()}).(*Bolt)
 		lastTx := func() (id int) {
-			ok(t, s.db.View(func(tx *bbolt.Tx) error { id = tx.ID(); return nil }))
+			testkit.OK(t, s.db.View(func(tx *bbolt.Tx) error { id = tx.ID(); return nil }))
 			return id
 		}
 		before, slow, results := lastTx(), make(blocker), make(chan error)
@@ -137,11 +137,11 @@ func TestWaitingCommitsShareATransaction(t *testing.T) {
 		close(slow)
 		for range 101 {
 			if err := <-results; !errors.Is(err, store.ErrFenced) {
-				ok(t, err)
+				testkit.OK(t, err)
 			}
 		}
 		equal(t, lastTx()-before, 2)
-		equal(t, len(must(s.Read(t.Context(), "s", store.Range{}))), 90)
+		equal(t, len(testkit.Must(s.Read(t.Context(), "s", store.Range{}))), 90)
 	})
 }
 

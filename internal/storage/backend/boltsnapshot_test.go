@@ -25,8 +25,8 @@ func TestTheFileGrowsWhileASnapshotIsOpen(t *testing.T) {
 	s := open(t, Config{Dir: dir})
 	view := snap(t, s)
 	commit(t, s, growth())
-	equal(t, must(view.Spaces(t.Context(), store.Range{})), nil)
-	ok(t, view.Close())
+	equal(t, testkit.Must(view.Spaces(t.Context(), store.Range{})), nil)
+	testkit.OK(t, view.Close())
 	equal(t, snapshotFiles(dir), nil)
 }
 
@@ -56,28 +56,28 @@ func TestACopyGivesWayToAWriteThatRemaps(t *testing.T) {
 	testkit.Eventually(t, "the copy has begun", func() bool { return s.db.Stats().OpenTxN > 0 })
 	commit(t, s, growth())
 	close(written)
-	ok(t, <-done)
+	testkit.OK(t, <-done)
 	equal(t, attempts > 1, true)
 
 	dir := t.TempDir()
-	ok(t, os.WriteFile(filepath.Join(dir, DataFile), copied.Bytes(), 0o600))
+	testkit.OK(t, os.WriteFile(filepath.Join(dir, DataFile), copied.Bytes(), 0o600))
 	equal(t, len(get(t, snapFromOutside(t, Config{Dir: dir}), "ballast", "k")), 1<<20)
 }
 
 func TestASnapshotOfAStoppedStoreChangesNoFile(t *testing.T) {
 	dir, file := filledFolder(t)
-	ok(t, os.Remove(filepath.Join(dir, LastGoodFile)))
+	testkit.OK(t, os.Remove(filepath.Join(dir, LastGoodFile)))
 	equal(t, get(t, snapFromOutside(t, Config{Dir: dir}), "s", "7"), "value 7;")
 	equal(t, get(t, snapFromOutside(t, Config{Dir: dir}), "s", "8"), "value 8;")
-	equal(t, len(must(os.ReadDir(dir))), 1)
-	equal(t, bytes.Equal(must(os.ReadFile(filepath.Join(dir, DataFile))), file), true)
+	equal(t, len(testkit.Must(os.ReadDir(dir))), 1)
+	equal(t, bytes.Equal(testkit.Must(os.ReadFile(filepath.Join(dir, DataFile))), file), true)
 }
 
 func TestWhatKilledProcessesLeftIsRemoved(t *testing.T) {
 	dir, _ := filledFolder(t)
 	left := func(name string) string {
 		path := filepath.Join(dir, snapshotPrefix+name)
-		ok(t, os.WriteFile(path, []byte("left"), 0o600))
+		testkit.OK(t, os.WriteFile(path, []byte("left"), 0o600))
 		return path
 	}
 	left("A")
@@ -85,17 +85,17 @@ func TestWhatKilledProcessesLeftIsRemoved(t *testing.T) {
 	ready := left("C" + readySuffix)
 	open(t, Config{Dir: dir})
 	equal(t, snapshotFiles(dir), []string{ready})
-	ok(t, os.Chtimes(ready, time.Time{}, time.Now().Add(-2*unclaimedAge)))
+	testkit.OK(t, os.Chtimes(ready, time.Time{}, time.Now().Add(-2*unclaimedAge)))
 	testkit.Eventually(t, "the unclaimed copy has gone", func() bool { return !exists(ready) })
 }
 
 func TestAHolderThatDoesNotAnswerIsNamed(t *testing.T) {
 	dir, _ := filledFolder(t)
-	holder := must(bbolt.Open(filepath.Join(dir, DataFile), 0o600, nil))
+	holder := testkit.Must(bbolt.Open(filepath.Join(dir, DataFile), 0o600, nil))
 	defer holder.Close()
 	synctest.Test(t, func(t *testing.T) {
 		_, err := openBoltSnapshot(t.Context(), dir)
-		wantError(t, err, dir+" is in use by a process that does not answer")
+		testkit.ErrorSays(t, err, dir+" is in use by a process that does not answer")
 		equal(t, snapshotFiles(dir), nil)
 	})
 }

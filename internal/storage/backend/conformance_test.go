@@ -5,34 +5,18 @@ import (
 	"log/slog"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-	"pgregory.net/rapid"
 
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/redistest"
 	"github.com/gameserver/gameserver/store"
 	"github.com/gameserver/gameserver/store/storetest"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func ok(t rapid.TB, err error) {
+// equal takes nil for empty, as a store may give either.
+func equal[T any](t testkit.TB, got, want T) {
 	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t rapid.TB, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Fatalf("(-want +got)\n%s", diff)
-	}
+	testkit.Equal(t, got, want, cmpopts.EquateEmpty())
 }
 
 func fencedBy(err error) *store.FencedError {
@@ -43,7 +27,7 @@ func fencedBy(err error) *store.FencedError {
 func open(t testing.TB, c Config) store.Store {
 	t.Helper()
 	s, err := Open(t.Context(), c, slog.New(slog.DiscardHandler))
-	ok(t, err)
+	testkit.OK(t, err)
 	t.Cleanup(func() { _ = s.Close() })
 	return s
 }
@@ -53,13 +37,13 @@ func put(space, key, value string) []store.Write {
 }
 
 func get(t testing.TB, s store.Store, space, key string) string {
-	return string(must(store.Get(t.Context(), s, space, key)))
+	return string(testkit.Must(store.Get(t.Context(), s, space, key)))
 }
 
 func claim(t testing.TB, s store.Store, fence, token string) store.Guard {
 	t.Helper()
 	guard := store.Guard{Fence: fence, Token: token}
-	ok(t, s.Claim(t.Context(), store.Claim{Guard: guard, Holder: "holder of " + token, Steal: true}))
+	testkit.OK(t, s.Claim(t.Context(), store.Claim{Guard: guard, Holder: "holder of " + token, Steal: true}))
 	return guard
 }
 

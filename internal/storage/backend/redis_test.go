@@ -13,13 +13,6 @@ import (
 	"github.com/gameserver/gameserver/store"
 )
 
-func wantError(t testing.TB, err error, text string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		t.Fatalf("got error %v, want one with %q", err, text)
-	}
-}
-
 func TestRedisURLErrorsHoldNoPassword(t *testing.T) {
 	for url, want := range map[string]string{
 		"redis://u:hunter/hunter@h":                      "percent-encode",
@@ -37,7 +30,7 @@ func TestRedisURLErrorsHoldNoPassword(t *testing.T) {
 		"redis://:hunter@h?master_name=m&replica_only=1": "replicas",
 	} {
 		err := (Config{Redis: url}).Check()
-		if wantError(t, err, want); strings.Contains(err.Error(), "hunter") {
+		if testkit.ErrorSays(t, err, want); strings.Contains(err.Error(), "hunter") {
 			t.Errorf("%s: the error %q shows the password", url, err)
 		}
 	}
@@ -47,7 +40,7 @@ func TestRedisPassword(t *testing.T) {
 	server := redistest.Start(t, `requirepass "a/b@c"`)
 	open(t, Config{Redis: "redis://:a%2Fb%40c@" + server.Addr() + "/2"})
 	_, err := OpenRedis(t.Context(), Config{Redis: "redis://:hunter@" + server.Addr()}, slog.Default())
-	if wantError(t, err, "WRONGPASS"); strings.Contains(err.Error(), "hunter") {
+	if testkit.ErrorSays(t, err, "WRONGPASS"); strings.Contains(err.Error(), "hunter") {
 		t.Errorf("the error %q shows the password", err)
 	}
 }
@@ -56,11 +49,11 @@ func TestRedisComesBack(t *testing.T) {
 	ctx, server := t.Context(), redistest.Start(t)
 	s := open(t, Config{Redis: server.URL()})
 	world := []store.Guard{claim(t, s, "world", "w")}
-	ok(t, s.Commit(ctx, &store.Batch{Guards: world, Seq: 1, Writes: put("s", "a", "1")}))
+	testkit.OK(t, s.Commit(ctx, &store.Batch{Guards: world, Seq: 1, Writes: put("s", "a", "1")}))
 
 	server.Kill()
 	second := &store.Batch{Guards: world, Seq: 2, Writes: put("s", "b", "2")}
-	wantError(t, s.Commit(ctx, second), server.Addr())
+	testkit.ErrorSays(t, s.Commit(ctx, second), server.Addr())
 	server.Restart()
 	testkit.Eventually(t, "the commit succeeds", func() bool { return s.Commit(ctx, second) == nil })
 	equal(t, get(t, s, "s", "a")+get(t, s, "s", "b"), "12")
@@ -72,9 +65,9 @@ func TestRedisComesBack(t *testing.T) {
 func TestEvictedValuesAreNotAnEmptySpace(t *testing.T) {
 	server := redistest.Start(t)
 	s := open(t, Config{Redis: server.URL()})
-	ok(t, s.Commit(t.Context(), &store.Batch{Writes: put("s", "k", "v")}))
+	testkit.OK(t, s.Commit(t.Context(), &store.Batch{Writes: put("s", "k", "v")}))
 	server.Do("DEL", "gameserver:space:s")
-	equal(t, must(s.Read(t.Context(), "s", store.Range{})), []store.Entry{{Key: "k"}})
+	equal(t, testkit.Must(s.Read(t.Context(), "s", store.Range{})), []store.Entry{{Key: "k"}})
 }
 
 func TestFullRedisWritesNothing(t *testing.T) {
@@ -82,17 +75,17 @@ func TestFullRedisWritesNothing(t *testing.T) {
 	s := open(t, Config{Redis: server.URL()})
 	batch := &store.Batch{Guards: []store.Guard{claim(t, s, "world", "w")}, Seq: 1, Writes: append(put("a", "k", "v"), put("b", "k", "v")...)}
 	server.Do("CONFIG", "SET", "maxmemory", "1")
-	wantError(t, s.Commit(t.Context(), batch), "maxmemory")
-	equal(t, must(s.Spaces(t.Context(), store.Range{})), nil)
+	testkit.ErrorSays(t, s.Commit(t.Context(), batch), "maxmemory")
+	equal(t, testkit.Must(s.Spaces(t.Context(), store.Range{})), nil)
 	server.Do("CONFIG", "SET", "maxmemory", "0")
-	ok(t, s.Commit(t.Context(), batch))
-	equal(t, must(s.Spaces(t.Context(), store.Range{})), []string{"a", "b"})
+	testkit.OK(t, s.Commit(t.Context(), batch))
+	equal(t, testkit.Must(s.Spaces(t.Context(), store.Range{})), []string{"a", "b"})
 }
 
 func TestCancellingEndsAWaitOnRedis(t *testing.T) {
 	server := redistest.Start(t)
 	s := open(t, Config{Redis: server.URL() + "?read_timeout=-1"})
-	ok(t, s.Commit(t.Context(), &store.Batch{}))
+	testkit.OK(t, s.Commit(t.Context(), &store.Batch{}))
 	server.Do("CLIENT", "PAUSE", 3_600_000, "WRITE")
 	ctx, cancel := context.WithCancel(t.Context())
 	result := make(chan error)
@@ -111,7 +104,7 @@ func TestSentinelFailoverKeepsFences(t *testing.T) {
 	replica, sentinel := master.StartReplica(), master.StartSentinel()
 	s := open(t, Config{Redis: sentinel.URL()})
 	world := []store.Guard{claim(t, s, "world", "w")}
-	ok(t, s.Commit(ctx, &store.Batch{Guards: world, Seq: 1, Writes: put("s", "a", "1")}))
+	testkit.OK(t, s.Commit(ctx, &store.Batch{Guards: world, Seq: 1, Writes: put("s", "a", "1")}))
 	testkit.Eventually(t, "the replica has the write and Sentinel has the replica", func() bool {
 		return replica.Do("EXISTS", "gameserver:space:s") == int64(1) &&
 			strings.Contains(fmt.Sprint(sentinel.Do("SENTINEL", "REPLICAS", redistest.MasterName)), "master-link-status ok")

@@ -8,12 +8,14 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 func connect(t *testing.T, all *links) (near, far net.Conn) {
 	pipe, far := net.Pipe()
 	dial := all.DialHook(func(context.Context, string, string) (net.Conn, error) { return pipe, nil })
-	return must(dial(t.Context(), "", "")), far
+	return testkit.Must(dial(t.Context(), "", "")), far
 }
 
 // ask sends a request that is never answered, to a peer that reads a piece after each pause.
@@ -72,9 +74,9 @@ func TestATimeoutAlsoEndsTheIdleLinks(t *testing.T) {
 		var all links
 		idle, _ := connect(t, &all)
 		used, _ := connect(t, &all)
-		ok(t, used.SetDeadline(time.Now().Add(time.Second)))
+		testkit.OK(t, used.SetDeadline(time.Now().Add(time.Second)))
 		_, err := used.Read(make([]byte, 1))
-		wantError(t, err, "timeout")
+		testkit.ErrorSays(t, err, "timeout")
 		_, err = idle.Write([]byte{0})
 		equal(t, errors.Is(err, io.EOF), true)
 	})

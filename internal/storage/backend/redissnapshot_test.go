@@ -41,7 +41,7 @@ func TestALostSnapshotGivesAnErrorAndNoMixedView(t *testing.T) {
 			for _, err := range []error{wholeErr, partErr, spacesErr} {
 				equal(t, errors.Is(err, store.ErrSnapshotLost), true)
 			}
-			ok(t, view.Close())
+			testkit.OK(t, view.Close())
 			equal(t, snapshotKeys(server), nil)
 			equal(t, get(t, snap(t, s), "s", "k"), "new")
 		})
@@ -75,7 +75,7 @@ func TestAFullRedisCanBeBackedUpButSavesComeFirst(t *testing.T) {
 	free := snap(t, s)
 	testkit.Eventually(t, "the costly snapshot is dropped", func() bool { return len(snapshotKeys(server)) == 3 })
 	_, err := costly.Spaces(t.Context(), store.Range{})
-	wantError(t, err, "maxmemory")
+	testkit.ErrorSays(t, err, "maxmemory")
 	equal(t, get(t, free, "s", "k"), "small")
 }
 
@@ -83,5 +83,5 @@ func TestASnapshotOfAReplicaIsRefused(t *testing.T) {
 	master := redistest.Start(t)
 	commit(t, open(t, Config{Redis: master.URL()}), put("s", "k", "v")...)
 	_, err := OpenSnapshot(t.Context(), Config{Redis: master.StartReplica().URL()}, slog.Default())
-	wantError(t, err, "master's address")
+	testkit.ErrorSays(t, err, "master's address")
 }

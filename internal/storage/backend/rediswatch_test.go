@@ -42,14 +42,14 @@ func TestARedisThatCanLoseDataTakesNoWrites(t *testing.T) {
 		t.Run(strings.Join(c.settings, ","), func(t *testing.T) {
 			url := redistest.Start(t, c.settings...).URL()
 			accepting, s := open(t, Config{Redis: url, AcceptDataLoss: true}), open(t, Config{Redis: url})
-			ok(t, errors.Join(accepting.Status().Err, write(t, accepting, "accepted")))
+			testkit.OK(t, errors.Join(accepting.Status().Err, write(t, accepting, "accepted")))
 			if c.fix == "" {
-				ok(t, errors.Join(s.Status().Err, write(t, s, "v")))
+				testkit.OK(t, errors.Join(s.Status().Err, write(t, s, "v")))
 				return
 			}
 			for _, err := range []error{s.Status().Err, write(t, s, "v"), s.Claim(t.Context(), store.Claim{Guard: store.Guard{Fence: "f", Token: "1"}})} {
-				wantError(t, err, c.fix)
-				wantError(t, err, "store.accept_data_loss")
+				testkit.ErrorSays(t, err, c.fix)
+				testkit.ErrorSays(t, err, "store.accept_data_loss")
 				equal(t, errors.Is(err, store.ErrUnfit), true)
 			}
 			equal(t, get(t, s, "s", "k"), "accepted")
@@ -62,11 +62,11 @@ func TestARedisThatRestartsForgetfulIsRefusedUntilItIsFixed(t *testing.T) {
 	server := redistest.Start(t, "appendonly no")
 	server.Do("CONFIG", "SET", "appendonly", "yes")
 	s := open(t, Config{Redis: server.URL()})
-	ok(t, write(t, s, "1"))
+	testkit.OK(t, write(t, s, "1"))
 	equal(t, s.Status().Losses, 0)
 
 	server.Restart()
-	wantError(t, write(t, s, "2"), "appendonly yes")
+	testkit.ErrorSays(t, write(t, s, "2"), "appendonly yes")
 	equal(t, s.Status().Losses, 1)
 	server.Do("CONFIG", "SET", "appendonly", "yes")
 	testkit.Eventually(t, "writes succeed", func() bool { return write(t, s, "2") == nil })
@@ -86,11 +86,11 @@ func TestTheWrongKindOfRedisIsNamed(t *testing.T) {
 		old.URL(): "this is Redis 6.0",
 	} {
 		_, err := Open(t.Context(), Config{Redis: url, AcceptDataLoss: true}, slog.Default())
-		wantError(t, err, want)
+		testkit.ErrorSays(t, err, want)
 	}
 	replica := open(t, Config{Redis: master.StartReplica().URL(), AcceptDataLoss: true})
 	equal(t, errors.Is(replica.Status().Err, store.ErrUnfit), true)
-	wantError(t, write(t, replica, "v"), "give store.redis the master's address")
+	testkit.ErrorSays(t, write(t, replica, "v"), "give store.redis the master's address")
 }
 
 func TestOpeningWaitsWhileRedisLoads(t *testing.T) {
@@ -98,7 +98,7 @@ func TestOpeningWaitsWhileRedisLoads(t *testing.T) {
 	server := redistest.Start(t, "key-load-delay 10000", "loading-process-events-interval-bytes 1024", "rdbcompression no", "appendonly no")
 	s := open(t, Config{Redis: server.URL(), AcceptDataLoss: true})
 	for i := range 75 {
-		ok(t, s.Commit(t.Context(), &store.Batch{Writes: put(strconv.Itoa(i), "k", strings.Repeat("v", 1024))}))
+		testkit.OK(t, s.Commit(t.Context(), &store.Batch{Writes: put(strconv.Itoa(i), "k", strings.Repeat("v", 1024))}))
 	}
 	server.Do("SAVE")
 	server.RestartLoading()
@@ -116,13 +116,13 @@ func TestAnIdleStoreLearnsOfAFailover(t *testing.T) {
 	master := redistest.Start(t)
 	replica, sentinel := master.StartReplica(), master.StartSentinel()
 	s := open(t, Config{Redis: sentinel.URL()})
-	ok(t, write(t, s, "v"))
+	testkit.OK(t, write(t, s, "v"))
 	awaitReplica(t, sentinel)
 	equal(t, s.Status().Losses, 0)
 
 	sentinel.Do("SENTINEL", "FAILOVER", redistest.MasterName)
 	testkit.Eventually(t, "the loss is counted", func() bool { return s.Status().Losses > 0 })
-	ok(t, s.Commit(t.Context(), &store.Batch{Writes: put("again", "k", "v")}))
+	testkit.OK(t, s.Commit(t.Context(), &store.Batch{Writes: put("again", "k", "v")}))
 	equal(t, replica.Do("EXISTS", "gameserver:space:again"), any(int64(1)))
 }
 
@@ -131,7 +131,7 @@ func TestAStoreFollowsANameToTheNewMaster(t *testing.T) {
 	old, next := redistest.Start(t), redistest.Start(t)
 	name := old.StartProxy()
 	s := open(t, Config{Redis: name.URL()})
-	ok(t, write(t, s, "1"))
+	testkit.OK(t, write(t, s, "1"))
 
 	old.Do("REPLICAOF", "127.0.0.1", redistest.FreePort(t))
 	testkit.Eventually(t, "the demotion is noticed", func() bool { return errors.Is(s.Status().Err, store.ErrUnfit) })
@@ -149,8 +149,8 @@ func TestAWriteWaitsForReplicasEvenWhenRepeated(t *testing.T) {
 	batch := &store.Batch{Guards: []store.Guard{claim(t, s, "world", "w")}, Seq: 1, Writes: put("s", "k", "1")}
 
 	replica.Kill()
-	wantError(t, s.Commit(t.Context(), batch), "store.wait_replicas")
-	wantError(t, open(t, Config{Redis: master.URL(), WaitReplicas: 1}).Commit(t.Context(), batch), "store.wait_replicas")
+	testkit.ErrorSays(t, s.Commit(t.Context(), batch), "store.wait_replicas")
+	testkit.ErrorSays(t, open(t, Config{Redis: master.URL(), WaitReplicas: 1}).Commit(t.Context(), batch), "store.wait_replicas")
 	replica.Restart()
 	testkit.Eventually(t, "the commit succeeds", func() bool { return s.Commit(t.Context(), batch) == nil })
 	equal(t, replica.Do("HGET", "gameserver:space:s", "k"), any("1"))
@@ -169,15 +169,15 @@ func TestSilentConnectionsAreReplaced(t *testing.T) {
 		}
 		return writes.Wait()
 	}
-	ok(t, writeMany(20))
+	testkit.OK(t, writeMany(20))
 
 	proxy.Drop()
 	written := make(chan error)
 	go func() { written <- writeMany(2) }()
 	testkit.Eventually(t, "the status tells of the outage", func() bool { return s.Status().Err != nil })
 	proxy.Restore()
-	ok(t, <-written)
-	ok(t, errors.Join(writeMany(20), s.Status().Err))
+	testkit.OK(t, <-written)
+	testkit.OK(t, errors.Join(writeMany(20), s.Status().Err))
 	equal(t, s.Status().Losses, 0)
 }
 
@@ -186,7 +186,7 @@ func TestALargeWriteOnASlowLinkGetsThrough(t *testing.T) {
 	proxy := redistest.Start(t).StartProxy()
 	s := open(t, Config{Redis: proxy.URL()})
 	proxy.Throttle(2 << 20)
-	ok(t, write(t, s, strings.Repeat("v", 7<<20)))
+	testkit.OK(t, write(t, s, strings.Repeat("v", 7<<20)))
 }
 
 func TestStatusGivesRedissClock(t *testing.T) {
@@ -203,14 +203,14 @@ func TestAFullRedisTakesWhatMakesRoom(t *testing.T) {
 	t.Parallel()
 	ctx, server := t.Context(), redistest.Start(t)
 	s := open(t, Config{Redis: server.URL()})
-	ok(t, write(t, s, "v"))
+	testkit.OK(t, write(t, s, "v"))
 	server.Do("CONFIG", "SET", "maxmemory", "1")
 	testkit.Eventually(t, "the status says so", func() bool { return errors.Is(s.Status().Err, store.ErrFull) })
 
 	world := []store.Guard{claim(t, s, "world", "w")}
 	replacing := store.Write{Space: "new", Clear: true, Values: map[string][]byte{"k": {1}}}
 	equal(t, errors.Is(s.Commit(ctx, &store.Batch{Guards: world, Seq: 1, Writes: []store.Write{replacing}}), store.ErrFull), true)
-	ok(t, s.Commit(ctx, &store.Batch{Guards: world, Seq: 1, Writes: append(put("manifest", "k", "v"), store.Write{Space: "s", Clear: true})}))
-	ok(t, s.Commit(ctx, &store.Batch{Guards: world, Seq: 2}))
-	equal(t, must(s.Spaces(ctx, store.Range{})), []string{"manifest"})
+	testkit.OK(t, s.Commit(ctx, &store.Batch{Guards: world, Seq: 1, Writes: append(put("manifest", "k", "v"), store.Write{Space: "s", Clear: true})}))
+	testkit.OK(t, s.Commit(ctx, &store.Batch{Guards: world, Seq: 2}))
+	equal(t, testkit.Must(s.Spaces(ctx, store.Range{})), []string{"manifest"})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/redistest"
 	"github.com/gameserver/gameserver/store"
 )
@@ -14,7 +15,7 @@ import (
 func snap(t testing.TB, s store.Store) store.Store {
 	t.Helper()
 	view, err := s.Snapshot(t.Context())
-	ok(t, err)
+	testkit.OK(t, err)
 	t.Cleanup(func() { _ = view.Close() })
 	return view
 }
@@ -22,14 +23,14 @@ func snap(t testing.TB, s store.Store) store.Store {
 func snapFromOutside(t testing.TB, c Config) store.Store {
 	t.Helper()
 	view, err := OpenSnapshot(t.Context(), c, slog.New(slog.DiscardHandler))
-	ok(t, err)
+	testkit.OK(t, err)
 	t.Cleanup(func() { _ = view.Close() })
 	return view
 }
 
 func commit(t testing.TB, s store.Store, writes ...store.Write) {
 	t.Helper()
-	ok(t, s.Commit(t.Context(), &store.Batch{Writes: writes}))
+	testkit.OK(t, s.Commit(t.Context(), &store.Batch{Writes: writes}))
 }
 
 func TestAnotherProcessGetsASnapshot(t *testing.T) {
@@ -54,10 +55,10 @@ func TestAnotherProcessGetsASnapshot(t *testing.T) {
 				snap(t, s) // A copy that was handed over no longer counts.
 			}
 			_, err = OpenSnapshot(t.Context(), c, slog.Default())
-			wantError(t, err, "try again when one has ended")
-			ok(t, s.Close())
+			testkit.ErrorSays(t, err, "try again when one has ended")
+			testkit.OK(t, s.Close())
 			equal(t, get(t, view, "s", "k"), "old")
-			ok(t, view.Close())
+			testkit.OK(t, view.Close())
 			equal(t, get(t, snapFromOutside(t, c), "s", "k"), "new")
 		})
 	}

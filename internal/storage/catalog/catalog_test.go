@@ -17,6 +17,7 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/storage/memstore"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/faulty"
 	"github.com/gameserver/gameserver/store"
 )
@@ -50,16 +51,9 @@ func parse(program string) (kinds []Kind) {
 			}
 			declared.Tables = append(declared.Tables, t)
 		}
-		kinds = append(kinds, Kind{Name: name, Group: group, Plan: must(engine.Link([]step.Plugin{declaring{declared: declared}}))})
+		kinds = append(kinds, Kind{Name: name, Group: group, Plan: testkit.Must(engine.Link([]step.Plugin{declaring{declared: declared}}))})
 	}
 	return kinds
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 // site is a store, and counts the reads of it.
@@ -95,14 +89,14 @@ func (s *site) play(program, name string) {
 				value[field.Name] = 1
 			}
 			for key := 0; key < 20 && !strings.HasSuffix(t.Name, ".empty"); key++ {
-				rows[t.Keep] = append(rows[t.Keep], archive.Row{Table: t.StoredAs, Key: fmt.Sprint(key), Value: must(json.Marshal(value))})
+				rows[t.Keep] = append(rows[t.Keep], archive.Row{Table: t.StoredAs, Key: fmt.Sprint(key), Value: testkit.Must(json.Marshal(value))})
 			}
 		}
 		id := archive.WorldID{Kind: k.Name, Name: name}
 		hold, _, err := a.HoldProfile(ctx, archive.ProfileID{Group: k.Group, User: name}, id, true)
-		must(0, must(a.OpenWorld(ctx, id)).Commit(ctx, &archive.Commit{
+		testkit.Must(0, testkit.Must(a.OpenWorld(ctx, id)).Commit(ctx, &archive.Commit{
 			Saves:    []archive.SlotWrite{{Slot: archive.DefaultSlot, Rows: rows[step.WithWorld]}},
-			Profiles: []archive.ProfileWrite{{Hold: must(hold, err), Rows: rows[step.WithProfile], Release: true}},
+			Profiles: []archive.ProfileWrite{{Hold: testkit.Must(hold, err), Rows: rows[step.WithProfile], Release: true}},
 		}))
 	}
 }
@@ -202,7 +196,7 @@ func TestATableThatWentEarlierCountsOnlyIfItIsMuchAlike(t *testing.T) {
 	s.run(t, "a: bank.chests world gold", "a:")
 	s.expect(t, "a: bank.safes world gold", "bank.chests")
 	s.expect(t, "a: bank.loans world owed")
-	must(s.start("a: bank.safes world gold", "bank.chests"))
+	testkit.Must(s.start("a: bank.safes world gold", "bank.chests"))
 	s.expect(t, "a: bank.safes world gold, bank.tills world gold")
 }
 
@@ -266,9 +260,9 @@ func TestDamageDoesNotStopTheCheck(t *testing.T) {
 	s := newSite()
 	s.run(t, "a: bank.chests world gold, bank.purses profile coins")
 	batch := &store.Batch{}
-	for _, space := range must(s.Spaces(t.Context(), store.Range{})) {
+	for _, space := range testkit.Must(s.Spaces(t.Context(), store.Range{})) {
 		junk := map[string][]byte{"%zz/": []byte("junk")}
-		for _, entry := range must(s.Read(t.Context(), space, store.Range{})) {
+		for _, entry := range testkit.Must(s.Read(t.Context(), space, store.Range{})) {
 			junk[entry.Key] = []byte("junk")
 		}
 		batch.Writes = append(batch.Writes, store.Write{Space: space, Values: junk}, store.Write{Space: "slot/%zz", Values: junk})
@@ -281,7 +275,7 @@ func TestDamageDoesNotStopTheCheck(t *testing.T) {
 func TestReplan(t *testing.T) {
 	const chests, safes = "a: bank.chests world gold", "a: bank.safes world gold"
 	s, applied := newSite(), 0
-	c, inUse := must(s.start(chests)), parse(chests)
+	c, inUse := testkit.Must(s.start(chests)), parse(chests)
 	replan := func(program string, running bool, outcome error) error {
 		record, err := c.Replan(t.Context(), inUse, parse(program), func(string) bool { return running })
 		if err != nil {

@@ -4,8 +4,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/gameserver/gameserver/internal/server/auth"
 	"github.com/gameserver/gameserver/internal/testkit"
@@ -16,7 +21,7 @@ import (
 func (s *Server) Token(user string) string {
 	s.t.Helper()
 	token, err := auth.New([]byte(JWTSecret)).Issue(user, 0)
-	must(s.t, err)
+	testkit.OK(s.t, err)
 	return token
 }
 
@@ -35,7 +40,7 @@ func (s *Server) Join(kind, name, user string) *client.World {
 // Enter is [Server.Join] for a world with its own client or callbacks.
 func (s *Server) Enter(world *client.World) *client.World {
 	s.t.Helper()
-	must(s.t, world.Join(Context(s.t), nil))
+	testkit.OK(s.t, world.Join(Context(s.t), nil))
 	s.t.Cleanup(world.Leave)
 	return world
 }
@@ -83,7 +88,7 @@ func Send(ctx context.Context, method, url string, body any, headers ...string) 
 func (s *Server) Request(method, path string, body any, headers ...string) Response {
 	s.t.Helper()
 	response, err := Send(s.t.Context(), method, s.URL+path, body, headers...)
-	must(s.t, err)
+	testkit.OK(s.t, err)
 	return response
 }
 
@@ -97,11 +102,33 @@ func (s *Server) TryAdmin(method, path string, body any, headers ...string) (Res
 func (s *Server) Admin(method, path string, body, result any, headers ...string) {
 	s.t.Helper()
 	response, err := s.TryAdmin(method, path, body, headers...)
-	must(s.t, err)
+	testkit.OK(s.t, err)
 	if response.Status/100 != 2 {
 		s.t.Fatalf("%s %s: %d %s", method, path, response.Status, response.Body)
 	}
 	if result != nil {
-		must(s.t, json.Unmarshal([]byte(response.Body), result))
+		testkit.OK(s.t, json.Unmarshal([]byte(response.Body), result))
 	}
+}
+
+// Deliver posts a webhook as an integrator would, with the official library.
+func Deliver(ctx context.Context, url, secret, id, body string) (Response, error) {
+	signer, err := standardwebhooks.NewWebhook(secret)
+	if err != nil {
+		return Response{}, err
+	}
+	now := time.Now()
+	signature, err := signer.Sign(id, now, []byte(body))
+	if err != nil {
+		return Response{}, err
+	}
+	return Send(ctx, "POST", url, body, "webhook-id", id, "webhook-timestamp", fmt.Sprint(now.Unix()), "webhook-signature", signature)
+}
+
+// Code is the code of a [*client.Error], or empty for any other error or nil.
+func Code(err error) string {
+	if refusal, ok := errors.AsType[*client.Error](err); ok {
+		return refusal.Code
+	}
+	return ""
 }

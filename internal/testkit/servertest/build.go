@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 const module = "github.com/gameserver/gameserver"
@@ -50,9 +52,9 @@ func (p *Programs) Build(t testing.TB, pkg string, variables ...string) string {
 	defer p.mu.Unlock()
 	if p.dir == "" {
 		dir, err := os.MkdirTemp("", "servertest") //nolint:usetesting // it outlives the test
-		must(t, err)
+		testkit.OK(t, err)
 		p.dir, p.built = dir, map[string]string{}
-		must(t, visitSources())
+		testkit.OK(t, visitSources())
 	}
 	flags := strings.Join(append([]string{"-ldflags=-s -w"}, variables...), " -X ")
 	if path, ok := p.built[pkg+flags]; ok {
@@ -99,11 +101,4 @@ func visitSources() error {
 		}
 		return nil
 	})
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

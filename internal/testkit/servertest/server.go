@@ -63,7 +63,7 @@ type Server struct {
 func Start(t testing.TB, options Options) *Server {
 	t.Helper()
 	s := New(t, options)
-	must(t, s.TryStart())
+	testkit.OK(t, s.TryStart())
 	return s
 }
 
@@ -95,15 +95,15 @@ func (s *Server) SetConfig(config string) {
 	if !strings.Contains("\n"+config, "\nadmin:") {
 		config += "admin: {tokens: [{name: test, role: write, token: " + AdminToken + "}]}\n"
 	}
-	must(s.t, os.WriteFile(s.ConfigFile, []byte(config), 0o600))
+	testkit.OK(s.t, os.WriteFile(s.ConfigFile, []byte(config), 0o600))
 }
 
 // Deploy replaces a program in the server's folder at once. A link, unlike a copy,
 // cannot be held open for writing by another test's fork when it is run.
 func (s *Server) Deploy(name, program string) {
 	s.t.Helper()
-	must(s.t, os.Symlink(program, filepath.Join(s.Dir, "next")))
-	must(s.t, os.Rename(filepath.Join(s.Dir, "next"), filepath.Join(s.Dir, name)))
+	testkit.OK(s.t, os.Symlink(program, filepath.Join(s.Dir, "next")))
+	testkit.OK(s.t, os.Rename(filepath.Join(s.Dir, "next"), filepath.Join(s.Dir, name)))
 }
 
 // FreeAddress returns a loopback address that was free just now, for a config
@@ -111,7 +111,7 @@ func (s *Server) Deploy(name, program string) {
 func FreeAddress(t testing.TB) string {
 	t.Helper()
 	socket, err := net.Listen("tcp", anyPort)
-	must(t, err)
+	testkit.OK(t, err)
 	defer socket.Close()
 	return socket.Addr().String()
 }
@@ -125,7 +125,7 @@ func (s *Server) Restart() {
 		err = s.TryStart()
 		return err == nil || !strings.Contains(err.Error(), "address already in use")
 	})
-	must(s.t, err)
+	testkit.OK(s.t, err)
 }
 
 // TryStart starts the stopped server and waits until it answers. If it exits
@@ -155,8 +155,8 @@ func (s *Server) launch() {
 	s.t.Helper()
 	s.logStart = len(s.Log())
 	log, err := os.OpenFile(s.logFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	must(s.t, err)
-	defer func() { must(s.t, log.Close()) }()
+	testkit.OK(s.t, err)
+	defer func() { testkit.OK(s.t, log.Close()) }()
 	args := []string{
 		"serve", "--config", s.ConfigFile,
 		"--listen", cmp.Or(address(s.URL), s.options.Listen, anyPort), "--admin-listen", cmp.Or(address(s.AdminURL), anyPort),
@@ -172,7 +172,7 @@ func (s *Server) launch() {
 		_ = command.Wait() // Wait reads the exit code.
 		close(exited)
 	}()
-	must(s.t, <-started)
+	testkit.OK(s.t, <-started)
 	s.command, s.exited = command, exited
 }
 
@@ -230,7 +230,7 @@ func (s *Server) Signal(signal os.Signal) {
 	if runtime.GOOS == "windows" {
 		s.t.Skip("Windows has no signals")
 	}
-	must(s.t, s.command.Process.Signal(signal))
+	testkit.OK(s.t, s.command.Process.Signal(signal))
 }
 
 // Kill ends the process at once, if it is running.

@@ -15,6 +15,7 @@ import (
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/internal/cli/bindings"
 	"github.com/gameserver/gameserver/internal/contract"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 type spot struct {
@@ -105,15 +106,15 @@ func TestMisusedBindingsDoNotCompile(t *testing.T) {
 	sdk, client := library(t)
 	var odd contract.Game
 	encoded, err := os.ReadFile("../../../internal/cli/bindings/testdata/odd.json")
-	must(t, err)
-	must(t, json.Unmarshal(encoded, &odd))
+	testkit.OK(t, err)
+	testkit.OK(t, json.Unmarshal(encoded, &odd))
 	cSharp, err := bindings.For("csharp")
-	must(t, err)
+	testkit.OK(t, err)
 	dir := t.TempDir()
 	oddBindings := write(t, filepath.Join(dir, "Odd.cs"), string(cSharp(odd, bindings.Options{Namespace: "Odd.Game"})))
 
 	source, err := os.ReadFile("testdata/Misuse.cs")
-	must(t, err)
+	testkit.OK(t, err)
 	var want, got []string
 	for i, line := range strings.Split(string(source), "\n") {
 		if _, code, marked := strings.Cut(line, "// fails with "); marked {

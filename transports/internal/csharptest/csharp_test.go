@@ -14,6 +14,7 @@ import (
 
 	"github.com/gameserver/gameserver"
 	"github.com/gameserver/gameserver/framework"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/dotnettest"
 	"github.com/gameserver/gameserver/transports/internal/townserver"
 )
@@ -45,16 +46,9 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func write(t *testing.T, path, text string) string {
 	t.Helper()
-	must(t, os.WriteFile(path, []byte(text), 0o600))
+	testkit.OK(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
@@ -76,7 +70,7 @@ func library(t *testing.T) (dotnettest.SDK, string) {
 	built.once.Do(func() {
 		built.err = sdk.Library(t.Context(), dll, packageDir+"/Runtime", "testdata/Friends.cs", "-checked", "-doc:"+dll+".xml", "-nowarn:1591")
 	})
-	must(t, built.err)
+	testkit.OK(t, built.err)
 	return sdk, dll
 }
 
@@ -90,14 +84,14 @@ func serve(t *testing.T, kind string, config gameserver.KindConfig, plugins ...f
 		Logger: slog.New(slog.DiscardHandler),
 		Kinds:  map[string]gameserver.KindConfig{kind: config},
 	}, plugins...)
-	must(t, err)
-	must(t, server.Listen())
+	testkit.OK(t, err)
+	testkit.OK(t, server.Listen())
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error, 1)
 	go func() { stopped <- server.Run(ctx) }()
 	t.Cleanup(func() {
 		stop()
-		must(t, <-stopped)
+		testkit.OK(t, <-stopped)
 	})
 	return server.URL()
 }
@@ -107,7 +101,7 @@ func TestClient(t *testing.T) {
 	t.Parallel()
 	sdk, client := library(t)
 	program := filepath.Join(built.dir, "Tests.dll")
-	must(t, sdk.Program(t.Context(), program, client, "testdata/tests", generate(t, zooKinds)))
+	testkit.OK(t, sdk.Program(t.Context(), program, client, "testdata/tests", generate(t, zooKinds)))
 
 	zooKind := gameserver.KindConfig{TickRate: 100, Plugins: []gameserver.PluginConfig{{Name: "zoo"}, {Name: "motion"}}}
 	tests := sdk.Command(t.Context(), program)

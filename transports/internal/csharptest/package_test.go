@@ -24,7 +24,7 @@ var update = flag.Bool("update", false, "write the .meta files that the Unity pa
 // Unity skips a file of an installed package that has no .meta file, and cannot write one there.
 func TestEveryAssetHasItsMetaFile(t *testing.T) {
 	root, owners := os.DirFS(packageDir), map[string]string{}
-	must(t, fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
+	testkit.OK(t, fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || strings.HasPrefix(entry.Name(), ".") {
 			return err
 		}
@@ -63,20 +63,20 @@ func TestPackedPackagePlays(t *testing.T) {
 	t.Parallel()
 	sdk, project := dotnettest.Find(t), t.TempDir()
 	source, err := filepath.Abs(packageDir)
-	must(t, err)
+	testkit.OK(t, err)
 	inProject := func(command *exec.Cmd) string {
 		command.Dir = project
 		return output(t, command)
 	}
 	var packs []struct{ Filename string }
-	must(t, json.Unmarshal([]byte(inProject(exec.CommandContext(t.Context(), testkit.Need(t, "npm", "npm"), "pack", "--json", "--offline", source))), &packs))
+	testkit.OK(t, json.Unmarshal([]byte(inProject(exec.CommandContext(t.Context(), testkit.Need(t, "npm", "npm"), "pack", "--json", "--offline", source))), &packs))
 	inProject(exec.CommandContext(t.Context(), "tar", "-xzf", packs[0].Filename))
 	installed, program := filepath.Join(project, "package"), filepath.Join(project, "Game.dll")
 	for _, name := range []string{"package.json.meta", "Runtime.meta", "Runtime/Gameserver.Client.asmdef", "Samples~/Unity/DemoPlayer.cs", "Project~/Gameserver.Client.csproj"} {
 		_, err := os.Stat(filepath.Join(installed, name))
-		must(t, err)
+		testkit.OK(t, err)
 	}
-	must(t, sdk.Program(t.Context(), program, installed+"/Runtime", installed+"/Samples~/Console"))
+	testkit.OK(t, sdk.Program(t.Context(), program, installed+"/Runtime", installed+"/Samples~/Console"))
 
 	url := serve(t, "demo", gameserver.KindConfig{Plugins: []gameserver.PluginConfig{{Name: "motion"}, {Name: "objectsim"}}})
 	first, second := inProject(sdk.Command(t.Context(), program, url)), inProject(sdk.Command(t.Context(), program, url))
@@ -96,8 +96,8 @@ func TestTheManualsCodeCompiles(t *testing.T) {
 		board: {on_demand: true, plugins: [{name: leaderboard}]}}`)}
 	for _, engine := range []string{"Unity", "Godot"} {
 		sample, err := os.ReadFile(filepath.Join(packageDir, "Samples~", engine, "DemoPlayer.cs"))
-		must(t, err)
+		testkit.OK(t, err)
 		inputs = append(inputs, write(t, filepath.Join(dir, engine+".cs"), fmt.Sprintf("namespace %sSample {%s}", engine, sample)))
 	}
-	must(t, sdk.Library(t.Context(), filepath.Join(dir, "Samples.dll"), inputs...))
+	testkit.OK(t, sdk.Library(t.Context(), filepath.Join(dir, "Samples.dll"), inputs...))
 }

@@ -1,13 +1,9 @@
 // The players' half of e2e/jsclient_test.go: node live.js URL OPTIONS. Each line printed is a request to that test.
 import assert from "node:assert/strict";
-import { setTimeout as pause } from "node:timers/promises";
 import { Client, Interpolator } from "../index.js";
+import { until } from "./until.js";
 
 const [url, options] = [process.argv[2], JSON.parse(process.argv[3])];
-
-async function until(done) {
-  for (const deadline = Date.now() + 30_000; !done(); await pause(5)) assert.ok(Date.now() < deadline, `gave up waiting for ${done}`);
-}
 
 async function enter() {
   const client = new Client(url, options);

@@ -1,18 +1,14 @@
 // Run by signin_test.go against two real servers, whose tokens last an hour and two seconds.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { setTimeout as pause } from "node:timers/promises";
 import { Client } from "../index.js";
+import { until } from "./until.js";
 
 const [lasting, adminURL, adminToken, fleeting] = process.argv.slice(2);
 const [realFetch, realNow] = [fetch, Date.now];
 const HOUR = 3_600_000;
 const signedOut = { code: "signed_out" };
 const unavailable = async () => Response.json({ code: "unavailable", message: "busy" }, { status: 503 });
-
-async function until(done) {
-  for (const deadline = performance.now() + 30_000; !(await done()); await pause(10)) assert.ok(performance.now() < deadline, `gave up waiting for ${done}`);
-}
 
 async function expectEnd(world) {
   await until(() => world.state === "closed");

@@ -1,11 +1,7 @@
 // The player's half of predict_test.go: node walker.js URL.
 import assert from "node:assert/strict";
-import { setTimeout as pause } from "node:timers/promises";
 import { Client, MotionPredictor } from "../index.js";
-
-async function until(done) {
-  for (const deadline = Date.now() + 30_000; !done(); await pause(5)) assert.ok(Date.now() < deadline, `gave up waiting for ${done}`);
-}
+import { until } from "./until.js";
 
 async function walkIntoTheWall(options) {
   const client = new Client(process.argv[2], options);

@@ -28,13 +28,6 @@ import (
 // examples is where Debian's package has Tiled's own maps, some of them gzipped.
 const examples = "/usr/share/doc/tiled/examples"
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func needTiled(t *testing.T) {
 	t.Helper()
 	if _, err := os.Stat(examples + "/desert.tmx"); err != nil {
@@ -54,23 +47,23 @@ func run(t *testing.T, program string, args ...string) {
 // unpackExamples puts the examples in a temporary folder, with every layer named walls.
 func unpackExamples(t *testing.T) (maps []string) {
 	dir, layerName := t.TempDir(), regexp.MustCompile(`(<layer [^>]*name=")[^"]*`)
-	must(t, fs.WalkDir(os.DirFS(examples), ".", func(name string, entry fs.DirEntry, err error) error {
+	testkit.OK(t, fs.WalkDir(os.DirFS(examples), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		data, err := os.ReadFile(filepath.Join(examples, name))
-		must(t, err)
+		testkit.OK(t, err)
 		name, zipped := strings.CutSuffix(filepath.Join(dir, name), ".gz")
 		if zipped {
 			r, err := gzip.NewReader(bytes.NewReader(data))
-			must(t, err)
+			testkit.OK(t, err)
 			data, err = io.ReadAll(r)
-			must(t, err)
+			testkit.OK(t, err)
 		}
 		if strings.HasSuffix(name, ".tmx") {
 			maps, data = append(maps, name), layerName.ReplaceAll(data, []byte("${1}walls"))
 		}
-		must(t, os.MkdirAll(filepath.Dir(name), 0o700))
+		testkit.OK(t, os.MkdirAll(filepath.Dir(name), 0o700))
 		return os.WriteFile(name, data, 0o600)
 	}))
 	return maps
@@ -82,7 +75,7 @@ func sameAsJSON(t *testing.T, file string, plan level.Plan, options ...string) {
 	converted := strings.TrimSuffix(file, ".tmx") + ".tmj"
 	run(t, "tiled", append(options, "--export-map", "json", file, converted)...)
 	other, err := tiled.Read(converted, os.ReadFile)
-	must(t, err)
+	testkit.OK(t, err)
 	if diff := cmp.Diff(plan, other, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("%s differs as JSON %v:\n%s", file, options, diff)
 	}
@@ -94,7 +87,7 @@ func TestTiledsExamples(t *testing.T) {
 	loaded, refused := 0, 0
 	for _, file := range unpackExamples(t) {
 		text, err := os.ReadFile(file)
-		must(t, err)
+		testkit.OK(t, err)
 		plan, err := tiled.Read(file, os.ReadFile)
 		if kind := string(orientation.FindSubmatch(text)[1]); kind != "orthogonal" {
 			if refused++; !strings.Contains(fmt.Sprint(err), "orientation is "+kind) {
@@ -102,7 +95,7 @@ func TestTiledsExamples(t *testing.T) {
 			}
 			continue
 		}
-		must(t, err)
+		testkit.OK(t, err)
 		if loaded++; len(plan.Walls)+len(plan.Areas) == 0 {
 			t.Errorf("%s has nothing in it", file)
 		}
@@ -124,12 +117,12 @@ func TestSolidsAreWhereTiledDrawsThem(t *testing.T) {
 	needTiled(t)
 	dir := t.TempDir()
 	write := func(name string, data []byte) string {
-		must(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
+		testkit.OK(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
 		return filepath.Join(dir, name)
 	}
 	picture, encoded := image.NewNRGBA(image.Rect(0, 0, 24, 32)), &bytes.Buffer{}
 	draw.Draw(picture, image.Rect(2, 4, 12, 22), image.NewUniform(color.Black), image.Point{}, draw.Src)
-	must(t, png.Encode(encoded, picture))
+	testkit.OK(t, png.Encode(encoded, picture))
 	write("tile.png", encoded.Bytes())
 
 	var tilesets, things strings.Builder
@@ -151,14 +144,14 @@ func TestSolidsAreWhereTiledDrawsThem(t *testing.T) {
 		<group offsetx="5" offsety="1"><layer name="a" width="%[1]d" height="%[1]d" offsety="6"><data encoding="base64" compression="zlib">%[3]s</data></layer>
 		<objectgroup name="b" offsetx="2">%s</objectgroup></group></map>`, side, &tilesets, packed("zlib", gids), &things))
 	plan, err := tiled.Read(file, os.ReadFile)
-	must(t, err)
+	testkit.OK(t, err)
 	sameAsJSON(t, file, plan)
 
 	run(t, "tmxrasterizer", "--no-smoothing", file, filepath.Join(dir, "drawn.png"))
 	data, err := os.ReadFile(filepath.Join(dir, "drawn.png"))
-	must(t, err)
+	testkit.OK(t, err)
 	drawn, err := png.Decode(bytes.NewReader(data))
-	must(t, err)
+	testkit.OK(t, err)
 	l, opaque := level.New(plan), 0
 	for i := range 16 * side * 16 * side {
 		x, y := i%(16*side), i/(16*side)
