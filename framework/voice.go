@@ -98,8 +98,6 @@ type Hears struct {
 	Near []string
 	// Muted are not heard, whatever this or another plugin says.
 	Muted []string
-	// At is where they stand, if known. They are then sent no [Sound] that is out of range.
-	At *Place
 }
 
 // Hearing decides who hears whom. The server sends a player no voice that no
@@ -113,13 +111,13 @@ func NewHearing(w *World, name string) *Hearing {
 
 // Set says whom a member hears, until they leave. For any other user it does nothing.
 func (h *Hearing) Set(listener string, hears Hears) {
-	h.rows.set(listener, step.HearingRow{Channel: hears.Channel, Near: hears.Near, Muted: hears.Muted, At: (*step.Place)(hears.At)})
+	h.rows.set(listener, step.HearingRow{Channel: hears.Channel, Near: hears.Near, Muted: hears.Muted})
 }
 
 // Of is what was last set for a member.
 func (h *Hearing) Of(listener string) Hears {
 	row, _ := h.rows.table.Get(listener)
-	return Hears{row.Channel, row.Near, row.Muted, (*Place)(row.At)}
+	return Hears{row.Channel, row.Near, row.Muted}
 }
 
 // SpeechHooks follow one thing that a player says: Started, Ended, and then one

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gameserver/gameserver/builtin/motion"
 	"github.com/gameserver/gameserver/framework"
 )
 
@@ -17,7 +18,7 @@ const (
 	maxNear, maxSpeaking = 64, 8
 )
 
-// space tells clients how to place voices.
+// space tells clients how to place voices and sounds.
 type space struct {
 	Positions string  `json:"positions"`
 	Range     float64 `json:"range"`
@@ -35,6 +36,17 @@ type neighbour struct {
 	distanceSquared float64
 }
 
+// declareSpace tells the server and the clients where players stand. With no need of
+// distances and no table in the config, it leaves that to the other plugins.
+func declareSpace(w *framework.World, c config) {
+	if c.Hear != byDistance && c.Positions == motion.Bodies {
+		return
+	}
+	framework.PlacePlayers(w, c.Positions)
+	spaces := framework.NewTable[space](w, "space", framework.Everyone)
+	w.OnReady(func() { spaces.Set("space", space{c.Positions, c.Range}) })
+}
+
 // hearByDistance keeps each player's list of those near them, if the config asks for that.
 func hearByDistance(v *voice) {
 	if v.config.Hear != byDistance {
@@ -42,8 +54,6 @@ func hearByDistance(v *voice) {
 	}
 	w := v.world
 	positions := framework.Read[framework.Place](w, v.config.Positions)
-	spaces := framework.NewTable[space](w, "space", framework.Everyone)
-	w.OnReady(func() { spaces.Set("space", space{v.config.Positions, v.config.Range}) })
 
 	period := uint64(max(refreshTime/w.Dt(), 1))
 	var figures []figure // kept only to spare allocations
@@ -55,7 +65,7 @@ func hearByDistance(v *voice) {
 		for user, seat := range v.seats.All() {
 			if at, placed := positions.Get(user); placed && !seat.Waiting {
 				figures = append(figures, figure{user, seat.Room, at, v.speaking.Has(user)})
-			} else if hears := v.hearing.Of(user); len(hears.Near) > 0 || hears.At != nil {
+			} else if hears := v.hearing.Of(user); len(hears.Near) > 0 {
 				v.hearing.Set(user, framework.Hears{Muted: hears.Muted})
 			}
 		}
@@ -63,9 +73,8 @@ func hearByDistance(v *voice) {
 		for i := range figures {
 			hears := v.hearing.Of(figures[i].user)
 			near = nearest(near[:0], &figures[i], figures, hears, v.config.Range)
-			moved := hears.At == nil || *hears.At != figures[i].at
-			if moved || !slices.EqualFunc(near, hears.Near, func(n neighbour, user string) bool { return n.user == user }) {
-				hears.Near, hears.At = hears.Near[:0], &figures[i].at
+			if !slices.EqualFunc(near, hears.Near, func(n neighbour, user string) bool { return n.user == user }) {
+				hears.Near = hears.Near[:0]
 				for _, n := range near {
 					hears.Near = append(hears.Near, n.user)
 				}

@@ -89,8 +89,7 @@ func (v *voice) route(user string) {
 	switch {
 	case !v.seated(user):
 	case v.config.Hear == byDistance:
-		before := v.hearing.Of(user)
-		hears.Near, hears.At = before.Near, before.At
+		hears.Near = v.hearing.Of(user).Near
 	default:
 		seat, _ := v.seats.Get(user)
 		hears.Channel = seat.Room

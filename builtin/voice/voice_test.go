@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/builtin/matchmaker"
+	"github.com/gameserver/gameserver/builtin/motion"
 	"github.com/gameserver/gameserver/builtin/party"
 	"github.com/gameserver/gameserver/builtin/relay"
 	"github.com/gameserver/gameserver/builtin/voice"
@@ -160,7 +161,10 @@ func TestAMuteHoldsAgainstAnotherPluginWithoutASeat(t *testing.T) {
 	worldtest.Do(ann, "voice.mute", voice.Target{User: "bob"})
 	expectHears(t, ann, "cy")
 	ann.Leave()
-	expectHears(t, w.Join("ann"), "cy")
+	ann = w.Join("ann")
+	expectHears(t, ann) // Her own voice is not connected.
+	ann.ConnectVoice()
+	expectHears(t, ann, "cy")
 }
 
 func TestALongListOfMutesChangesOnlySoFast(t *testing.T) {
@@ -179,5 +183,32 @@ func TestALongListOfMutesChangesOnlySoFast(t *testing.T) {
 	}
 	if !slices.Contains(codes, "rate_limited") || !slices.Contains(codes, "too_many_mutes") {
 		t.Errorf("the codes are %q", slices.Compact(codes))
+	}
+}
+
+func TestARangeHoldsWhoeverHearsWhom(t *testing.T) {
+	crier := framework.Plugin{Name: "crier", Setup: func(w *framework.World) error {
+		cries := framework.NewSounds(w, "cries", nil)
+		w.OnReady(func() {
+			_ = cries.Play("body", framework.Sound{Text: "hear ye", At: &framework.Place{}, Range: 100})
+			_ = cries.Play("pose", framework.Sound{Text: "hear ye", At: &framework.Place{X: 500}, Range: 100})
+		})
+		return nil
+	}}
+	for _, c := range []struct {
+		voice config
+		want  string
+	}{
+		{nil, "body"}, {config{"hear": "team"}, "body"}, {config{"hear": "distance"}, "body"}, {config{"hear": "team", "positions": relay.Poses}, "pose"},
+	} {
+		plugins := []framework.Plugin{motion.Plugin, relay.Plugin, crier}
+		if c.voice != nil {
+			plugins = append(plugins, voice.Plugin)
+		}
+		ann := worldtest.Config{PluginConfigs: config{"voice": c.voice}}.New(t, plugins...).Join("ann")
+		worldtest.Do(ann, "relay.pose", relay.Pose{X: 500})
+		if cries := worldtest.Rows[any](ann, "crier.cries"); len(cries) != 1 || cries[c.want] == nil {
+			t.Errorf("with %v, ann reads %v", c.voice, cries)
+		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-func (w *World) wishes() *wishes.Wishes { return wishes.Track(w.engine).Update() }
+func (w *World) wishes() *wishes.Wishes { return w.engine.Wishes() }
 
 // ConnectVoice connects the player's voice, as on a server that can record.
 // It lasts until they disconnect or leave.
@@ -52,7 +52,7 @@ func (p *Player) StartSpeaking() {
 	w.t.Helper()
 	wanted := w.wishes()
 	w.endSounds(step.SoundInterrupted, p.user, func(row *wishes.Row[step.SoundRow]) bool {
-		return row.Value.Interruptible && wanted.Carries(row, p.user)
+		return row.Value.Interruptible && row.HeardBy(p.user)
 	})
 	p.reportSpeech(wanted, step.SpeechStarted, "")
 	p.setVoice(func(v *step.VoiceState) { v.Speaking = true })
@@ -100,10 +100,11 @@ func (p *Player) reportSpeech(wanted *wishes.Wishes, stage, text string) {
 }
 
 // Hears lists, in order, the players whose connected voices this one may hear.
+// They hear nobody until their own is connected.
 func (p *Player) Hears() (users []string) {
 	wanted := p.world.wishes()
 	for user, other := range p.world.players {
-		if hears, _ := wanted.Hears(p.user, user); hears && other.voice.Connected {
+		if hears, _ := wanted.Hears(p.user, user); hears && p.voice.Connected && other.voice.Connected {
 			users = append(users, user)
 		}
 	}

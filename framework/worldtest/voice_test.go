@@ -3,12 +3,16 @@ package worldtest_test
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/framework/worldtest"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 type cue struct {
@@ -18,9 +22,9 @@ type cue struct {
 }
 
 // studio is a plugin that does as it is told, and keeps a log of its hooks.
-func studio(t *testing.T) (w *worldtest.World, log func() string) {
+func studio(t *testing.T, others ...framework.Plugin) (w *worldtest.World, log func() string) {
 	var lines []string
-	w = worldtest.New(t, framework.Plugin{Name: "studio", Setup: func(w *framework.World) error {
+	w = worldtest.New(t, append(others, framework.Plugin{Name: "studio", Setup: func(w *framework.World) error {
 		note := func(what string) func(string) { return func(user string) { lines = append(lines, user+" "+what) } }
 		sounds := framework.NewSounds(w, "sounds", func(key string, end framework.SoundEnd) { note(fmt.Sprint(end))(key) })
 		ears := framework.NewEars(w, "ears", framework.SpeechHooks{
@@ -33,8 +37,9 @@ func studio(t *testing.T) (w *worldtest.World, log func() string) {
 			return framework.Errorf("no", "it was told to fail")
 		})
 		framework.HandleAction(w, "listen", func(c framework.Call, phrases []string) error { ears.Listen(c.User, phrases...); return nil })
+		framework.HandleAction(w, "move", func(_ framework.Call, c cue) error { sounds.Move(c.Key, *c.At); return nil })
 		return nil
-	}})
+	}})...)
 	return w, func() string {
 		defer func() { lines = nil }()
 		return strings.Join(lines, ", ")
@@ -72,6 +77,93 @@ func TestSoundsReachOnlyTheirListenersAndEndOnce(t *testing.T) {
 	}
 	if bob.Leave(); playing(w) != "[]" {
 		t.Errorf("%s plays to nobody", playing(w))
+	}
+}
+
+// floor places each player where they say, or with null nowhere.
+var floor = framework.Plugin{Name: "floor", Setup: func(w *framework.World) error {
+	places := framework.NewTable[framework.Place](w, "places", framework.Nobody)
+	framework.PlacePlayers(w, "places")
+	framework.HandleAction(w, "stand", func(c framework.Call, at *framework.Place) error {
+		if at == nil {
+			places.Delete(c.User)
+		} else {
+			places.Set(c.User, *at)
+		}
+		return nil
+	})
+	return nil
+}}
+
+func TestASoundsRowGoesToThoseInItsRange(t *testing.T) {
+	testkit.Check(t, func(rt *rapid.T) {
+		w, _ := studio(t, floor)
+		users, keys := rapid.SampledFrom([]string{"ann", "bob", "cy"}), rapid.SampledFrom([]string{"a", "b"})
+		spots := rapid.Ptr(rapid.SampledFrom([]framework.Place{{}, {X: 3, Z: 4}, {X: 3, Y: 1, Z: 4}, {Z: 9}}), true)
+		players, places, sounds := map[string]*worldtest.Player{}, map[string]*framework.Place{}, map[string]framework.Sound{}
+		hears := func(user string, s framework.Sound) bool {
+			at := places[user]
+			near := s.At == nil || s.Range == 0 || at != nil && math.Hypot(math.Hypot(at.X-s.At.X, at.Z-s.At.Z), at.Y-s.At.Y) <= s.Range
+			return near && (s.To == nil || s.To[0] == user)
+		}
+		for range 25 {
+			user, key, at := users.Draw(rt, "user"), keys.Draw(rt, "key"), spots.Draw(rt, "at")
+			switch p, act := players[user], rapid.IntRange(0, 7).Draw(rt, "act"); {
+			case p == nil:
+				players[user] = w.Join(user)
+			case act <= 1:
+				worldtest.Do(p, "floor.stand", at)
+				places[user] = at
+			case act <= 3:
+				s := framework.Sound{Text: "psst", At: at, Range: rapid.SampledFrom([]float64{5, 0}).Draw(rt, "range"), Interruptible: true}
+				if act == 3 {
+					s.To = []string{user}
+				}
+				play(p, key, s)
+				sounds[key] = s
+			case act == 4 && at != nil && sounds[key].Text != "":
+				s := sounds[key]
+				s.At = at
+				worldtest.Do(p, "studio.move", cue{Key: key, Sound: s})
+				sounds[key] = s
+			case act == 5:
+				p.Leave()
+				delete(players, user)
+				maps.DeleteFunc(sounds, func(_ string, s framework.Sound) bool { return slices.Contains(s.To, user) })
+			case act == 6:
+				p.Say("hush")
+				maps.DeleteFunc(sounds, func(_ string, s framework.Sound) bool { return hears(user, s) })
+			default:
+				w.Crash()
+			}
+			for user, p := range players {
+				want := slices.DeleteFunc(slices.Sorted(maps.Keys(sounds)), func(key string) bool { return !hears(user, sounds[key]) })
+				if got := playing(p); got != fmt.Sprint(want) {
+					rt.Fatalf("%s has %s, want %s", user, got, want)
+				}
+			}
+		}
+	})
+}
+
+func TestWithNoPlacesARangeKeepsASoundFromNobody(t *testing.T) {
+	w, _ := studio(t)
+	ann := w.Join("ann")
+	if play(ann, "far", framework.Sound{Clip: "a", At: &framework.Place{X: 99}, Range: 1}); playing(ann) != "[far]" {
+		t.Errorf("ann has %s", playing(ann))
+	}
+}
+
+func TestPlacesMustBeATableOfPlaces(t *testing.T) {
+	for table, want := range map[string]string{"absent": "no plugin of this kind has that table", "flat": "its rows do not fit"} {
+		err := worldtest.Config{}.Check(t, framework.Plugin{Name: "p", Setup: func(w *framework.World) error {
+			framework.NewTable[struct{ X, Y float64 }](w, "flat")
+			framework.PlacePlayers(w, table)
+			return nil
+		}})
+		if want = "placing players by p." + table + ": " + want; err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
 	}
 }
 

@@ -21,7 +21,9 @@ type Declaration struct {
 	Tables []Table `json:"tables,omitempty"`
 	Reads  []Read  `json:"reads,omitempty"`
 	// Controls lists the tables whose rows this plugin shows and hides.
-	Controls []string  `json:"controls,omitempty"`
+	Controls []string `json:"controls,omitempty"`
+	// Places names a table that has a [Place] for each player, by user. In a kind, the last that is given counts.
+	Places   string    `json:"places,omitempty"`
 	Commands []Command `json:"commands,omitempty"`
 	// Needs lists commands that the kind must have.
 	Needs      []string `json:"needs,omitempty"`
@@ -274,6 +276,8 @@ func (t *Table) validate() error {
 		return errors.New("a timer's first field must be an int")
 	case t.StoredAs != "" && (t.Keep == "" || !localName.MatchString(t.StoredAs) || strings.HasPrefix(t.StoredAs, HostName+".")):
 		return fmt.Errorf("it cannot be stored as %q: that takes a saved table, and a plugin's table's name", t.StoredAs)
+	case t.Role == Sounds && t.Audience != UnlessOwned:
+		return errors.New("sounds go to those who hear them, so it can have no audience")
 	case t.Version < 1:
 		return errors.New("versions start at 1")
 	case t.BackTo < 0 || t.BackTo >= t.Version:

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/gameserver/gameserver/internal/schema"
@@ -26,8 +27,6 @@ type HearingRow struct {
 	Near    []string `json:"near"`
 	// Muted are not heard, whatever any table says.
 	Muted []string `json:"muted"`
-	// At is where they stand, if that is known.
-	At *Place `json:"at"`
 }
 
 // Place is a point in the world.
@@ -54,7 +53,7 @@ type SoundRow struct {
 	Voice         string `json:"voice"`
 	Loop          bool   `json:"loop"`
 	Interruptible bool   `json:"interruptible"`
-	// A sound with both is not sent to those who stand further than Range from At.
+	// A sound with both reaches only those whom [Declaration.Places], if a plugin gives it, puts within Range of At.
 	At    *Place  `json:"at"`
 	Range float64 `json:"range"`
 }
@@ -142,7 +141,7 @@ func RowReader[T any](t *Table) (func(row []byte) T, error) {
 	}
 	projection, err := schema.Project(t.Schema, codec.Schema())
 	if err != nil {
-		return nil, fmt.Errorf("its rows do not fit the role %s: %w", t.Role, err)
+		return nil, fmt.Errorf("its rows do not fit the role %s: %w", cmp.Or(t.Role, "of places"), err)
 	}
 	return func(row []byte) (value T) {
 		codec.Unpack(projection.Append(nil, row), &value)

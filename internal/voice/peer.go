@@ -1,6 +1,7 @@
 package voice
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -218,8 +219,8 @@ func (p *peer) record(packet []byte, now time.Time) {
 	}
 }
 
-// slotFor needs mu. It gives nil if all the slots for that sort of source are in use.
-func (p *peer) slotFor(from source, now time.Time) *slot {
+// slotFor needs mu. It gives nil if all the slots for that sort of source are in use, and none at a lower rank.
+func (p *peer) slotFor(from source, f *frame) *slot {
 	voices := min(len(p.slots), step.MaxVoicesHeard)
 	slots := p.slots[:voices]
 	if from.User == "" {
@@ -230,20 +231,22 @@ func (p *peer) slotFor(from source, now time.Time) *slot {
 			return s
 		}
 	}
-	var idlest *slot
-	stale := now.Add(-slotHold)
+	var idlest, lowest *slot
+	stale := f.at.Add(-slotHold)
 	for i := range slots {
 		if s := &slots[i]; s.usedAt.Before(stale) && (idlest == nil || s.usedAt.Before(idlest.usedAt)) {
 			idlest = s
+		} else if s.rank < f.rank && (lowest == nil || s.rank < lowest.rank) {
+			lowest = s
 		}
 	}
-	return idlest
+	return cmp.Or(idlest, lowest)
 }
 
 // play sends the player a packet, and reports whether there was a slot for it.
 func (p *peer) play(from source, f *frame) bool {
 	p.mu.Lock()
-	s := p.slotFor(from, f.at)
+	s := p.slotFor(from, f)
 	if s == nil {
 		p.mu.Unlock()
 		return false

@@ -30,6 +30,8 @@ type Room struct {
 	ctx        context.Context
 	cancel     context.CancelFunc
 	routes     atomic.Pointer[routes]
+	// played is the wishes as of [Room.Play], whose sounds' rows their hearers have been sent.
+	played atomic.Pointer[wishes.Wishes]
 
 	// mu is held to replace the routes. It may be taken before a peer's, and never after.
 	mu     sync.Mutex

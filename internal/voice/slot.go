@@ -38,6 +38,8 @@ type frame struct {
 	follows bool
 	packets uint16
 	samples uint32
+	// rank lets it take the slot of a source with a lower one.
+	rank int
 }
 
 func samplesIn(d time.Duration) uint32 { return uint32(d / time.Microsecond * clockRate / 1e6) }
@@ -48,6 +50,7 @@ type slot struct {
 	source    source
 	usedAt    time.Time
 	length    time.Duration
+	rank      int
 	sequence  uint16
 	timestamp uint32
 }
@@ -61,6 +64,6 @@ func (s *slot) next(from source, f *frame) rtp.Packet {
 	} else {
 		s.sequence, s.timestamp = s.sequence+1, s.timestamp+samplesIn(max(idle.Truncate(10*time.Millisecond), s.length))
 	}
-	s.usedAt, s.length = f.at, f.length
+	s.usedAt, s.length, s.rank = f.at, f.length, f.rank
 	return rtp.Packet{Header: rtp.Header{Version: 2, Marker: !follows, SequenceNumber: s.sequence, Timestamp: s.timestamp}, Payload: f.payload}
 }

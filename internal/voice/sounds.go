@@ -33,6 +33,7 @@ func (r *Room) Play() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	wanted := r.routes.Load().Wishes
+	r.played.Store(wanted)
 	for name, p := range r.sounds {
 		if p.row(wanted) == nil {
 			p.stop()
@@ -103,19 +104,19 @@ func (r *Room) stream(p *playback, sound clip.Clip) {
 	from, f, due := source{Table: p.name.Table, Key: p.name.Key}, frame{packets: 1}, time.Now()
 	for i := 0; backoff.Pause(p.ctx, time.Until(due)); i++ {
 		current := r.routes.Load()
-		row := p.row(current.Wishes)
-		if row == nil || i >= len(sound) && !row.Value.Loop {
+		row, played := p.row(current.Wishes), p.row(r.played.Load())
+		if row == nil || played == nil || i >= len(sound) && !row.Value.Loop {
 			return
 		}
-		f.follows, f.samples = i > 0, samplesIn(f.length)
+		f.follows, f.samples, f.rank = i > 0, samplesIn(f.length), rankOf(row)
 		f.payload, f.at = sound[i%len(sound)], time.Now()
 		f.length = clip.Duration(f.payload)
 		if due = due.Add(f.length); f.at.Sub(due) > time.Second { // The server stood still.
 			due = f.at
 		}
 		sent := 0
-		for user, listener := range current.peers {
-			if current.Carries(row, user) && listener.play(from, &f) {
+		for _, user := range played.Hearers {
+			if listener := current.peers[user]; listener != nil && row.HeardBy(user) && listener.play(from, &f) {
 				sent++
 			}
 		}
@@ -123,11 +124,21 @@ func (r *Room) stream(p *playback, sound clip.Clip) {
 	}
 }
 
+// rankOf puts first a sound that names its listeners, then speech, and then one that does not loop.
+func rankOf(row *wishes.Row[step.SoundRow]) (rank int) {
+	for _, matters := range [...]bool{len(row.To) > 0, row.Value.Text != "", !row.Value.Loop} {
+		if rank *= 2; matters {
+			rank++
+		}
+	}
+	return rank
+}
+
 // interrupt needs mu, as does end.
 func (r *Room) interrupt(user string) {
 	wanted := r.routes.Load().Wishes
 	for _, p := range r.sounds {
-		if row := p.row(wanted); row != nil && row.Value.Interruptible && wanted.Carries(row, user) {
+		if row := p.row(wanted); row != nil && row.Value.Interruptible && row.HeardBy(user) {
 			r.end(p, step.SoundInterrupted, user)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -179,7 +180,7 @@ func TestSoundsPlayToTheirListenersAndEnd(t *testing.T) {
 		"once": {Play: "1", Clip: "ding"}, "loop": {Play: "2", Clip: "ding", Loop: true, Interruptible: true},
 		"url": {Play: "3", Clip: "file:///ding"}, "text": {Play: "4", Text: "hello"},
 	})
-	sounds["once"][0].To, sounds["loop"][0].To = []string{"ann"}, []string{"ann"}
+	sounds["once"][0].Hearers, sounds["loop"][0].Hearers = []string{"ann"}, []string{"ann"}
 	r.Set(&wishes.Wishes{Sounds: sounds})
 	r.Play()
 	for _, report := range []string{`"play":"1","reason":"finished"`, `"play":"3","reason":"failed"`, `"play":"4","reason":"failed"`} {
@@ -276,7 +277,7 @@ func TestASlotIsOneStreamWhateverItCarries(t *testing.T) {
 func TestASlotIsKeptWhileItsSourceSends(t *testing.T) {
 	p, now := &peer{slots: make([]slot, maxSlots)}, time.Now()
 	take := func(user string) bool {
-		s := p.slotFor(source{User: user}, now)
+		s := p.slotFor(source{User: user}, &frame{at: now})
 		if s != nil {
 			s.source, s.usedAt = source{User: user}, now
 		}
@@ -285,7 +286,7 @@ func TestASlotIsKeptWhileItsSourceSends(t *testing.T) {
 	for i := range step.MaxVoicesHeard {
 		take(fmt.Sprint(i))
 	}
-	if take("ninth") || !take("0") || p.slotFor(source{Table: "t"}, now) == nil {
+	if take("ninth") || !take("0") || p.slotFor(source{Table: "t"}, &frame{at: now}) == nil {
 		t.Error("a ninth voice has a slot, or the first or a sound has none")
 	}
 	if now = now.Add(2 * slotHold); !take("0") || !take("ninth") || p.slots[0].source.User != "0" {
@@ -318,17 +319,65 @@ func TestWhatIsCalledQuietIsNotHeardBeforeTheOnset(t *testing.T) {
 	}
 }
 
-func TestASoundIsNotSentBeyondItsRange(t *testing.T) {
+func TestASoundReachesANewHearerOnlyAfterItsRow(t *testing.T) {
 	r := start(t, Options{Clips: map[string]clip.Clip{"ding": {voicetest.Marked("ding")}}})
-	near, far := r.call("near"), r.call("far")
-	r.Set(&wishes.Wishes{
-		Hearing: rows(map[string]step.HearingRow{"near": {At: &step.Place{X: 4}}, "far": {At: &step.Place{X: 4, Z: 4}}}),
-		Sounds:  rows(map[string]step.SoundRow{"well": {Play: "1", Clip: "ding", Loop: true, At: &step.Place{}, Range: 5}}),
-	})
+	ann, bob := r.call("ann"), r.call("bob")
+	heardBy := func(users ...string) {
+		sounds := rows(map[string]step.SoundRow{"well": {Play: "1", Clip: "ding", Loop: true}})
+		sounds["well"][0].Hearers = users
+		r.Set(&wishes.Wishes{Sounds: sounds})
+	}
+	heardBy("ann")
 	r.Play()
-	testkit.Eventually(t, "the near one hears it", func() bool { return near.Heard("ding") > 5 })
-	if len(far.Packets()) > 0 {
-		t.Error("the far one was sent it")
+	heardBy("ann", "bob")
+	testkit.Eventually(t, "ann hears it", func() bool { return ann.Heard("ding") > 5 })
+	if len(bob.Packets()) > 0 {
+		t.Error("bob was sent it before his row")
+	}
+	r.Play()
+	testkit.Eventually(t, "bob hears it", func() bool { return bob.Heard("ding") > 5 })
+}
+
+func TestASoundForAPlayerIsHeardOverPublicOnes(t *testing.T) {
+	r := start(t, Options{Clips: map[string]clip.Clip{"din": {voicetest.Marked("din")}, "yours": {voicetest.Marked("yours")}}})
+	ann, sounds := r.call("ann"), wishes.Rows[step.SoundRow]{}
+	play := func(key, id string, to ...string) {
+		sounds[key] = []wishes.Row[step.SoundRow]{{Table: "p.t", Value: step.SoundRow{Clip: id, Loop: true}, To: to, Hearers: []string{"ann"}}}
+		r.Set(&wishes.Wishes{Sounds: maps.Clone(sounds)})
+		r.Play()
+	}
+	for i := range step.MaxSoundsHeard {
+		play(fmt.Sprint(i), "din")
+	}
+	testkit.Eventually(t, "the slots are full", func() bool { return ann.Status().Slots[maxSlots-1].Key != "" })
+	play("yours", "yours", "ann")
+	testkit.Eventually(t, "ann hears hers", func() bool { return ann.Heard("yours") > 10 })
+}
+
+func TestTheLowestSoundGivesUpItsSlot(t *testing.T) {
+	sorts := map[byte]wishes.Row[step.SoundRow]{
+		'l': {Value: step.SoundRow{Loop: true}}, 'c': {}, 's': {Value: step.SoundRow{Text: "speech", Loop: true}},
+		'n': {Value: step.SoundRow{Loop: true}, To: []string{"ann"}},
+	}
+	for arrivals, want := range map[string]string{
+		"lllllllll": "l0 l1 l2 l3 l4 l5 l6 l7", "sclsssssn": "s0 c1 n8 s3 s4 s5 s6 s7",
+		"llllllllcsn": "c8 s9 n10 l3 l4 l5 l6 l7", "nnnnnncsscln": "n0 n1 n2 n3 n4 n5 n11 s7",
+	} {
+		p, now := &peer{slots: make([]slot, maxSlots)}, time.Now()
+		for i, sort := range []byte(arrivals) {
+			from, f := source{Key: fmt.Sprintf("%c%d", sort, i)}, &frame{at: now, rank: rankOf(new(sorts[sort]))}
+			if s := p.slotFor(from, f); s != nil {
+				s.next(from, f)
+				s.source = from
+			}
+		}
+		var keys []string
+		for _, s := range p.slots[step.MaxVoicesHeard:] {
+			keys = append(keys, s.source.Key)
+		}
+		if got := strings.Join(keys, " "); got != want {
+			t.Errorf("after %s the slots carry %s, want %s", arrivals, got, want)
+		}
 	}
 }
 

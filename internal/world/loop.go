@@ -205,7 +205,7 @@ func (l *loop) absorb(out *engine.Output) {
 	for _, user := range out.Joined {
 		l.settleJoin(l.roster.Seat(user))
 	}
-	l.voice.restrict()
+	l.voice.restrict(l.engine.Wishes())
 	l.engine.Tables.Commit(l.engine.Tick(), l.engine.InputsApplied() && l.audience.Acknowledge())
 	var greeting *step.Message
 	if l.paused {

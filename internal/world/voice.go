@@ -26,8 +26,7 @@ type OpenVoice func(kind, name string, wake func()) VoiceRoom
 
 // voiceLink is a loop's side of its room.
 type voiceLink struct {
-	room    VoiceRoom
-	tracker *wishes.Tracker
+	room VoiceRoom
 	// wanted is what the room has, and unplayed is set until it has started those sounds.
 	wanted   *wishes.Wishes
 	unplayed bool
@@ -57,14 +56,14 @@ func announceVoice(l *loop) {
 
 // follow is for a new engine, whose plugins may remember voices that have gone.
 func (v *voiceLink) follow(l *loop) {
-	if v.tracker = wishes.Track(l.engine); l.engine.Plan.Hears(step.HostVoice) {
+	if l.engine.Plan.Hears(step.HostVoice) {
 		v.room.Retell()
 	}
 }
 
 // restrict comes before a step's commit, so that no player sees a pause or a mute that is not in force.
-func (v *voiceLink) restrict() {
-	if wanted := v.tracker.Update(); wanted != v.wanted {
+func (v *voiceLink) restrict(wanted *wishes.Wishes) {
+	if wanted != v.wanted {
 		v.wanted, v.unplayed = wanted, true
 		v.room.Set(wanted)
 	}

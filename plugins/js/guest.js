@@ -26,6 +26,7 @@ import { isName } from "./text.js";
  * @property {DeclaredTable[]} tables
  * @property {{table: string, fields: DeclaredField[]}[]} reads
  * @property {string[]} controls
+ * @property {string} [places]
  * @property {{name: string, callers: number, durable?: boolean, input?: object, takes?: Declared, gives?: Declared}[]} commands
  * @property {string[]} needs
  * @property {string[]} mails

@@ -19,8 +19,6 @@ const MAX_SPOKEN_BYTES = 2000;
 const MAX_PHRASES = 1000;
 const MAX_PHRASE_BYTES = 200;
 
-const MaybePlace = t.optional(t.struct({ x: t.f64, y: t.f64, z: t.f64 }));
-
 /**
  * @param {World} w
  * @param {string} name
@@ -76,7 +74,7 @@ export function newVoices(w, name, changed) {
   return new View(rows);
 }
 
-/** @typedef {{channel: string, near: string[], muted: string[], at: Place | null}} Hears A player hears all who have the same channel unless it is "", and those near, but nobody who is muted, and no sound whose range they are out of. */
+/** @typedef {{channel: string, near: string[], muted: string[]}} Hears A player hears all who have the same channel unless it is "", and those near, but nobody who is muted. */
 
 /**
  * Declares who hears whom. It is not saved, so fill it in onReady.
@@ -85,7 +83,7 @@ export function newVoices(w, name, changed) {
  * @returns {{set(listener: string, hears: Partial<Hears>): void, of(listener: string): Hears}}
  */
 export function newHearing(w, name) {
-  const Row = t.struct({ channel: t.text, near: t.list(t.text), muted: t.list(t.text), at: MaybePlace });
+  const Row = t.struct({ channel: t.text, near: t.list(t.text), muted: t.list(t.text) });
   const { rows, set } = memberRows(w, name, "hearing", Row);
   return { set: (listener, hears) => set(listener, { ...Row.zero(), ...hears }), of: (listener) => rows.get(listener) ?? Row.zero() };
 }
@@ -141,13 +139,24 @@ export function newRecorder(w, name) {
 /** @typedef {{x: number, y: number, z: number}} Place */
 
 /**
+ * Declares the table whose x, y and z say where each player stands, keyed by user. One who has no row there hears no sound that
+ * has a range. The motion plugin declares its bodies, and a plugin later in the kind's list overrules an earlier one. In a kind
+ * where none does, a range keeps a sound from nobody.
+ * @param {World} w
+ * @param {string} table
+ */
+export function placePlayers(w, table) {
+  guestOf(w).declare().places = guestOf(w).qualify(table);
+}
+
+/**
  * @typedef {object} Sound It has a clip or a text.
  * @property {string} [clip] An id from the config's webrtc.clips.
  * @property {string} [text] At most 2,000 bytes.
  * @property {string} [voice] One of webrtc.speech.voices.
  * @property {string[]} [to] Who hears it, or with none everyone.
  * @property {Place} [at]
- * @property {number} [range] Where clients fade it out. It is not sent to those whom a hearing places further away.
+ * @property {number} [range] Where clients fade it out. It and its row reach only the players who stand within it: see placePlayers.
  * @property {boolean} [loop]
  * @property {boolean} [interruptible] It ends when anyone who hears it starts to speak.
  */
@@ -170,7 +179,7 @@ export function newRecorder(w, name) {
 export function newSounds(w, name, ended) {
   const Row = t.struct({
     play: t.text, clip: t.text, text: t.text, voice: t.text, loop: t.bool, interruptible: t.bool,
-    at: MaybePlace, range: t.f64,
+    at: t.optional(t.struct({ x: t.f64, y: t.f64, z: t.f64 })), range: t.f64,
   });
   const rows = declareTable(guestOf(w), name, Row, { role: "sounds" }, []);
   /** @type {(entry: {owner: string, grants: string[]}) => string[]} */

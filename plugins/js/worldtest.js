@@ -5,7 +5,7 @@ import { refusalOf } from "./errors.js";
 import { stringifyJSON } from "./json.js";
 import { accept, encode, parse, unpack } from "./type.js";
 import { Engine } from "./worldtest_engine.js";
-import { TestVoice } from "./worldtest_voice.js";
+import { TestVoice, hearsSound } from "./worldtest_voice.js";
 
 /** @import {Command, Given} from "./command.js" */
 /** @import {Event} from "./event.js" */
@@ -98,10 +98,11 @@ export class Party {
    * @param {string} key
    * @param {Entry} entry
    */
-  #sees({ name, audience }, key, { owner, grants }) {
+  #sees({ name, audience, role }, key, { owner, grants }) {
     const { caller, user = "" } = this.#identity;
     if (caller !== ByPlayer) return caller !== ByVisitor;
     if (audience === "nobody") return false;
+    if (role === "sounds") return hearsSound(this.#engine, user, name, key);
     if (audience === "everyone" || owner === user || grants.includes(user)) return true;
     if (audience !== "shown") return !audience && !owner;
     const controllers = this.#engine.slots.filter(({ runner }) => runner.declaration.controls.includes(name));
@@ -165,7 +166,7 @@ export class Player extends Party {
     this.#visit.voice.say(this.user, null);
   }
 
-  /** The players whose connected voices this one may hear. */
+  /** The players whose connected voices this one may hear, once their own is connected. */
   get hears() {
     return this.#visit.voice.hears(this.user);
   }

@@ -37,6 +37,8 @@ export class Engine {
   members = new Map();
   /** @type {Map<string, HeldTable>} */
   tables = new Map();
+  /** @type {HeldTable | undefined} Where players stand. */
+  places;
   /** @type {Slot[]} */
   slots = [];
   /** @type {(() => Promise<void>)[]} */
@@ -76,6 +78,7 @@ export class Engine {
       declaration.tables.forEach((table, index) => this.tables.set(table.name, { ...table, slot, index, type: probe.own[index].type, rows: new Map() }));
     }
     for (const { runner } of this.slots) for (const { table } of runner.declaration.reads) this.table(table);
+    this.places = this.slots.flatMap(({ runner: { declaration: { places } } }) => (places ? [this.table(places)] : [])).at(-1);
   }
 
   /** @param {string} name */

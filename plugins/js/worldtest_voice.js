@@ -5,6 +5,25 @@ import { unpack } from "./type.js";
 /** @import {Engine} from "./worldtest_engine.js" */
 /** @typedef {{user: string, connected: true, speaking: boolean, consents: boolean}} Connection */
 
+/**
+ * Says whether a sound is for a member, and they are in its range.
+ * @param {Engine} engine
+ * @param {string} user
+ * @param {string} table
+ * @param {string} key
+ */
+export function hearsSound(engine, user, table, key) {
+  const { type, rows } = engine.table(table);
+  const sound = rows.get(key);
+  if (!sound || (sound.owner && sound.owner !== user && !sound.grants.includes(user))) return false;
+  const { at: from, range } = /** @type {any} */ (unpack(type, sound.row));
+  if (!engine.places || !from || !(range > 0)) return true;
+  const place = engine.places.rows.get(user);
+  if (!place) return false;
+  const at = Object.fromEntries(Object.entries(unpack(engine.places.type, place.row)).map(([field, value]) => [field.toLowerCase(), value]));
+  return (Number(at.x) - from.x) ** 2 + (Number(at.y) - from.y) ** 2 + (Number(at.z) - from.z) ** 2 <= range ** 2;
+}
+
 export class TestVoice {
   #engine;
   /** @type {Map<string, Connection>} */
@@ -23,8 +42,8 @@ export class TestVoice {
    */
   #rows(role, only) {
     return [...this.#engine.tables.values()].filter((table) => table.role === role).flatMap(({ name, type, rows }) =>
-      [...rows].filter(([key]) => only === undefined || key === only).map(([key, { row, owner, grants }]) =>
-        ({ table: name, key, value: /** @type {any} */ (unpack(type, row)), to: owner ? [owner, ...grants] : [] })));
+      [...rows].filter(([key]) => only === undefined || key === only).map(([key, { row }]) =>
+        ({ table: name, key, value: /** @type {any} */ (unpack(type, row)) })));
   }
 
   /**
@@ -73,7 +92,7 @@ export class TestVoice {
 
   /** @param {string} listener */
   hears(listener) {
-    const rows = this.#rows("hearing", listener);
+    const rows = this.#connections.has(listener) ? this.#rows("hearing", listener) : [];
     /** @type {(user: string) => boolean} */
     const allowed = (user) => rows.some(({ table, value: { channel, near } }) =>
       near.includes(user) || (channel !== "" && this.#rows("hearing", user).some((other) => other.table === table && other.value.channel === channel)));
@@ -88,10 +107,7 @@ export class TestVoice {
     let ears = this.#rows("listening", user);
     /** @type {(report: object) => void} */
     const reportSpeech = (report) => ears.forEach(({ table, value }) => this.#announce(`host.voice.${table}`, { user, listen: value.listen, ...report }));
-    /** @type {(sound: any) => boolean} */
-    const tooFar = ({ at: from, range }) => Boolean(from) && range > 0 &&
-      this.#rows("hearing", user).some(({ value: { at } }) => at && Math.hypot(at.x - from.x, at.y - from.y, at.z - from.z) > range);
-    this.#endSounds({ reason: "interrupted", by: user }, ({ value, to }) => value.interruptible && !tooFar(value) && (to.length === 0 || to.includes(user)));
+    this.#endSounds({ reason: "interrupted", by: user }, ({ table, key, value }) => value.interruptible && hearsSound(this.#engine, user, table, key));
     reportSpeech({ stage: "started" });
     this.connect(user, { speaking: true });
     ears = this.#rows("listening", user);
@@ -113,7 +129,7 @@ export class TestVoice {
 
   /**
    * @param {object} why
-   * @param {(sound: {value: any, to: string[]}) => boolean} ends
+   * @param {(sound: {table: string, key: string, value: any}) => boolean} ends
    */
   #endSounds(why, ends) {
     for (const { table, key, value } of this.#rows("sounds").filter(ends)) this.#announce(`host.voice.${table}`, { key, play: value.play, ...why });

@@ -33,7 +33,12 @@ func standInsFor(subject *step.Declaration) (standIns []step.Plugin) {
 		d.Tables = append(d.Tables, step.Table{Name: name, Audience: step.Shown, Version: 1})
 		return &d.Tables[len(d.Tables)-1]
 	}
-	for _, read := range subject.Reads {
+	reads := subject.Reads
+	if subject.Places != "" {
+		place, _ := schema.Compile[step.Place]() // it is three numbers
+		reads = append(slices.Clip(reads), step.Read{Table: subject.Places, Schema: place.Schema()})
+	}
+	for _, read := range reads {
 		t := table(read.Table)
 		for _, field := range read.Schema {
 			if !slices.ContainsFunc(t.Schema, func(f schema.Field) bool { return strings.EqualFold(f.Name, field.Name) }) {

@@ -3,9 +3,11 @@ package engine
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"time"
 
 	"github.com/gameserver/gameserver/internal/sim/replica"
+	"github.com/gameserver/gameserver/internal/sim/wishes"
 	"github.com/gameserver/gameserver/internal/step"
 )
 
@@ -37,6 +39,7 @@ type Engine struct {
 	roster
 	router router
 	keeper keeper
+	voice  *wishes.Tracker
 	// unsaved is whether anything but rows changed since [Engine.TakeChanges].
 	unsaved bool
 	out     Output
@@ -117,6 +120,20 @@ func (e *Engine) Listing() step.Listing { return *cmp.Or(e.listing, &step.Listin
 // Table returns the rows of one of the plan's tables.
 func (e *Engine) Table(t *Table) *replica.Table { return e.Tables.Tables[t.index] }
 
+// Wishes is what the plugins want of voice, as of the last step.
+func (e *Engine) Wishes() *wishes.Wishes { return e.voice.Wishes() }
+
+func trackVoice(e *Engine) *wishes.Tracker {
+	tracker := wishes.NewTracker(maps.Keys(e.members))
+	for _, t := range e.Plan.Tables {
+		tracker.Follow(&t.Table, e.Table(t))
+	}
+	if e.Plan.places != nil {
+		tracker.PlaceBy(e.Table(e.Plan.places), e.Plan.readPlace)
+	}
+	return tracker
+}
+
 // Step gives each plugin what has arrived for it. If advance is set, a tick
 // passes. The caller then commits [Engine.Tables] and acts on the output.
 func (e *Engine) Step(advance bool) Output {
@@ -133,6 +150,7 @@ func (e *Engine) Step(advance bool) Output {
 	e.enter(-1)
 	e.settleMembers()
 	settleErasures(e)
+	e.voice.Update()
 	e.journal.endStep()
 	out := e.out
 	e.out = Output{}

@@ -181,6 +181,7 @@ func New(plan *Plan, info step.World, image Image) *Engine {
 	for _, b := range image.Bulk {
 		e.keeper.loadBulk(b)
 	}
+	e.voice = trackVoice(e)
 	return e
 }
 

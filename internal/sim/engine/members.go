@@ -47,6 +47,7 @@ func (e *Engine) Join(m step.Member) {
 	e.joins++
 	m.Order = e.joins
 	e.members[m.User] = &m
+	e.voice.NoteTurnover()
 	e.ensureProfile(m.User)
 	e.joining = append(e.joining, milestone{user: m.User, round: e.round + 1})
 	e.tellMembership(step.Join, m)
@@ -76,6 +77,7 @@ func (e *Engine) Leave(user string) {
 		return
 	}
 	delete(e.members, user)
+	e.voice.NoteTurnover()
 	e.Tables.HideFrom(user)
 	e.joining = slices.DeleteFunc(e.joining, func(j milestone) bool { return j.user == user })
 	e.leaving = append(e.leaving, milestone{user: user, round: e.round + 1})

@@ -45,6 +45,9 @@ type Plan struct {
 	subscribers    map[string][]*Plugin
 	heard          []string
 	layout         *replica.Layout
+	// places, unless nil, says where players stand.
+	places    *Table
+	readPlace func(row []byte) step.Place
 }
 
 // Plugin is a plugin's place in a plan.
@@ -108,7 +111,7 @@ func Link(runners []step.Plugin) (*Plan, error) {
 		blame(p, plan.add(p))
 	}
 	for _, p := range plan.Plugins {
-		blame(p, errors.Join(plan.linkReads(p), plan.linkControls(p), plan.checkNeeds(p)))
+		blame(p, errors.Join(plan.linkReads(p), plan.linkControls(p), plan.linkPlaces(p), plan.checkNeeds(p)))
 	}
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
@@ -226,6 +229,19 @@ func (plan *Plan) linkControls(p *Plugin) error {
 	return nil
 }
 
+func (plan *Plan) linkPlaces(p *Plugin) (err error) {
+	if p.Places == "" {
+		return nil
+	}
+	if plan.places, err = plan.find(p.Places); err == nil {
+		plan.readPlace, err = step.RowReader[step.Place](&plan.places.Table)
+	}
+	if err != nil {
+		return fmt.Errorf("placing players by %s: %w", p.Places, err)
+	}
+	return nil
+}
+
 func (plan *Plan) checkNeeds(p *Plugin) error {
 	for _, name := range p.Needs {
 		switch command := plan.Commands[name]; {
@@ -250,6 +266,8 @@ func (plan *Plan) layOut() {
 
 		specs[i] = replica.Spec{Name: t.Name, Schema: t.Schema, Reach: replica.Public, Secret: t.Audience == step.OwnerOnly, Pinned: t.pinned()}
 		switch {
+		case t.Role == step.Sounds:
+			specs[i].Reach, specs[i].Chosen = replica.Restricted, true
 		case t.Audience == step.Nobody:
 			specs[i].Reach = replica.Unsent
 		case t.Audience == step.OwnerOnly || t.controlled:

@@ -1,5 +1,7 @@
 package replica
 
+import "slices"
+
 // A viewer is a user who has a connection or may see a restricted row.
 type viewer struct {
 	user   string
@@ -35,7 +37,7 @@ func (s *sight) updateRef() {
 	}
 }
 
-// entitled is the reason of an owner or grantee. Lower bits are for plugins.
+// entitled is the reason of an owner, a grantee or one who is chosen. Lower bits are for plugins.
 const entitled = 1 << 63
 
 // Show sets whether a plugin, numbered below 63, shows a row to a user.
@@ -43,8 +45,20 @@ func (t *Table) Show(row *Row, user string, plugin int, shown bool) {
 	t.setReason(row, user, 1<<plugin, shown)
 }
 
+// Choose sets who is sent a row of a table that is [Spec.Chosen]. The users are in order.
+func (t *Table) Choose(row *Row, users []string) {
+	for _, ref := range row.sights {
+		if _, kept := slices.BinarySearch(users, ref.viewer.user); !kept {
+			t.setReasons(ref.sight, 0)
+		}
+	}
+	for _, user := range users {
+		t.setReason(row, user, entitled, true)
+	}
+}
+
 func (t *Table) entitle(row *Row, on bool) {
-	if t.Reach != Restricted {
+	if t.Reach != Restricted || t.Chosen {
 		return
 	}
 	if row.Owner != "" {

@@ -36,6 +36,8 @@ type Spec struct {
 	Reach  Reach
 	// Secret keeps even the pattern of changes in hidden rows out of frames.
 	Secret bool
+	// Chosen sends [Restricted] rows to those whom [Table.Choose] names, and not to their owners and grantees.
+	Chosen bool
 	// Pinned keeps each row the same [Row] for as long as it lives. In another
 	// table that holds only until the next commit, as big ones shelve their rows.
 	Pinned bool

@@ -1,15 +1,10 @@
 // Package wishes reads what a world's plugins want of voice from the tables
-// that have a role in it.
+// that have a role in it, and works out who hears each sound.
 package wishes
 
 import (
-	"iter"
-	"maps"
-	"math"
 	"slices"
 
-	"github.com/gameserver/gameserver/internal/sim/engine"
-	"github.com/gameserver/gameserver/internal/sim/replica"
 	"github.com/gameserver/gameserver/internal/step"
 )
 
@@ -30,10 +25,17 @@ type Row[T any] struct {
 	Value T
 	// To is its owner and grants, or empty if it has no owner.
 	To []string
+	// Hearers are, for a sound, the members whom it is for and who are in its range, in order.
+	Hearers []string
+	// shown is set once they have been given the row.
+	shown bool
 }
 
-// Reaches reports whether the row is for a user.
-func (r *Row[T]) Reaches(user string) bool { return len(r.To) == 0 || slices.Contains(r.To, user) }
+// HeardBy reports whether a user is among a sound's hearers.
+func (r *Row[T]) HeardBy(user string) bool {
+	_, hears := slices.BinarySearch(r.Hearers, user)
+	return hears
+}
 
 // Find returns a table's row, or nil.
 func (rows Rows[T]) Find(table, key string) *Row[T] {
@@ -63,92 +65,8 @@ func (w *Wishes) Hears(listener, speaker string) (hears, near bool) {
 	return hears || near, near
 }
 
-// Carries reports whether a sound is for a user, and they are not known to be out of its range.
-func (w *Wishes) Carries(sound *Row[step.SoundRow], user string) bool {
-	if from, reach := sound.Value.At, sound.Value.Range; from != nil && reach > 0 {
-		for _, row := range w.Hearing[user] {
-			if at := row.Value.At; at != nil && math.Hypot(math.Hypot(at.X-from.X, at.Y-from.Y), at.Z-from.Z) > reach {
-				return false
-			}
-		}
-	}
-	return sound.Reaches(user)
-}
-
 // Records reports whether any plugin wants a user recorded, and whether any has paused that.
 func (w *Wishes) Records(user string) (wanted, paused bool) {
 	rows := w.Recording[user]
 	return len(rows) > 0, slices.ContainsFunc(rows, func(row Row[step.RecordingRow]) bool { return row.Value.Paused })
-}
-
-// A Tracker follows one engine's tables.
-type Tracker struct {
-	current *Wishes
-	tables  []tracked
-}
-
-type tracked struct {
-	rows *replica.Table
-	// update replaces a map of the wishes by one that has some rows as they now are.
-	update func(w *Wishes, changed iter.Seq[*replica.Row])
-}
-
-// Track reads an engine's rows. Its plan must be of valid declarations.
-func Track(e *engine.Engine) *Tracker {
-	t := &Tracker{current: &Wishes{}}
-	for _, table := range e.Plan.Tables {
-		switch table.Role {
-		case step.Hearing:
-			follow(t, e, table, func(w *Wishes) *Rows[step.HearingRow] { return &w.Hearing })
-		case step.Listening:
-			follow(t, e, table, func(w *Wishes) *Rows[step.ListeningRow] { return &w.Listening })
-		case step.Sounds:
-			follow(t, e, table, func(w *Wishes) *Rows[step.SoundRow] { return &w.Sounds })
-		case step.Recording:
-			follow(t, e, table, func(w *Wishes) *Rows[step.RecordingRow] { return &w.Recording })
-		default:
-		}
-	}
-	return t
-}
-
-func follow[T any](t *Tracker, e *engine.Engine, table *engine.Table, of func(*Wishes) *Rows[T]) {
-	read, _ := step.RowReader[T](&table.Table) // the declaration was validated
-	source := e.Table(table)
-	update := func(w *Wishes, changed iter.Seq[*replica.Row]) {
-		rows := maps.Clone(*of(w))
-		if rows == nil {
-			rows = Rows[T]{}
-		}
-		for row := range changed {
-			kept := slices.DeleteFunc(slices.Clone(rows[row.Key]), func(r Row[T]) bool { return r.Table == table.Name })
-			if row.Live() {
-				kept = append(kept, Row[T]{table.Name, read(row.Data), audienceOf(row)})
-			}
-			if rows[row.Key] = kept; len(kept) == 0 {
-				delete(rows, row.Key)
-			}
-		}
-		*of(w) = rows
-	}
-	update(t.current, source.All())
-	t.tables = append(t.tables, tracked{source, update})
-}
-
-func audienceOf(row *replica.Row) []string {
-	if row.Owner == "" {
-		return nil
-	}
-	return append([]string{row.Owner}, row.Grants...)
-}
-
-// Update takes in what is about to be committed. It returns the same value as before if that is nothing.
-func (t *Tracker) Update() *Wishes {
-	for _, table := range t.tables {
-		if changed := table.rows.Changed(); len(changed) > 0 {
-			t.current = new(*t.current)
-			table.update(t.current, slices.Values(changed))
-		}
-	}
-	return t.current
 }

@@ -21,8 +21,9 @@ test("a player hears their channel, and is recorded only with consent", () => {
   const w = newWorld(lab);
   const [ann, bob] = [w.join("ann"), w.join("bob")];
   bob.connectVoice();
-  assert.deepEqual([ann.hears, ann.listenedTo, ann.recorded], [["bob"], true, false]);
+  assert.deepEqual([ann.hears, ann.listenedTo, ann.recorded], [[], true, false]);
   ann.consent(true);
+  assert.deepEqual(ann.hears, ["bob"]);
   assert.deepEqual([ann.recorded, w.row("lab.voices", "ann").recorded], [true, true]);
   ann.call("lab.pause");
   assert.deepEqual([ann.recorded, w.row("lab.voices", "ann").recorded], [false, false]);
@@ -73,4 +74,54 @@ test("speech and sounds can fail", () => {
   ann.say("hello");
   w.failSounds();
   assert.deepEqual(ann.events(f.event("lab.told", f.t.text)), ["not heard", "failed"]);
+});
+
+test("a sound's row goes to those in its range", () => {
+  const w = newWorld(lab);
+  const players = ["near", "far", "nowhere"].map((user) => w.join(user));
+  const readers = () => players.filter((player) => "cry" in player.rows("lab.sounds")).map(({ user }) => user);
+  players[0].call("lab.stand", 5);
+  players[1].call("lab.stand", 6);
+  players[0].call("lab.cry");
+  assert.deepEqual(readers(), ["near"]);
+  players[0].call("lab.stand", -6);
+  players[1].call("lab.stand", 0);
+  assert.deepEqual(readers(), ["far"]);
+});
+
+test("a handler that throws leaves the voice rows as they were", () => {
+  const w = newWorld(f.plugin({
+    name: "desk",
+    setup(w) {
+      const [sounds, ears] = [f.newSounds(w, "sounds"), f.newEars(w, "ears", {})];
+      const [hearing, recorder] = [f.newHearing(w, "hearing"), f.newRecorder(w, "recorder")];
+      w.onJoin(({ user }) => {
+        for (const key of ["kept", "moved", "stopped"]) sounds.play(key, { clip: "bell", to: [user] });
+        recorder.record(user);
+      });
+      f.handle(w, f.command("state", f.t.text, f.t.text), (_, user) =>
+        JSON.stringify([sounds.playing("new"), sounds.playing("stopped"), ears.listening(user), hearing.of(user), recorder.paused(user)]));
+      f.handleAction(w, f.command("meddle", f.t.text), ({ user }, how) => {
+        sounds.play("new", { text: "secret" });
+        sounds.play("kept", { text: "secret", to: ["bob"] });
+        sounds.move("moved", { x: 1, y: 2, z: 3 });
+        sounds.stop("stopped");
+        ears.listen(user);
+        hearing.set(user, { near: ["bob"] });
+        recorder.pause(user);
+        if (how) throw how === "refuse" ? f.errorf("no", "it was told to fail") : new Error("a bug");
+      });
+    },
+  }));
+  const [bob, ann] = [w.join("bob"), w.join("ann")];
+  bob.connectVoice();
+  ann.consent(true);
+  const state = () => [ann.rows("desk.sounds"), bob.rows("desk.sounds"), ann.hears, ann.listenedTo, ann.recorded, ann.call("desk.state", "ann")];
+  const before = state();
+  assert.throws(() => ann.call("desk.meddle", "refuse"), { code: "no" });
+  assert.deepEqual(state(), before);
+  assert.throws(() => ann.call("desk.meddle", "crash"), /a bug/);
+  assert.deepEqual(state(), before);
+  ann.call("desk.meddle", "");
+  state().forEach((part, i) => assert.notDeepEqual(part, before[i]));
 });

@@ -16,6 +16,8 @@ export const lab = f.plugin({
     });
     const [hearing, recorder] = [f.newHearing(w, "hearing"), f.newRecorder(w, "recorder")];
     f.newVoices(w, "voices");
+    const places = f.newTable(w, "places", f.t.struct({ x: f.t.f64, y: f.t.f64, z: f.t.f64 }));
+    f.placePlayers(w, "places");
     w.onJoin(({ user }) => {
       ears.listen(user);
       hearing.set(user, { channel: "all" });
@@ -23,6 +25,8 @@ export const lab = f.plugin({
     });
     f.handleAction(w, f.command("pause"), ({ user }) => recorder.pause(user));
     f.handleAction(w, f.command("ring", f.t.text), ({ user }, key) => sounds.play(key, { clip: "bell", to: [user], at: { x: 1, y: 0, z: 0 } }));
+    f.handleAction(w, f.command("stand", f.t.f64), ({ user }, x) => void places.set(user, { x, y: 0, z: 0 }));
+    f.handleAction(w, f.command("cry"), () => sounds.play("cry", { text: "hear ye", at: { x: 0, y: 0, z: 0 }, range: 5, loop: true }));
   },
 });
 
