@@ -3,6 +3,7 @@ package voice
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,6 +37,16 @@ kinds: {hall: {step_deadline: 1s, plugins: [{name: lab, freeze_timeout: 1m, comm
 	if ann.Status().Recording {
 		t.Error("ann is recorded, though the config does not enable that")
 	}
+	bob.send(`{"t":"command","id":1,"name":"lab.stand","input":6}`)
+	ann.send(`{"t":"command","id":1,"name":"lab.stand","input":5}`)
+	ann.send(`{"t":"command","id":2,"name":"lab.cry"}`)
+	cry := voicetest.Source{Table: "lab.sounds", Key: "cry"}
+	testkit.Eventually(t, "ann hears the cry", func() bool { return slices.Contains(ann.Status().Slots, cry) })
+	if slices.Contains(bob.Status().Slots, cry) {
+		t.Error("bob is sent a sound from beyond its range")
+	}
+	bob.send(`{"t":"command","id":2,"name":"lab.stand","input":4}`)
+	testkit.Eventually(t, "bob hears the cry", func() bool { return slices.Contains(bob.Status().Slots, cry) })
 	s.Term()
 
 	files, err := filepath.Glob(filepath.Join(s.Dir, "recordings", "*.gsrec"))

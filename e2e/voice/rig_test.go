@@ -72,6 +72,12 @@ const page = `<!doctype html><link rel="icon" href="data:,"><script type="module
 		const { context } = voice.output, splitter = voice.output.connect(new GainNode(context, { channelCountMode: "explicit" })).connect(new ChannelSplitterNode(context));
 		const ears = [0, 1].map((i) => splitter.connect(new AnalyserNode(context, { fftSize: 8192 }), i));
 		const samples = new Float32Array(8192);
+		player.pitch = () => {
+			const levels = new Float32Array(4096);
+			ears[0].smoothingTimeConstant = 0;
+			ears[0].getFloatFrequencyData(levels);
+			return (levels.indexOf(Math.max(...levels)) * context.sampleRate) / 8192;
+		};
 		player.count = async () => [...((await voice.stats())?.values() ?? [])].reduce((sum, s) => sum + (s.type === "inbound-rtp" ? s.packetsReceived : 0), 0);
 		setInterval(() => ears.forEach((ear, i) => {
 			ear.getFloatTimeDomainData(samples);
@@ -87,12 +93,16 @@ type stage struct {
 
 func openStage(t *testing.T, wav string) stage {
 	t.Parallel()
+	return openStageIn(t, browsertest.Start(t, browsertest.FakeMicrophone(wav)...))
+}
+
+func openStageIn(t *testing.T, browser *browsertest.Browser) stage {
 	pages := http.NewServeMux()
 	pages.Handle("/client/", http.StripPrefix("/client/", http.FileServerFS(js.Files())))
 	pages.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, page) })
 	site := httptest.NewServer(pages)
 	t.Cleanup(site.Close)
-	tab := browsertest.Start(t, browsertest.FakeMicrophone(wav)...).Open(t, site.URL)
+	tab := browser.Open(t, site.URL)
 	tab.Allow("ERR_CONNECTION_") // Servers are killed, at the latest when the test ends.
 	tab.Wait("window.enter")
 	return stage{tab, t}

@@ -11,12 +11,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/browsertest"
 	"github.com/gameserver/gameserver/internal/testkit/redistest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 	"github.com/gameserver/gameserver/internal/testkit/voicetest"
+	"github.com/gameserver/gameserver/internal/voice/clip"
 )
 
 // useTone makes the page's microphone a tone, whose pitch is window.tone.
@@ -88,6 +90,45 @@ func TestOnlyNearPlayersAreHeard(t *testing.T) {
 	s.awaitSide("ann", 0)
 	s.Run(`ann.world.command("lab.play", {Clip: "bell"})`)
 	s.Wait(`ann.told.join() === "finished"`)
+
+	t.Log("a sound and its caption reach only those in its range")
+	s.Run(`ann.world.command("relay.pose", {x: -3, y: 0, z: 0})`)
+	s.Run(`ann.world.command("lab.play", {Text: "hear ye", Loop: true, At: {x: -6, y: 0, z: 0}, Range: 5})`)
+	s.awaitPackets("ann", 25)
+	const reads = `bob.world.table("lab.sounds").rows.has("ann")`
+	before := s.packets("bob")
+	if s.awaitPackets("ann", 10); s.packets("bob") > before || browsertest.Eval[bool](s.Tab, reads) {
+		t.Error("bob is out of range, and got its packets or its row")
+	}
+	s.Run(`bob.world.command("relay.pose", {x: -2, y: 0, z: 0})`)
+	s.Wait(reads)
+	s.awaitPackets("bob", 5)
+	s.Run(`bob.world.command("relay.pose", {x: 0, y: 0, z: 0})`)
+	s.Wait("!" + reads)
+}
+
+func TestAStockBrowserHearsAfterAGestureAndSendsLongPackets(t *testing.T) {
+	t.Parallel()
+	s, server := openStageIn(t, browsertest.Start(t, browsertest.StockVoice()...)), startServer(t, withVoice(t))
+	s.connect("ann", server)
+	s.Run(`ann.voice.onChange(() => (window.shown = ann.voice.problem?.code ?? "none"))`)
+	s.Run(`ann.world.command("lab.play", {Clip: "bell", Loop: true})`)
+	s.awaitPackets("ann", 10)
+	s.Wait(`ann.voice.problem?.code === "needs_gesture" && ann.peaks[0] === 0`)
+	s.KeyDown("KeyA")
+	s.Wait(`shown === "none" && ann.peaks[0] > 0.02`)
+
+	bob := joinBot(t, server, "bob")
+	s.Run(`ann.world.command("lab.play", {Clip: "bell", To: ["ann"]})`)
+	bob.connectVoice()
+	s.Run(useTone)
+	s.Run("ann.voice.openMicrophone()")
+	testkit.Eventually(t, "bob hears ann", func() bool { return len(bob.Packets()) >= 10 })
+	for _, packet := range bob.Packets() {
+		if length := clip.Duration(packet.Payload); length != 60*time.Millisecond {
+			t.Fatalf("the browser sent a packet of %v", length)
+		}
+	}
 }
 
 func TestAPhraseComesBackRecognisedAndSpoken(t *testing.T) {
@@ -114,21 +155,26 @@ func TestARecordingHoldsOnlyWhatItMay(t *testing.T) {
 	s.connect("bob", server)
 	s.Run(useTone)
 	s.Run(`ann.world.command("lab.record").then(() => ann.voice.openMicrophone())`)
-	// Each tone goes on until bob has heard it. That of 700 Hz spans the moments at which recording begins.
+	// Once bob hears a tone, the earlier ones have passed the server. That of 700 Hz spans the moments at which recording begins.
 	sing := func(hertz int) {
 		s.Run(fmt.Sprintf("tone.value = %d", hertz))
-		s.awaitPackets("bob", 20)
+		s.Wait(fmt.Sprintf("Math.abs(bob.pitch() - %d) < 20", hertz))
+	}
+	singOnRecord := func(hertz int) {
+		sing(hertz)
+		time.Sleep(300 * time.Millisecond) // A recording leaves that much out, by the server's clock.
+		s.awaitPackets("bob", 5)
 	}
 	sing(400)
 	sing(700)
 	s.Run("ann.voice.consent(true)")
 	s.Wait("ann.voice.recording")
-	sing(1000)
+	singOnRecord(1000)
 	s.Run(`ann.world.command("lab.pause")`)
 	sing(1300)
 	sing(700)
 	s.Run(`ann.world.command("lab.record")`)
-	sing(1600)
+	singOnRecord(1600)
 	if browsertest.Eval[bool](s.Tab, "(ann.voice.consent(false), stream.getAudioTracks()[0].enabled)") {
 		t.Error("the microphone is live before the server has the withdrawal")
 	}

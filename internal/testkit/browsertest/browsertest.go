@@ -37,14 +37,18 @@ func Start(t testing.TB, flags ...chromedp.ExecAllocatorOption) *Browser {
 	return &Browser{ctx}
 }
 
-// FakeMicrophone gives the flags for voice on loopback. The microphone repeats a WAV file, or with none it beeps.
-func FakeMicrophone(wav string) []chromedp.ExecAllocatorOption {
-	flags := []chromedp.ExecAllocatorOption{
+// StockVoice gives a microphone that beeps, and leaves WebRTC and autoplay as they are for a player.
+func StockVoice() []chromedp.ExecAllocatorOption {
+	return []chromedp.ExecAllocatorOption{
 		chromedp.Flag("use-fake-device-for-media-stream", true), chromedp.Flag("use-fake-ui-for-media-stream", true),
-		chromedp.Flag("allow-loopback-in-peer-connection", true), chromedp.Flag("autoplay-policy", "no-user-gesture-required"),
 		// That feature would announce names to the local network.
 		chromedp.Flag("disable-features", "WebRtcHideLocalIpsWithMdns,AudioServiceSandbox,site-per-process,Translate"),
 	}
+}
+
+// FakeMicrophone gives the flags for voice that needs no gesture and no network. The microphone repeats a WAV file, or with none it beeps.
+func FakeMicrophone(wav string) []chromedp.ExecAllocatorOption {
+	flags := append(StockVoice(), chromedp.Flag("allow-loopback-in-peer-connection", true), chromedp.Flag("autoplay-policy", "no-user-gesture-required"))
 	if wav != "" {
 		flags = append(flags, chromedp.Flag("use-file-for-fake-audio-capture", wav))
 	}

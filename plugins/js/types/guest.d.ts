@@ -21,6 +21,7 @@ export type Declaration = {
         fields: DeclaredField[];
     }[];
     controls: string[];
+    places?: string;
     commands: {
         name: string;
         callers: number;

@@ -19,9 +19,8 @@ export type Hears = {
     channel: string;
     near: string[];
     muted: string[];
-    at: Place | null;
 };
-/** @typedef {{channel: string, near: string[], muted: string[], at: Place | null}} Hears A player hears all who have the same channel unless it is "", and those near, but nobody who is muted, and no sound whose range they are out of. */
+/** @typedef {{channel: string, near: string[], muted: string[]}} Hears A player hears all who have the same channel unless it is "", and those near, but nobody who is muted. */
 /**
  * Declares who hears whom. It is not saved, so fill it in onReady.
  * @param {World} w
@@ -66,6 +65,15 @@ export type Place = {
     y: number;
     z: number;
 };
+/** @typedef {{x: number, y: number, z: number}} Place */
+/**
+ * Declares the table whose x, y and z say where each player stands, keyed by user. One who has no row there hears no sound that
+ * has a range. The motion plugin declares its bodies, and a plugin later in the kind's list overrules an earlier one. In a kind
+ * where none does, a range keeps a sound from nobody.
+ * @param {World} w
+ * @param {string} table
+ */
+export declare function placePlayers(w: World, table: string): void;
 export type Sound = {
     /**
      * An id from the config's webrtc.clips.
@@ -85,7 +93,7 @@ export type Sound = {
     to?: string[];
     at?: Place;
     /**
-     * Where clients fade it out. It is not sent to those whom a hearing places further away.
+     * Where clients fade it out. It and its row reach only the players who stand within it: see placePlayers.
      */
     range?: number;
     loop?: boolean;
@@ -106,7 +114,6 @@ export type Sounds = {
     stop: (key: string) => boolean;
     playing: (key: string) => boolean;
 };
-/** @typedef {{x: number, y: number, z: number}} Place */
 /**
  * @typedef {object} Sound It has a clip or a text.
  * @property {string} [clip] An id from the config's webrtc.clips.
@@ -114,7 +121,7 @@ export type Sounds = {
  * @property {string} [voice] One of webrtc.speech.voices.
  * @property {string[]} [to] Who hears it, or with none everyone.
  * @property {Place} [at]
- * @property {number} [range] Where clients fade it out. It is not sent to those whom a hearing places further away.
+ * @property {number} [range] Where clients fade it out. It and its row reach only the players who stand within it: see placePlayers.
  * @property {boolean} [loop]
  * @property {boolean} [interruptible] It ends when anyone who hears it starts to speak.
  */

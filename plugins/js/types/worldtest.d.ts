@@ -90,7 +90,7 @@ export declare class Player extends Party {
     say(text: string): void;
     /** Has the player say something on a server whose recogniser is missing or fails. */
     failSpeech(): void;
-    /** The players whose connected voices this one may hear. */
+    /** The players whose connected voices this one may hear, once their own is connected. */
     get hears(): string[];
     get listenedTo(): boolean;
     get recorded(): boolean;

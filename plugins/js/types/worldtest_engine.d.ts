@@ -48,6 +48,8 @@ export declare class Engine {
     members: Map<string, Member>;
     /** @type {Map<string, HeldTable>} */
     tables: Map<string, HeldTable>;
+    /** @type {HeldTable | undefined} Where players stand. */
+    places: HeldTable | undefined;
     /** @type {Slot[]} */
     slots: Slot[];
     /** @type {(() => Promise<void>)[]} */

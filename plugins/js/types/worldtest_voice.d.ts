@@ -7,6 +7,14 @@ export type Connection = {
 };
 /** @import {Engine} from "./worldtest_engine.js" */
 /** @typedef {{user: string, connected: true, speaking: boolean, consents: boolean}} Connection */
+/**
+ * Says whether a sound is for a member, and they are in its range.
+ * @param {Engine} engine
+ * @param {string} user
+ * @param {string} table
+ * @param {string} key
+ */
+export declare function hearsSound(engine: Engine, user: string, table: string, key: string): boolean;
 export declare class TestVoice {
     #private;
     /** @param {Engine} engine */
