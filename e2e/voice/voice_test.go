@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -109,7 +110,14 @@ func TestOnlyNearPlayersAreHeard(t *testing.T) {
 
 func TestAStockBrowserHearsAfterAGestureAndSendsLongPackets(t *testing.T) {
 	t.Parallel()
-	s, server := openStageIn(t, browsertest.Start(t, browsertest.StockVoice()...)), startServer(t, withVoice(t))
+	flags := browsertest.StockVoice()
+	addresses, err := net.InterfaceAddrs()
+	must(t, err)
+	if !slices.ContainsFunc(addresses, func(a net.Addr) bool { ip, ok := a.(*net.IPNet); return ok && ip.IP.To4().IsGlobalUnicast() }) {
+		t.Log("this machine has no network, without which Chromium must be told to use loopback")
+		flags = append(flags, browsertest.LoopbackWebRTC())
+	}
+	s, server := openStageIn(t, browsertest.Start(t, flags...)), startServer(t, withVoice(t))
 	s.connect("ann", server)
 	s.Run(`ann.voice.onChange(() => (window.shown = ann.voice.problem?.code ?? "none"))`)
 	s.Run(`ann.world.command("lab.play", {Clip: "bell", Loop: true})`)

@@ -46,9 +46,14 @@ func StockVoice() []chromedp.ExecAllocatorOption {
 	}
 }
 
+// LoopbackWebRTC lets voice connect on a machine that has no network.
+func LoopbackWebRTC() chromedp.ExecAllocatorOption {
+	return chromedp.Flag("allow-loopback-in-peer-connection", true)
+}
+
 // FakeMicrophone gives the flags for voice that needs no gesture and no network. The microphone repeats a WAV file, or with none it beeps.
 func FakeMicrophone(wav string) []chromedp.ExecAllocatorOption {
-	flags := append(StockVoice(), chromedp.Flag("allow-loopback-in-peer-connection", true), chromedp.Flag("autoplay-policy", "no-user-gesture-required"))
+	flags := append(StockVoice(), LoopbackWebRTC(), chromedp.Flag("autoplay-policy", "no-user-gesture-required"))
 	if wav != "" {
 		flags = append(flags, chromedp.Flag("use-file-for-fake-audio-capture", wav))
 	}
