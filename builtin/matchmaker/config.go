@@ -16,6 +16,8 @@ const (
 	maxRegions = 64
 	maxRules   = 16
 	maxRating  = 1e6
+
+	maxLabelBytes = 512
 )
 
 type config struct {
@@ -133,11 +135,8 @@ func (c *config) kinds() (regions, kinds []string) {
 }
 
 func (c *config) checkPreferences(p Preferences) error {
-	// Every seat carries every player's labels, and a reservation holds 1 MiB.
-	const reservationBytes, playerBytes, mostLabelBytes = 1 << 20, 100, 512
-	players := c.Teams * c.TeamSize
-	if size, limit := jsonSize(p.Labels), min(reservationBytes/players/players-playerBytes, mostLabelBytes); len(p.Labels) > 0 && size > limit {
-		return framework.Errorf("bad_input", "the labels take %d bytes, and the limit is %d", size, limit)
+	if size := jsonSize(p.Labels); size > maxLabelBytes {
+		return framework.Errorf("bad_input", "the labels take %d bytes, and the limit is %d", size, maxLabelBytes)
 	}
 	for _, r := range c.Rules {
 		if _, err := number(p.Labels[r.Label]); r.numeric() && err != nil {

@@ -48,11 +48,11 @@ func newRig(t *testing.T, config settings) *rig {
 		config["kind"] = "arena"
 	}
 	s := worldtest.NewServer(t, map[string]worldtest.Kind{
-		"arena":  {Plugins: []framework.Plugin{arena}},
+		"arena":  {Plugins: []framework.Plugin{arena}, MaxPlayers: 100},
 		"abroad": {Plugins: []framework.Plugin{arena}},
 		"queue": {
-			Plugins: []framework.Plugin{matchmaker.Plugin},
-			Config:  worldtest.Config{PluginConfigs: settings{"matchmaker": config}, CheckDeterminism: true},
+			Plugins: []framework.Plugin{matchmaker.Plugin}, MaxPlayers: 100,
+			Config: worldtest.Config{PluginConfigs: settings{"matchmaker": config}, CheckDeterminism: true},
 		},
 	})
 	return &rig{s, t, s.World("queue/main"), map[string]*worldtest.Player{}}

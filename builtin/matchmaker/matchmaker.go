@@ -156,6 +156,7 @@ type Player struct {
 	User   string  `json:"user"`
 	Rating float64 `json:"rating"`
 	// Labels are the player's own words: check them as you would any input.
+	// In a match of over 32 players, a [Seat] has only those of its own player.
 	Labels map[string]string `json:"labels,omitempty"`
 }
 

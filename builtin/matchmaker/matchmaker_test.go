@@ -1,7 +1,9 @@
 package matchmaker_test
 
 import (
+	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +13,24 @@ import (
 )
 
 const tick = 50 * time.Millisecond
+
+func TestMatchesOfEverySizeTakeFullLabels(t *testing.T) {
+	for players, c := range map[int]struct{ userBytes, labelled int }{32: {256, 32}, 33: {256, 1}, 100: {64, 1}} {
+		r := newRig(t, settings{"teams": players, "rules": []settings{{"label": "region"}, {"label": "skill", "within": 5}}})
+		name := func(n int) string { return fmt.Sprintf("%0*d", c.userBytes, n) }
+		for n := range players {
+			r.enterWith(name(n), labels("region", "eu", "skill", fmt.Sprint(n%5), "motto", strings.Repeat("x", 474)))
+		}
+		for _, n := range []int{0, players - 1} {
+			_, seat := r.arrive(name(n))
+			all := slices.Concat(seat.Teams...)
+			labelled := slices.DeleteFunc(slices.Clone(all), func(p matchmaker.Player) bool { return len(p.Labels) == 0 })
+			if own := seat.Teams[seat.Team][0]; len(all) != players || len(labelled) != c.labelled || own.User != name(n) || own.Labels["skill"] != fmt.Sprint(n%5) {
+				t.Errorf("a seat among %d has %d players, %d with labels, and its own is %+v", players, len(all), len(labelled), own)
+			}
+		}
+	}
+}
 
 func TestPlayersAreMatchedOnArrivalIntoBalancedTeams(t *testing.T) {
 	r := newRig(t, settings{"team_size": 2})

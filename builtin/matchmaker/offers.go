@@ -14,6 +14,9 @@ const (
 	sweepWork = 100_000
 	// maxRefusals is how often a vacancy's world may refuse a player.
 	maxRefusals = 3
+	// maxSharingLabels is the size of the largest match whose seats have everyone's
+	// labels. Each seat carries the line-up, and a reservation holds 1 MiB.
+	maxSharingLabels = 32
 )
 
 // An offer is a match that has been formed and has no seats yet, or a vacancy and the ticket that fills it.
@@ -181,7 +184,7 @@ func placeOf(key string, o offer, team int, filled *vacancy) Match {
 
 func (q *queue) reserveSeats(key string, o offer) {
 	m, filled := q.lineUp(key, o)
-	seat := Seat{Queue: q.w.Address(), Teams: m.present(), Region: m.Region}
+	seat := Seat{Queue: q.w.Address(), Region: m.Region}
 	if filled != nil {
 		seat.Replaces = filled.Leaver
 	}
@@ -193,11 +196,27 @@ func (q *queue) reserveSeats(key string, o offer) {
 			t.Offer, seat.Party = key, t.Party
 			q.move(&t, Reserving)
 			for _, p := range t.Players {
+				seat.Teams = q.teamsShownTo(p.User, &m)
 				reservation.Seats = append(reservation.Seats, framework.Seat{User: p.User, Data: seat})
 			}
 		}
 	}
 	q.reserve.Send(reservation, key)
+}
+
+func (q *queue) teamsShownTo(user string, m *match) [][]Player {
+	teams := m.present()
+	if q.config.Teams*q.config.TeamSize <= maxSharingLabels {
+		return teams
+	}
+	for _, team := range teams {
+		for i := range team {
+			if team[i].User != user {
+				team[i].Labels = nil
+			}
+		}
+	}
+	return teams
 }
 
 func (q *queue) reserved(key string, _ framework.Destination, err error) {
