@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -28,6 +29,31 @@ func (s shelf) apply(t *rapid.T, records []engine.Record) shelf {
 		}
 	}
 	return s
+}
+
+func TestOnlyASavedCountdownMakesTimeWorthSaving(t *testing.T) {
+	w := start(t, inProcess(t, "p", func(w *framework.World) {
+		beat, fuse := framework.NewUnsavedTimer[int](w, "beat", nil), framework.NewTimer[int](w, "fuse", nil)
+		w.OnReady(func() { beat.Every("beat", 2*time.Second/tickRate, 0) })
+		framework.HandleAction(w, "light", func(_ framework.Call, ticks int) error {
+			fuse.After("fuse", time.Duration(ticks)*time.Second/tickRate, 0)
+			return nil
+		}, framework.ByAdmin)
+	}))
+	expect := func(when string, want bool) {
+		t.Helper()
+		w.TakeChanges()
+		if w.steps(4, true); w.Unsaved() != want {
+			t.Errorf("%s, unsaved is %v", when, !want)
+		}
+	}
+	expect("with an unsaved timer alone", false)
+	w.call("p.light", 100)
+	w.call("p.light", 10)
+	w.steps(1, true)
+	expect("while a saved timer runs", true)
+	w.steps(10, true)
+	expect("after it has fired", false)
 }
 
 func TestTakenChangesKeepAStoreEqualToTheTables(t *testing.T) {

@@ -152,7 +152,7 @@ func (s *slot) seal(advance bool) {
 	}
 	if advance {
 		in.Items = s.alarms.appendDue(s.timers.appendDue(in.Items, int64(e.Time())), e.now)
-		e.unsaved = e.unsaved || s.timers.Len() > 0
+		e.unsaved = e.unsaved || s.timers.saved > 0 // What is left of a countdown has changed.
 		if s.Ticks {
 			in.Items = append(in.Items, step.Item{Kind: step.Tick, Quiet: e.round < s.tickRestsUntil})
 		}

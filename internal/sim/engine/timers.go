@@ -13,6 +13,8 @@ import (
 type timers struct {
 	heap  []*timer
 	byRow map[*replica.Row]*timer
+	// saved counts those that are saved with the world.
+	saved int
 }
 
 type timer struct {
@@ -30,12 +32,18 @@ func (ts *timers) set(table *Table, row *replica.Row) {
 	due, _ := binary.Varint(row.Data)
 	ts.byRow[row] = &timer{due: due, table: table, row: row}
 	heap.Push(ts, ts.byRow[row])
+	if table.InWorldSave() {
+		ts.saved++
+	}
 }
 
 func (ts *timers) cancel(row *replica.Row) {
 	if t := ts.byRow[row]; t != nil {
 		heap.Remove(ts, t.place)
 		delete(ts.byRow, row)
+		if t.table.InWorldSave() {
+			ts.saved--
+		}
 	}
 }
 
