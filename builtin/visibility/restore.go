@@ -86,7 +86,7 @@ func (s *state) restore() {
 
 func (s *state) restoreLayers() {
 	for key, o := range s.overrides.All() {
-		if l := s.layer(o.Table); l != nil {
+		if l := s.layer(o.Table); l != nil && l.rows.Has(o.Key) {
 			l.rules[o.Key] = s.config.ruleFor(o)
 		} else {
 			s.overrides.Delete(key)
