@@ -31,6 +31,29 @@ func depositOnce(t *testing.T, world *client.World, entry string, coins int) (li
 	return line
 }
 
+func TestObjectIDsDoNotGoBackWithTheWorld(t *testing.T) {
+	t.Parallel()
+	s := startGame(t, "kinds: {yard: {plugins: [{name: objectsim}, {name: save, config: {mode: manual}}]}}")
+	ann := s.Join("yard", "a", "ann")
+	type object struct {
+		ID int64 `json:"id"`
+	}
+	s.Admin("PUT", "/v1/worlds/yard/a/saves/default", nil, nil)
+	s.Admin("PUT", "/v1/worlds/yard/a/saves/early", nil, nil)
+	lost := call[object](t, ann, "objectsim.register", nil)
+	for _, goBack := range []func(){
+		func() { s.Kill(); s.Restart(); ann = s.Join("yard", "a", "ann") },
+		func() { s.Admin("POST", "/v1/worlds/yard/a/saves/early/load", nil, nil) },
+	} {
+		goBack()
+		next := call[object](t, ann, "objectsim.register", nil)
+		if err := ann.Call(servertest.Context(t), "objectsim.unregister", lost, nil); err == nil || next.ID <= lost.ID || next.ID >= 1<<53 {
+			t.Fatalf("object %d came after %d, whose removal gave %v", next.ID, lost.ID, err)
+		}
+		lost = next
+	}
+}
+
 func TestSecondServerOnAFolderFails(t *testing.T) {
 	t.Parallel()
 	first := startGame(t, plainTown)

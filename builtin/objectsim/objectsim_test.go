@@ -39,6 +39,15 @@ func expect(t *testing.T, by worldtest.Party, command string, input object, want
 	}
 }
 
+func add(t *testing.T, by worldtest.Party) int64 {
+	t.Helper()
+	result, err := worldtest.Call[objectsim.Result](by, register, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result.ID
+}
+
 func restart(t *testing.T, w *worldtest.World) {
 	t.Helper()
 	if err := w.Restart(); err != nil {
@@ -151,7 +160,9 @@ func TestLateUnregisterCannotHitANewerObject(t *testing.T) {
 	expect(t, ann, register, nil, 1)
 	expect(t, ann, unregister, object{"id": 1}, 1)
 	restart(t, w)
-	expect(t, ann, register, nil, 2)
+	if id := add(t, ann); id <= 1 {
+		t.Errorf("the next id is %d", id)
+	}
 	expect(t, ann, unregister, object{"id": 1}, "not_found")
 }
 
@@ -187,22 +198,21 @@ func TestLeaversCannotKeepAWorldFull(t *testing.T) {
 	for _, config := range []object{nil, {"on_leave": "disown"}} {
 		for _, crash := range []bool{false, true} {
 			w := newWorld(t, config)
-			expect(t, w, register, nil, 1)
-			expect(t, w.Join("ann"), register, nil, 2)
+			ids := []int64{add(t, w), add(t, w.Join("ann"))}
 			for visit := range 10 {
 				guest := w.Join(fmt.Sprint("guest", visit))
-				for n := range 5 {
-					expect(t, guest, register, nil, 3+5*visit+n)
+				for range 5 {
+					ids = append(ids, add(t, guest))
 				}
 				if guest.Leave(); crash {
 					restart(t, w)
 				}
 			}
-			expect(t, w.Join("bob"), register, nil, 53)
+			add(t, w.Join("bob"))
 			all := objects(w)
-			for id, want := range map[string]bool{"1": true, "2": true, "30": false, "31": true} {
-				if _, kept := all[id]; kept != want || len(all) != 25 {
-					t.Errorf("with %v there are %d objects, and %s is kept: %v", config, len(all), id, kept)
+			for n, want := range map[int]bool{0: true, 1: true, 29: false, 30: true} {
+				if _, kept := all[fmt.Sprint(ids[n])]; kept != want || len(all) != 25 {
+					t.Errorf("with %v there are %d objects, and %d is kept: %v", config, len(all), ids[n], kept)
 				}
 			}
 		}
