@@ -13,8 +13,8 @@ import (
 	"github.com/gameserver/gameserver/internal/runner/child"
 )
 
-// Serve is a plugin program's whole main function, and never returns. Nothing
-// may be written to standard output before it.
+// Serve is a plugin program's whole main function, and never returns. What the
+// program prints, before or after calling it, goes to the server's log.
 //
 //	func main() { plugins.Serve(bank.Plugin) }
 //

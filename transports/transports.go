@@ -42,7 +42,8 @@ type Server interface {
 type Target struct {
 	Kind, Name string
 	Encoding   Encoding
-	// RemoteAddr is for the log only.
+	// RemoteAddr is the client's "ip:port", for the log and for the limit on one
+	// address's connections. With anything else, such as "", that limit does not apply.
 	RemoteAddr string
 }
 

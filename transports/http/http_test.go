@@ -298,6 +298,7 @@ func TestARefusedJoinHasAFittingStatus(t *testing.T) {
 		for code, status := range map[string]int{
 			"bad_name": 400, "unauthorized": 401, "banned": 403, "wrong_password": 403, "not_found": 404,
 			"world_full": 409, "rate_limited": 429, "too_many_worlds": 503, "come_back_later": 503,
+			"bad_input": 403, "cannot_load": 403, "plugin_failed": 403,
 		} {
 			opening := r.start("POST", connections, join)
 			frame := string(wire.Fatal(wire.Error{Code: code}, code == "come_back_later"))

@@ -12,7 +12,8 @@ import (
 // sendChunkBytes is how much of a response must go out within waitLimit.
 const sendChunkBytes = 64 << 10
 
-// refusalStatus is the HTTP status for a fatal error frame.
+// refusalStatus is the HTTP status for a fatal error frame. Unlike the other
+// routes, this protocol promises its clients 403 for every code that it does not list.
 func refusalStatus(code string, retry bool) int {
 	switch code {
 	case "bad_frame", "bad_name":
