@@ -47,7 +47,9 @@ func TestArenaByKeyboardMouseAndTouch(t *testing.T) {
 		Z, Heading float64
 		Shots      int
 	}
-	world := browsertest.Eval[string](tab, `sessionStorage.getItem("played")`)
+	var arenas struct{ Worlds []struct{ Name string } }
+	server.Admin("GET", "/v1/worlds?kind=arena", nil, &arenas)
+	world := arenas.Worlds[0].Name
 	me := func() (fighter, body row) {
 		var state struct{ Tables map[string]map[string]row }
 		server.Admin("GET", "/v1/worlds/arena/"+world+"/state", nil, &state)

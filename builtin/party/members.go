@@ -139,7 +139,7 @@ func (p *party) followConnection(player framework.Player) {
 
 func (p *party) leave(player framework.Player) {
 	m, _ := p.members.Get(player.User)
-	if m.Match == nil {
+	if trip, _ := p.trips.Get(latest); trip.State != matchmaker.Matched || m.Ticket != trip.Ticket {
 		p.remove(player.User)
 		return
 	}

@@ -51,6 +51,8 @@ const (
 	Prefer framework.Command[matchmaker.Preferences, struct{}] = "party.prefer"
 	// Cancel succeeds only if the party's ticket will never be matched. Otherwise it fails with "too_late".
 	Cancel framework.Command[struct{}, struct{}] = "party.cancel"
+	// Followed takes the given match off the caller's row, so that they are not sent there twice.
+	Followed framework.Command[matchmaker.Match, struct{}] = "party.followed"
 	// Leave gives up the caller's place, even while the party is in a match.
 	Leave framework.Command[struct{}, struct{}] = "party.leave"
 	// Chat adds to [Messages]. It fails with "bad_input" or "rate_limited".
@@ -65,11 +67,11 @@ type Member struct {
 	Leader bool `json:"leader"`
 	// Online is false in reconnect grace, and while Away.
 	Online bool `json:"online"`
-	// Away is set for one who left this world while they had a Match, and keeps their place.
+	// Away is set for one who left this world during a trip that gave them a seat, and keeps their place.
 	Away bool `json:"away"`
 	// Ready is "asked", "yes" or "no" during a check, and otherwise empty.
 	Ready string `json:"ready"`
-	// Match is where a seat is kept for them.
+	// Match is where a seat is kept for them, until they have [Followed] it.
 	Match *matchmaker.Match `json:"match,omitempty"`
 
 	// Rank orders the members: the lowest who is not away leads.

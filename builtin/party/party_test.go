@@ -359,6 +359,21 @@ func TestTravelGoesOnlyWhereTheConfigAllows(t *testing.T) {
 	}
 }
 
+func TestAFollowedMatchLeavesTheRowAndStillKeepsThePlace(t *testing.T) {
+	g := form(t, newServer(t, settings{}, settings{"destinations": []string{"arena"}}), "ann", "bob")
+	g.do("ann", "travel", framework.Destination{Kind: "arena"}, "")
+	earlier := g.members()["bob"].Match
+	g.do("ann", "travel", framework.Destination{Kind: "arena"}, "")
+	g.do("ann", "followed", earlier, "")
+	g.do("bob", "followed", g.members()["bob"].Match, "")
+	if m := g.members(); m["ann"].Match == nil || m["bob"].Match != nil {
+		t.Fatalf("only bob has followed, and the members are %+v", m)
+	}
+	if g.players["bob"].Leave(); !g.members()["bob"].Away {
+		t.Errorf("bob lost his place: %+v", g.members())
+	}
+}
+
 func TestAPartyCreatesFewWorlds(t *testing.T) {
 	s := newServer(t, settings{}, nil)
 	g := form(t, s, "ann")

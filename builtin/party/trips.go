@@ -59,6 +59,7 @@ func (p *party) setUpTrips() {
 	framework.Handle(w, Queue, p.queue, framework.Durable)
 	framework.Handle(w, Cancel, p.cancel, framework.Durable)
 	framework.Handle(w, Travel, p.travel, framework.Durable)
+	framework.HandleAction(w, Followed, p.followed)
 	framework.HandleAction(w, matchmaker.TellParty, func(c framework.Call, status matchmaker.Status) error {
 		if trip, _ := p.trips.Get(latest); trip.Queue == c.From {
 			p.hear(status)
@@ -153,6 +154,15 @@ func (p *party) hear(status matchmaker.Status) {
 	case trip.State == matchmaker.Accepting && !trip.Cancelling:
 		p.setReady(asked)
 	}
+}
+
+func (p *party) followed(c framework.Call, match matchmaker.Match) error {
+	p.members.Update(c.User, func(m *Member) {
+		if m.Match != nil && *m.Match == match {
+			m.Match = nil
+		}
+	})
+	return nil
 }
 
 func (p *party) answerOffer(accept bool) {

@@ -15,12 +15,22 @@ type Match struct {
 }
 
 // Follow is [World.AwaitMatch], and returns the match's world ready for [World.Join].
+// It tells a party so, and the next call waits for the party's next match.
 func (c *Client) Follow(ctx context.Context, from *World) (*World, error) {
 	match, err := from.AwaitMatch(ctx)
 	if err != nil {
 		return nil, err
 	}
+	if from.isParty() {
+		_ = from.Call(ctx, "party.followed", match, nil) // If it fails, the row loses the match when the seat lapses.
+	}
 	return c.World(match.Kind, match.Name), nil
+}
+
+func (w *World) isParty() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.mirror.Row("party.members", w.status.User) != nil
 }
 
 // AwaitMatch waits, across reconnects, until a queue that the player has entered

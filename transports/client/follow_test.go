@@ -129,3 +129,14 @@ func TestAPartyIsFollowedAndStaysOpen(t *testing.T) {
 	}
 	n.call(party, "party.chat", map[string]string{"text": "see you there"})
 }
+
+func TestASecondFollowWaitsForThePartysNextMatch(t *testing.T) {
+	n := newTown(t, time.Hour)
+	c, party := n.enter("party", "friends")
+	n.call(party, "party.queue", client.Seat{Kind: "queue", Name: "main"})
+	_, solo := n.enter("queue", "main")
+	n.call(solo, "matchmaker.enter", nil)
+	_, err := c.Follow(n.ctx, party)
+	n.must(err)
+	n.waitFor(party)
+}

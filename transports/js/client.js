@@ -3,7 +3,7 @@ import { Dialer } from "./dial.js";
 import { disconnected, GameError, ignoring, signedOut } from "./errors.js";
 import { stringifyJSON } from "./json.js";
 import { Keeper } from "./keeper.js";
-import { awaitMatch } from "./match.js";
+import { awaitMatch, tellParty } from "./match.js";
 import { requestJSON } from "./request.js";
 import { Session } from "./session.js";
 import { visit } from "./visit.js";
@@ -245,8 +245,10 @@ export class Client {
    * @returns {Promise<World<Game, KindName<Game>>>}
    */
   async follow(world, options) {
-    const { kind, name } = await this.awaitMatch(world, options);
-    return this.join(/** @type {KindName<Game>} */ (kind), name);
+    const match = await this.awaitMatch(world, options);
+    const joined = await this.join(/** @type {KindName<Game>} */ (match.kind), match.name);
+    tellParty(world, match);
+    return joined;
   }
 
   /**

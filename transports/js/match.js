@@ -42,6 +42,15 @@ export function awaitMatch(world, signal) {
   return waiting.finally(() => stops.forEach((stop) => stop()));
 }
 
+/**
+ * Has a party take the match off the player's row. If that fails, the row loses it when the seat lapses.
+ * @param {World} world
+ * @param {Match} match
+ */
+export function tellParty(world, match) {
+  if (world.table("party.members").rows.has(world.user)) world.command("party.followed", match).catch(() => {});
+}
+
 /** @param {World} world */
 function tripOf(world) {
   return world.table("party.trips").rows.get("latest");

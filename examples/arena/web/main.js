@@ -15,12 +15,11 @@ function show(screen) {
   if (screen === "lobby") showBest(client);
 }
 
-/** @param {string} name The arena's. The player stays in the party meanwhile. */
-async function playRound(name) {
+/** @param {Promise<import("gameserver-client").World>} joining The arena. The player stays in the party meanwhile. */
+async function playRound(joining) {
   inRound = true;
-  sessionStorage.setItem("played", name);
   try {
-    const world = await client.join("arena", name);
+    const world = await joining;
     world.command("arena.rename", { name: field("name").value }).catch(complain);
     show("game");
     await play(world);
@@ -36,15 +35,14 @@ async function start() {
   const seat = (await client.me()).worlds.find(({ kind }) => kind === "arena");
   write("notice", "");
   showParty(party, player);
-  if (seat) playRound(seat.name).catch(complain);
-  else show("lobby");
 
-  // A member's row may name a match for a while after they have left it.
   function followParty() {
     const match = party.table("party.members").rows.get(party.user)?.match;
-    if (match && !inRound && match.name !== sessionStorage.getItem("played")) playRound(match.name).catch(complain);
+    if (match && !inRound) playRound(client.follow(party)).catch(complain);
   }
   followParty();
+  if (seat && !inRound) playRound(client.join("arena", seat.name)).catch(complain);
+  if (!inRound) show("lobby");
   party.onUpdate(followParty);
   party.onState((state, error) => {
     if (state === "closed") write("notice", `${error?.message ?? "The party has closed"}. Reload to play on.`);

@@ -181,7 +181,15 @@ namespace Gameserver
         public GameTask<MatchSeat> AwaitMatch(GameWorld queueOrParty, CancellationToken cancel = default) => MatchWait.Start(queueOrParty, cancel);
 
         /// <summary>Is <see cref="AwaitMatch"/>, and then joins the match. The player stays in the queue's or the party's world too.</summary>
-        public async GameTask<GameWorld> Follow(GameWorld queueOrParty, CancellationToken cancel = default) => await Join((await AwaitMatch(queueOrParty, cancel)).World, null, cancel);
+        public async GameTask<GameWorld> Follow(GameWorld queueOrParty, CancellationToken cancel = default)
+        {
+            MatchSeat seat = await AwaitMatch(queueOrParty, cancel);
+            GameWorld joined = await Join(seat.World, null, cancel);
+            // If this fails, the row loses the match when the seat lapses.
+            if (queueOrParty.State != WorldState.Closed && queueOrParty.Table("party.members").TryGetValue(queueOrParty.User, out _))
+                _ = queueOrParty.Command("party.followed", new JsonValue { ["kind"] = seat.World.Kind, ["name"] = seat.World.Name, ["team"] = seat.Team });
+            return joined;
+        }
 
         /// <summary>Runs a command that is open to visitors, in a world that the player need not join. Only a call with a key is repeated after a failure that may pass.</summary>
         public GameTask<JsonValue> Visit(WorldAddress world, string command, JsonValue input = null, string key = null, double timeout = Commands.DefaultTimeout) =>

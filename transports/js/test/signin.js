@@ -456,4 +456,5 @@ test("a party is followed, and stays open", async (t) => {
   t.after(() => arena.leave());
   assert.equal(arena.name, (await solo.awaitMatch(his)).name);
   await party.command("party.chat", { text: "see you there" });
+  await assert.rejects(client.follow(party, { signal: AbortSignal.timeout(1) }), { name: "TimeoutError" }); // It waits for the next.
 });

@@ -10,3 +10,9 @@ export type Match = {
  * @returns {Promise<Match>}
  */
 export declare function awaitMatch(world: World, signal?: AbortSignal): Promise<Match>;
+/**
+ * Has a party take the match off the player's row. If that fails, the row loses it when the seat lapses.
+ * @param {World} world
+ * @param {Match} match
+ */
+export declare function tellParty(world: World, match: Match): void;

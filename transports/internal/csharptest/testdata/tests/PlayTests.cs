@@ -82,6 +82,8 @@ class PlayTests : Live
         Finish(party.Command("party.queue", destination));
         Finish(queue.Command("matchmaker.enter"));
         Equal(Get(bob.Follow(queue)).Address, Get(hers).Address);
+        Finish(party.Command("party.chat", new JsonValue { ["text"] = "see you there" }));
+        Equal(party.Table("party.members")[party.User]["match"].IsNull, true);
         party.Close();
         Equal(Code(ann.AwaitMatch(party)), "left");
     }
