@@ -120,11 +120,11 @@ func TestRefusedSwapKeepsTheStory(t *testing.T) {
 
 // publicBundle finds one of Patter's own bundles, which are kept outside the repository.
 func publicBundle(t *testing.T, name string) string {
-	path := "../../../shared/patter/bundles/" + name + ".patterc"
-	if _, err := os.Stat(path); err != nil {
-		t.Skipf("Patter's public test data is not at %s", path)
+	dir := os.Getenv("PATTER_BUNDLES")
+	if dir == "" {
+		t.Skip("set PATTER_BUNDLES to a folder with Patter's example bundles to run this test")
 	}
-	return path
+	return filepath.Join(dir, name+".patterc")
 }
 
 func TestRealBundlesPlayToTheirEndThroughCrashes(t *testing.T) {

@@ -2,6 +2,8 @@ package patter
 
 import (
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -11,7 +13,13 @@ import (
 )
 
 func realBundle(t *testing.T, name string) *Bundle {
-	bundle, err := Parse(publicFile(t, "../shared/patter/bundles/"+name+".patterc"))
+	dir := os.Getenv("PATTER_BUNDLES")
+	if dir == "" {
+		t.Skip("set PATTER_BUNDLES to a folder with Patter's example bundles to run this test")
+	}
+	data, err := os.ReadFile(filepath.Join(dir, name+".patterc"))
+	testkit.OK(t, err)
+	bundle, err := Parse(data)
 	testkit.OK(t, err)
 	return bundle
 }

@@ -1,12 +1,9 @@
 package patter
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -14,22 +11,6 @@ import (
 
 	"github.com/gameserver/gameserver/internal/testkit"
 )
-
-const repositoryRoot = "../../.."
-
-// publicFile reads Patter's public test data, which is kept outside the repository.
-func publicFile(t testing.TB, path string) []byte {
-	t.Helper()
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(repositoryRoot, path)
-	}
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skipf("Patter's public test data is not at %s", path)
-	}
-	testkit.OK(t, err)
-	return data
-}
 
 type corpusCase struct {
 	Name, Kind, Locale string
@@ -54,11 +35,13 @@ type corpusOp struct {
 
 func TestConformance(t *testing.T) {
 	path := os.Getenv("PATTER_CORPUS")
-	if _, err := os.Stat(path); err == nil { // a relative path may start here or at the root
-		path = testkit.Must(filepath.Abs(path))
+	if path == "" {
+		t.Skip("set PATTER_CORPUS to the path of Patter's corpus.json to run this test")
 	}
+	data, err := os.ReadFile(path)
+	testkit.OK(t, err)
 	var corpus map[string]json.RawMessage
-	testkit.OK(t, json.Unmarshal(publicFile(t, cmp.Or(path, "../shared/patter/corpus.json")), &corpus))
+	testkit.OK(t, json.Unmarshal(data, &corpus))
 	total := 0
 	for _, kind := range []struct {
 		name string
