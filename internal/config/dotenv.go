@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/joho/godotenv"
 	"golang.org/x/text/encoding/unicode"
@@ -20,7 +23,9 @@ const maxDotEnvBytes = 1 << 20
 type dotEnv struct {
 	path   string
 	values map[string]string
-	err    error
+	// cut has the variables whose values lost a part to a $.
+	cut map[string]bool
+	err error
 }
 
 func (e *dotEnv) lookup(name string) (string, bool) {
@@ -28,26 +33,49 @@ func (e *dotEnv) lookup(name string) (string, bool) {
 		return value, true
 	}
 	if e.values == nil && e.err == nil {
-		e.values, e.err = readDotEnv(e.path)
+		e.err = e.read()
+	}
+	if e.cut[name] {
+		e.err = fmt.Errorf("%s: a $ in the value of %s names no variable of an earlier line; to keep the $, put the value in single quotes", e.path, name)
 	}
 	value, ok := e.values[name]
 	return value, ok
 }
 
-func readDotEnv(path string) (map[string]string, error) {
-	data, err := userfile.Read(path, maxDotEnvBytes)
+var (
+	lineEnd         = regexp.MustCompile(`\r\n?`)
+	dotEnvReference = regexp.MustCompile(`\$\{?([A-Z0-9_]+)`)
+)
+
+func (e *dotEnv) read() error {
+	data, err := userfile.Read(e.path, maxDotEnvBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return map[string]string{}, nil
+		e.values = map[string]string{}
+		return nil
 	}
 	if err == nil {
 		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
 	if err != nil {
-		return nil, err
+		return err
+	} else if !utf8.Valid(data) {
+		return fmt.Errorf("%s is not UTF-8 text: save it as UTF-8", e.path)
 	}
-	values, err := godotenv.UnmarshalBytes(data)
-	if err != nil { // It would quote the secrets.
-		return nil, fmt.Errorf("%s has a line that is not NAME=value, or a quote that is not closed", path)
+	text := lineEnd.ReplaceAllString(string(data), "\n")
+	// The library expands an unknown $NAME to nothing. A value that does so comes out
+	// differently once every such name is given a value first.
+	var preset strings.Builder
+	for _, reference := range dotEnvReference.FindAllStringSubmatch(text, -1) {
+		preset.WriteString(reference[1] + "=x\n")
 	}
-	return values, nil
+	values, err := godotenv.Unmarshal(text)
+	withPreset, presetErr := godotenv.Unmarshal(preset.String() + text)
+	if err != nil || presetErr != nil { // They would quote the secrets.
+		return fmt.Errorf("%s has a line that is not NAME=value, or a quote that is not closed", e.path)
+	}
+	e.values, e.cut = values, map[string]bool{}
+	for name, value := range values {
+		e.cut[name] = withPreset[name] != value
+	}
+	return nil
 }
