@@ -136,7 +136,7 @@ func (d decoder) fields(n *node, out reflect.Value, at Path) {
 func unknownKey(key string, known []string) string {
 	// In {token:abc} YAML takes the value for a part of the key.
 	if i := strings.IndexAny(key, ":="); i >= 0 {
-		return fmt.Sprintf("write a colon and a space after the key %.80q", key[:i])
+		return missingSpace(key[:i])
 	}
 	hint := suggest.Hint(key, known)
 	if hint == "" && slices.Contains(known, "config") {

@@ -103,9 +103,11 @@ func (b *builder) fillMapping(n *node, y *yaml.Node, at Path, depth int) {
 	var merged []*node
 	for i := 0; i < len(y.Content) && b.afford(y.Content[i], depth); i += 2 {
 		key, value := y.Content[i], y.Content[i+1]
-		switch first := n.byKey[key.Value]; {
+		switch first, slip := n.byKey[key.Value], flowSlip(y, i); {
 		case key.Kind != yaml.ScalarNode:
 			b.report.add(key.Line, at, "a key must be plain text")
+		case slip != "":
+			b.report.add(key.Line, at, slip)
 		case key.ShortTag() == mergeTag:
 			if source := b.build(value, at, depth+1); source.shape == list {
 				merged = append(merged, source.children...)
@@ -131,6 +133,33 @@ func (b *builder) fillMapping(n *node, y *yaml.Node, at Path, depth int) {
 			}
 		}
 	}
+}
+
+var (
+	keyWithNumber = regexp.MustCompile(`^([^:]+):-?[0-9.]+$`)
+	plainNumber   = regexp.MustCompile(`^-?[0-9.]+$`)
+)
+
+// flowSlip describes the mistake, if there is one, that made a key with no value of
+// item i of a mapping in braces. YAML finds one in {gem:100}, and in {gem: 1,000}.
+func flowSlip(mapping *yaml.Node, i int) string {
+	key, value := mapping.Content[i], mapping.Content[i+1]
+	if mapping.Style&yaml.FlowStyle == 0 || key.Style != 0 || value.ShortTag() != nullTag || value.Value != "" {
+		return ""
+	}
+	if match := keyWithNumber.FindStringSubmatch(key.Value); match != nil {
+		return missingSpace(match[1])
+	}
+	if i > 0 && plainNumber.MatchString(key.Value) {
+		if before := mapping.Content[i-1]; plainNumber.MatchString(before.Value) && before.Line == key.Line {
+			return fmt.Sprintf("a comma ends the value of %.80q; write a number as 1000 or 0.5", mapping.Content[i-2].Value)
+		}
+	}
+	return ""
+}
+
+func missingSpace(key string) string {
+	return fmt.Sprintf("write a colon and a space after the key %.80q", key)
 }
 
 var reference = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_][A-Za-z0-9_]*\})?`)
