@@ -5,9 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/gameserver/gameserver/framework"
 )
@@ -64,16 +68,42 @@ func readCatalogue(w *framework.World, path string) (catalogue, error) {
 	if err != nil {
 		return nil, err
 	}
-	var items catalogue
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&items); err != nil {
-		return nil, fmt.Errorf(`expected JSON such as {"potion": {"max": 20}}: %w`, err)
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
+	if !utf8.Valid(text) {
+		return nil, errors.New("not UTF-8 text: save it as UTF-8")
 	}
-	if _, err := decoder.Token(); items == nil || !errors.Is(err, io.EOF) {
-		return nil, errors.New("expected one JSON object")
+	lineAt := func(offset int64) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
+		return nil, fmt.Errorf("line %d: not JSON: %w", lineAt(syntax.Offset), syntax)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if start, _ := decoder.Token(); start != json.Delim('{') {
+		return nil, errors.New(`expected one JSON object, such as {"potion": {"max": 20}}`)
+	}
+	items := catalogue{}
+	for decoder.More() {
+		key, _ := decoder.Token() // the syntax has been checked
+		item, offset := fmt.Sprint(key), decoder.InputOffset()
+		if err := items.add(item, decoder); err != nil {
+			return nil, fmt.Errorf("line %d: %.40q: %w", lineAt(offset), item, err)
+		}
 	}
 	return items, items.check()
+}
+
+// add reads the rules of one item.
+func (c catalogue) add(item string, decoder *json.Decoder) error {
+	if c.has(item) {
+		return errors.New("it is listed twice")
+	}
+	var rules itemRules
+	err := decoder.Decode(&rules)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf(`expected rules such as {"max": 20, "bound": true}, found %.40s`, strings.TrimSuffix(mismatch.Value+" for "+mismatch.Field, " for "))
+	}
+	c[item] = rules
+	return err
 }
 
 func (c catalogue) check() error {

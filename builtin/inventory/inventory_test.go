@@ -192,20 +192,25 @@ func TestConfig(t *testing.T) {
 		expectCode(t, os.WriteFile(path, []byte(text), 0o600), "")
 		return object{"items_file": path}
 	}
-	w := withConfig(file(`{"potion": {"max": 2}}`)).New(t, inventory.Plugin)
+	w := withConfig(file("\uFEFF"+`{"potion": {"max": 2}}`)).New(t, inventory.Plugin)
 	w.Join("ann")
 	expectCode(t, change(w, delta("ann", "potion", 3)), "over_cap")
 	expectCode(t, change(w, delta("ann", "coins", 1)), "unknown_item")
 
 	for want, config := range map[string]object{
-		"expected 1 to 100000": {"max_stacks": 0},
-		`the max of "a"`:       {"items": object{"a": object{"max": 0}}},
-		"an item's name":       {"items": object{"": nil}},
-		"not in both":          {"items": object{}, "items_file": "a.json"},
-		"missing.json":         {"items_file": "missing.json"},
-		`unknown field "cap"`:  file(`{"potion": {"cap": 2}}`),
-		"one JSON object":      file(`null`),
-		`the max of "b"`:       file(`{"b": {"max": -1}}`),
+		"expected 1 to 100000":            {"max_stacks": 0},
+		`the max of "a"`:                  {"items": object{"a": object{"max": 0}}},
+		"an item's name":                  {"items": object{"": nil}},
+		"not in both":                     {"items": object{}, "items_file": "a.json"},
+		"missing.json":                    {"items_file": "missing.json"},
+		`unknown field "cap"`:             file(`{"potion": {"cap": 2}}`),
+		"save it as UTF-8":                file("{\"\xe9p\xe9e\": {}}"),
+		`line 2: "a": it is listed twice`: file("{\"a\": {\"max\": 1},\n\"a\": {}}"),
+		"line 2: not JSON":                file("{\"a\": {},\n}"),
+		"line 1: not JSON":                file(""),
+		"found string for max":            file(`{"a": {"max": "2"}}`),
+		"one JSON object":                 file(`null`),
+		`the max of "b"`:                  file(`{"b": {"max": -1}}`),
 	} {
 		if err := withConfig(config).Check(t, inventory.Plugin); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v gave %v, want %q", config, err, want)
