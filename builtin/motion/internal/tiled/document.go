@@ -10,6 +10,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -285,6 +286,8 @@ func decode(data []byte, into any) error {
 	case bytes.HasPrefix(start, []byte("{")):
 		if tooManyJSONElements(text) {
 			return tooMany
+		} else if !utf8.Valid(text) {
+			return errors.New("not UTF-8 text: save it again from Tiled, or as UTF-8")
 		}
 		return describeJSON(text, json.Unmarshal(text, into))
 	case bytes.HasPrefix(start, []byte("<")):

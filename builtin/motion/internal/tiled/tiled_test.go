@@ -204,6 +204,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"orientation is isometric":                 strings.Replace(tmx(""), "orthogonal", "isometric", 1),
 		"expected XML or JSON":                     "",
 		"expected a map, found a tileset":          shapedTiles,
+		"not UTF-8":                                tmj("{\"name\": \"caf\xe9\"}"),
 		"with a tilewidth":                         "{}",
 		"line 2: invalid character":                tmj("oops"),
 		"line 2: layers.width cannot be":           tmj(`{"width": "3"}`),
