@@ -2,6 +2,7 @@ package clip
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,7 +21,15 @@ func TestParse(t *testing.T) {
 	if err != nil || length != 1520*time.Millisecond { // 1.5 s, and the encoder's delay
 		t.Errorf("the bell lasts %s: %v", length, err)
 	}
-	for want, bad := range map[string][]byte{"not Ogg Opus": []byte("RIFF....WAVE"), "damaged": file[:len(file)-100]} {
+	for want, bad := range map[string][]byte{
+		"not Ogg Opus: it is WAV": []byte("RIFF....WAVE"),
+		"Ogg Vorbis":              []byte("OggS" + strings.Repeat("\x00", 24) + "\x01vorbis"),
+		"MP3":                     {0xff, 0xfb, 0x90},
+		"empty":                   nil,
+		"header is damaged":       file[:40],
+		"middle of a page":        file[:len(file)-100],
+		"joined end to end":       slices.Concat(file, file),
+	} {
 		if _, err := Parse(bad); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
