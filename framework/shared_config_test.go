@@ -36,9 +36,10 @@ func TestADroppedConfigErrorStillFailsSetup(t *testing.T) {
 		return nil
 	}}
 	for want, config := range map[string]map[string]any{
-		"<nil>":                         {"size": 8},
-		"config.sise: unknown field":    {"sise": 8},
-		"config.size: expected a whole": {"size": "large"},
+		"<nil>": {"size": 8},
+		"config.width: unknown field (the fields here are Size)": {"width": 8},
+		"config.sise: unknown field":                             {"sise": 8},
+		"config.size: expected a whole":                          {"size": "large"},
 	} {
 		if err := (worldtest.Config{PluginConfigs: map[string]any{"board": config}}).Check(t, careless); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%v gave %v, want %s", config, err, want)

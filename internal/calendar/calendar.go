@@ -50,7 +50,7 @@ func (r *Rule) read(words []string) (err error) {
 	switch r.period {
 	case every:
 		if r.interval, err = time.ParseDuration(strings.ToLower(strings.Join(words, " "))); err != nil || r.interval < time.Second || r.interval%time.Millisecond != 0 {
-			return errors.New("expected a duration of a second or more, such as 15m")
+			return errors.New(`expected a duration of a second or more, such as 15m, or a form such as "weekly on monday"`)
 		}
 		return nil
 	case daily, weekly, monthly:

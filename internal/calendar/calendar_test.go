@@ -49,7 +49,7 @@ func TestADailyTimeComesOnceADayWhateverTheClocksDo(t *testing.T) {
 
 func TestMistakesAreNamed(t *testing.T) {
 	for text, cause := range map[string]string{
-		"": "expected a form", "0 0 * * *": "expected a form", "every 10ms": "a second or more", "daily at 24:00": "is not a time",
+		"": "expected a form", "0 0 * * *": "expected a form", "every 10ms": "a second or more", "every monday": "weekly on monday", "daily at 24:00": "is not a time",
 		"daily on monday": "only a weekly", "weekly on 8": "day of the week", "monthly on 32": "day of the month",
 		"daily in Mars/Olympus": "time zone", "daily in Local": "time zone", "daily at 1:00 at 2:00": "at most once", "daily at": `found "at"`,
 	} {

@@ -74,15 +74,28 @@ func rootCommand(plugins []framework.Plugin, own Program) *cobra.Command {
 
 func requiredConfigFlag(cmd *cobra.Command) *string {
 	path := cmd.Flags().String("config", "", "the config `file`")
-	_ = cmd.MarkFlagRequired("config") // it exists
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if *path == "" {
+			return errors.New("name the game's config, as in --config " + usualConfig)
+		}
+		return nil
+	}
 	return path
+}
+
+// configByFlag refuses arguments, for a command that has --config.
+func configByFlag(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s takes only flags, not %q; to name a config, write --config FILE", cmd.CommandPath(), args[0])
 }
 
 func checkCommand(plugins []framework.Plugin, own Program) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check --config FILE",
 		Short: "Validate a config, plugins included, and print it as JSON with secrets masked",
-		Args:  cobra.NoArgs,
+		Args:  configByFlag,
 	}
 	path := requiredConfigFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -104,7 +117,7 @@ func checkCommand(plugins []framework.Plugin, own Program) *cobra.Command {
 }
 
 func tokenCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "token --config FILE --user ID", Short: "Print a player's token", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "token --config FILE --user ID", Short: "Print a player's token", Args: configByFlag}
 	path := requiredConfigFlag(cmd)
 	user := cmd.Flags().String("user", "", "the user's `id`")
 	_ = cmd.MarkFlagRequired("user") // it exists

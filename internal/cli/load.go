@@ -36,7 +36,7 @@ func loadCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "load",
 		Short: "Play on your server with bots, and report latency, traffic and errors",
-		Args:  cobra.NoArgs,
+		Args:  configByFlag,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
 	flags := cmd.Flags()

@@ -19,7 +19,7 @@ func schemaCommand(plugins []framework.Plugin, own Program) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "schema [--config FILE]",
 		Short: "Print the tables, commands and events that players see, as JSON",
-		Args:  cobra.NoArgs,
+		Args:  configByFlag,
 	}
 	describe := contractFlags(cmd, plugins, own)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -40,7 +40,7 @@ func typesCommand(plugins []framework.Plugin, own Program) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "types [--config FILE] --lang " + strings.Join(bindings.Languages(), "|"),
 		Short: "Print typed bindings for a client",
-		Args:  cobra.NoArgs,
+		Args:  configByFlag,
 	}
 	describe := contractFlags(cmd, plugins, own)
 	language := cmd.Flags().String("lang", "", "the client's `language`")

@@ -32,7 +32,7 @@ func serveCommand(plugins []framework.Plugin, own Program) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the server; with no config, a demo to play in a browser",
-		Args:  cobra.NoArgs,
+		Args:  configByFlag,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return flags.serve(cmd.Context(), plugins, own, cmd.OutOrStdout())
 		},

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/gameserver/gameserver/internal/config/yamlconf"
+	"github.com/gameserver/gameserver/internal/suggest"
 )
 
 // Load reads and checks a YAML file. The error lists every problem, each
@@ -21,7 +22,7 @@ import (
 func Load(path string) (Config, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return Config{}, fmt.Errorf("read config: %w", err)
+		return Config{}, fmt.Errorf("read config: %w%s", err, similarFile(path))
 	}
 	defer file.Close() //nolint:errcheck // only read
 	data, err := io.ReadAll(io.LimitReader(file, yamlconf.MaxBytes+1))
@@ -31,6 +32,20 @@ func Load(path string) (Config, error) {
 	env := dotEnv{path: filepath.Join(filepath.Dir(path), ".env")}
 	c, err := parse(path, data, env.lookup)
 	return c, cmp.Or(env.err, err)
+}
+
+// similarFile suggests a YAML file beside one that is not there.
+func similarFile(path string) string {
+	entries, _ := os.ReadDir(filepath.Dir(path)) // then there is nothing to suggest
+	var names []string
+	for _, entry := range entries {
+		if name := entry.Name(); name == filepath.Base(path) {
+			return ""
+		} else if strings.Contains(name, ".yaml") || strings.Contains(name, ".yml") {
+			names = append(names, name)
+		}
+	}
+	return suggest.Hint(filepath.Base(path), names)
 }
 
 // LoadEmbedded is [Load] for a game whose config, page and other files are all

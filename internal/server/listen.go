@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -30,9 +31,9 @@ func (s *Server) Listen() error {
 	if len(s.listeners) > 0 {
 		return nil
 	}
-	err := s.listen("players", s.config.Listen, s.config.TLS, s.publishedCertificate, s.capacity.playerSockets, s.router)
+	err := s.listen("players", "listen", s.config.Listen, s.config.TLS, s.publishedCertificate, s.capacity.playerSockets, s.router)
 	if err == nil && s.admin != nil {
-		err = s.listen("admin", s.config.Admin.Listen, s.config.Admin.TLS, nil, s.capacity.adminSockets, s.admin)
+		err = s.listen("admin", "admin.listen", s.config.Admin.Listen, s.config.Admin.TLS, nil, s.capacity.adminSockets, s.admin)
 	}
 	if err != nil {
 		s.closeListeners(s.ctx)
@@ -44,7 +45,7 @@ func (s *Server) Listen() error {
 	return nil
 }
 
-func (s *Server) listen(role, address string, keys config.TLSConfig, published *tls.Certificate, maxSockets int, handler http.Handler) error {
+func (s *Server) listen(role, setting, address string, keys config.TLSConfig, published *tls.Certificate, maxSockets int, handler http.Handler) error {
 	tlsConfig, err := s.tlsConfig(keys, published)
 	if err != nil {
 		return fmt.Errorf("listen for %s: %w", role, err)
@@ -59,7 +60,9 @@ func (s *Server) listen(role, address string, keys config.TLSConfig, published *
 			})
 		},
 	})
-	if err != nil {
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("listen for %s: %w: stop the program that has that port, or set %s to another", role, err, setting)
+	} else if err != nil {
 		return fmt.Errorf("listen for %s: %w", role, err)
 	}
 	l := &listener{socket: socket, url: "http://" + socket.Addr().String(), server: &http.Server{

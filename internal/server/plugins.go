@@ -156,7 +156,7 @@ func pluginSpec(c config.Effective, kind string, p config.PluginConfig, compiled
 		for _, known := range compiledIn {
 			names = append(names, known.Name)
 		}
-		return spec, fmt.Errorf("this program has no plugin %q%s; pass it to gameserver.Main, or give its command", p.Name, suggest.Hint(p.Name, names))
+		return spec, fmt.Errorf("this program has no plugin %q%s; run the game's own program, which passes it to gameserver.Main, or give its command", p.Name, suggest.Hint(p.Name, names))
 	}
 	if !p.Process {
 		spec.InProcess = &compiledIn[i]

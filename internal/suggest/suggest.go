@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -38,10 +39,17 @@ func distance(a, b string) int {
 	if min(len(a), len(b)) >= 4 && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a)) {
 		return min(d, 2)
 	}
-	if d > 0 && 2*d > max(utf8.RuneCountInString(a), utf8.RuneCountInString(b)) {
-		return maxWord // most of a short word differs
+	length := max(utf8.RuneCountInString(a), utf8.RuneCountInString(b))
+	if 2*d > length || 2*d == length && d > 1 && !alike(a, b) {
+		return maxWord // too much of a short word differs
 	}
 	return d
+}
+
+// alike reports whether two words start the same way, or have the same letters.
+func alike(a, b string) bool {
+	sorted := func(word string) []rune { return slices.Sorted(slices.Values([]rune(word))) }
+	return a[0] == b[0] || slices.Equal(sorted(a), sorted(b))
 }
 
 // fold makes tickRate, tick-rate and TICK_RATE the same.

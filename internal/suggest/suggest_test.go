@@ -16,6 +16,8 @@ func TestHint(t *testing.T) {
 		"care":                   "card",
 		"ｗｒｉｔｅ":                  "",
 		"имя":                    "",
+		"nail":                   "name",
+		"sale":                   "",
 		"x":                      "",
 		"url":                    "",
 		"gravity":                "",

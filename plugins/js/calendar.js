@@ -81,7 +81,7 @@ function readRule(text) {
   const period = first.toLowerCase();
   if (period === "every") {
     const interval = parseDuration(words.join(" ").toLowerCase()) ?? 0;
-    if (interval < 1000 || !Number.isInteger(interval)) throw new RangeError("expected a duration of a second or more, such as 15m");
+    if (interval < 1000 || !Number.isInteger(interval)) throw new RangeError('expected a duration of a second or more, such as 15m, or a form such as "weekly on monday"');
     return (time, n) => (Math.floor(time / interval) + n) * interval;
   }
   if (!["daily", "weekly", "monthly"].includes(period)) {

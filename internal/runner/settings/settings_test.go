@@ -36,7 +36,7 @@ func TestFitLeavesOutOnlyWhatItMay(t *testing.T) {
 	}{
 		{`{"id":18446744073709551615,"prices":{"hat":null,"ore":3}}`, None, `{"id":18446744073709551615,"prices":{"axe":5,"ore":3}}`, ""},
 		{`{"ID":2}`, None, `{"id":2,"prices":{"axe":5,"hat":2}}`, ""},
-		{`{"id":2,"rate":1,"tax":1}`, None, "", refused + "config.rate: unknown field; config.tax: unknown field"},
+		{`{"id":2,"rate":1,"tax":1}`, None, "", refused + "config.rate: unknown field (the fields here are id, prices); config.tax: unknown field"},
 		{`{"id":2,"rate":1}`, Any, `{"id":2,"prices":{"axe":5,"hat":2}}`, "config.rate: unknown field"},
 		{`{"prices":{"axe":"x","hat":9}}`, None, "", refused + "config.prices.axe"},
 		{`{"prices":{"axe":"x","hat":9}}`, Any, `{"id":1,"prices":{"axe":5,"hat":9}}`, "config.prices.axe"},

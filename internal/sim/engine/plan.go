@@ -111,7 +111,10 @@ func Link(runners []step.Plugin) (*Plan, error) {
 		blame(p, plan.add(p))
 	}
 	for _, p := range plan.Plugins {
-		blame(p, errors.Join(plan.linkReads(p), plan.linkControls(p), plan.linkPlaces(p), plan.checkNeeds(p)))
+		blame(p, plan.linkReads(p))
+		blame(p, plan.linkControls(p))
+		blame(p, plan.linkPlaces(p))
+		blame(p, plan.checkNeeds(p))
 	}
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)

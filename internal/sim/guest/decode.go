@@ -110,13 +110,22 @@ func (d Decoding) locateWithin(data []byte, t reflect.Type, depth int) (path []s
 		if member == nil && d == Loosely {
 			continue
 		} else if member == nil {
-			return []string{key}, "unknown field" + suggest.Hint(key, known)
+			return []string{key}, unknownField(key, known)
 		}
 		if path, message = d.locate(members[key], member, depth); message != "" {
 			return append([]string{key}, path...), message
 		}
 	}
 	return nil, ""
+}
+
+// unknownField suggests the field that was meant, or else lists them all.
+func unknownField(key string, known []string) string {
+	hint := suggest.Hint(key, known)
+	if hint == "" && len(known) > 0 {
+		hint = " (the fields here are " + strings.Join(known, ", ") + ")"
+	}
+	return "unknown field" + hint
 }
 
 // SharesNoField reports whether a JSON object and a struct both have fields,
