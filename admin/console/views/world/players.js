@@ -24,10 +24,12 @@ export function players(page, subject) {
   let seats = [];
   function draw() {
     const found = seats.filter((p) => filter.matches(p.user, stringify(p.data)));
+    /** @type {import("../../lib/widgets.js").Column<Player | ReservedSeat>[]} */
+    const joinData = [["Join data", (p) => p.data !== undefined && jsonButton(foreign(brief(p.data)), foreign(p.user), p), "code fill"]];
     patch(list, table(found.slice(0, shown), (p) => ("until" in p ? `reserved ${p.user}` : p.user), seats.length > 0 ? "No player matches." : "Nobody is here.", [
       ["User", (p) => userLink(p.user), "wrap"],
       ["State", (p) => ("until" in p ? [badge("reserved"), " ", muted(["until ", clock(p.until)])] : badge(p.connections > 0 ? "online" : "reconnecting"))],
-      ["Join data", (p) => p.data !== undefined && jsonButton(foreign(brief(p.data)), foreign(p.user), p), "code fill"],
+      ...(seats.some((p) => p.data !== undefined) ? joinData : []), // without it, an account's id fits on a line
       ["", (p) => actions(!("until" in p) && writeButton("Kick", () => kick(subject, p.user)), writeButton("Ban", () => ban(p.user), "danger"))],
     ]), found.length > shown && empty(`${found.length - shown} more. Use the filter to find them.`));
   }
