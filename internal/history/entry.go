@@ -14,8 +14,8 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-// MaxText is how many bytes are kept of an input, a value or a message.
-const MaxText = 2048
+// maxText is how many bytes are kept of an input, a value or a message.
+const maxText = 2048
 
 // Outcome is what came of a run.
 type Outcome string
@@ -81,17 +81,17 @@ func Describe(run *engine.Run, world string, at time.Time) Entry {
 	return e
 }
 
-func cutText(text string) string { return strings.ToValidUTF8(text[:min(len(text), MaxText)], "") }
+func cutText(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxText)], "") }
 
 // cutJSON gives a value that is too long as a string of its start, with its size.
 func cutJSON(value json.RawMessage) (kept json.RawMessage, size int) {
 	switch {
 	case len(value) == 0:
 		return nil, 0
-	case len(value) <= MaxText:
+	case len(value) <= maxText:
 		return value, 0
 	}
-	kept, _ = json.Marshal(cutText(string(value[:MaxText]))) // a string always encodes
+	kept, _ = json.Marshal(cutText(string(value[:maxText]))) // a string always encodes
 	return kept, len(value)
 }
 

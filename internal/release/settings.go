@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// MaxSettingsBytes bounds one version of a plugin's settings in a kind.
-	MaxSettingsBytes = 256 << 10
+	// maxSettingsBytes bounds one version of a plugin's settings in a kind.
+	maxSettingsBytes = 256 << 10
 	// keptRevisions is how many versions can be gone back to.
 	keptRevisions = 100
 	// revisions has each [Revision] under its [revisionID].
@@ -142,8 +142,8 @@ func (m *Manager) checkSettings(r Request) error {
 
 func checkPatch(settings json.RawMessage) error {
 	switch {
-	case len(settings) > MaxSettingsBytes:
-		return step.Errorf(step.CodeBadInput, "a plugin's settings are at most %d bytes", MaxSettingsBytes)
+	case len(settings) > maxSettingsBytes:
+		return step.Errorf(step.CodeBadInput, "a plugin's settings are at most %d bytes", maxSettingsBytes)
 	case !bytes.HasPrefix(settings, []byte("{")):
 		return step.Errorf(step.CodeBadInput, `"settings" must be an object`)
 	case bytes.Contains(settings, []byte(`"`+scrub.Mask+`"`)):

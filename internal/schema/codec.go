@@ -82,7 +82,7 @@ func encodesItself(t reflect.Type) bool {
 }
 
 func compile(t reflect.Type, depth int) (coder, error) {
-	if depth >= MaxDepth {
+	if depth >= maxDepth {
 		return coder{}, errTooDeep
 	}
 	if encodesItself(t) {

@@ -41,7 +41,7 @@ type describer struct {
 
 func (d *describer) describe(t reflect.Type) Type {
 	// A slice takes two levels, as it may be null.
-	if d.parts++; d.parts > maxMessageParts || d.depth() > MaxDepth-3 || slices.Contains(d.within, t) {
+	if d.parts++; d.parts > maxMessageParts || d.depth() > maxDepth-3 || slices.Contains(d.within, t) {
 		return Type{Kind: JSON}
 	}
 	d.within = append(d.within, t)
@@ -203,7 +203,7 @@ func (t *Type) ValidateMessage() error {
 
 func (t *Type) validateMessage(depth int) error {
 	switch {
-	case depth >= MaxDepth:
+	case depth >= maxDepth:
 		return errTooDeep
 	case t.Kind != Struct && (t.Of == nil || !t.Kind.HasElement()):
 		return t.validate(depth)

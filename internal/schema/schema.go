@@ -16,7 +16,7 @@ import (
 // Limits on a row.
 const (
 	MaxFields   = 64
-	MaxDepth    = 16
+	maxDepth    = 16
 	MaxRowBytes = 32 << 20
 )
 
@@ -155,7 +155,7 @@ func (f *Field) validate(depth int) error {
 
 func (t *Type) validate(depth int) error {
 	switch {
-	case depth >= MaxDepth:
+	case depth >= maxDepth:
 		return errTooDeep
 	case t.Kind == 0 || t.Kind > Struct:
 		return errors.New("no type given")
@@ -175,7 +175,7 @@ func (t *Type) validate(depth int) error {
 	return t.Of.validate(depth + 1)
 }
 
-var errTooDeep = fmt.Errorf("the type contains itself or nests more than %d deep", MaxDepth)
+var errTooDeep = fmt.Errorf("the type contains itself or nests more than %d deep", maxDepth)
 
 // isEmpty reports whether values of the type pack to no bytes.
 func (t *Type) isEmpty() bool {

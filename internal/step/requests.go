@@ -169,14 +169,14 @@ type Seat struct {
 // Bounds on a [Reservation].
 const (
 	DefaultHold = time.Minute
-	MaxHold     = time.Hour
-	MaxSeats    = 1000
+	maxHold     = time.Hour
+	maxSeats    = 1000
 )
 
 // Check says what is wrong with a reservation, whatever its world.
 func (r *Reservation) Check() *Error {
-	if len(r.Seats) == 0 || len(r.Seats) > MaxSeats || r.Hold < 0 || r.Hold > MaxHold {
-		return Errorf(CodeBadInput, "a reservation keeps 1 to %d seats, for at most %s", MaxSeats, MaxHold)
+	if len(r.Seats) == 0 || len(r.Seats) > maxSeats || r.Hold < 0 || r.Hold > maxHold {
+		return Errorf(CodeBadInput, "a reservation keeps 1 to %d seats, for at most %s", maxSeats, maxHold)
 	}
 	seen := map[string]bool{}
 	for _, seat := range r.Seats {

@@ -7,8 +7,8 @@ import (
 	"os"
 )
 
-// PluginLimit is the size of the largest file that a plugin can read.
-const PluginLimit = 256 << 20
+// pluginLimit is the size of the largest file that a plugin can read.
+const pluginLimit = 256 << 20
 
 // ReadForPlugin is how every runner gives a plugin a file. It refuses a pipe or a
 // device, which could keep a tick waiting for ever.
@@ -16,7 +16,7 @@ func ReadForPlugin(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file", path)
 	}
-	return Read(path, PluginLimit)
+	return Read(path, pluginLimit)
 }
 
 // Read reads a file or a pipe of at most limit bytes, a whole number of MiB.

@@ -24,7 +24,7 @@ func TestPluginIsRefusedWhatCouldExhaustItsServer(t *testing.T) {
 	if err := os.WriteFile(huge, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.Truncate(huge, PluginLimit+1); err != nil {
+	if err := os.Truncate(huge, pluginLimit+1); err != nil {
 		t.Fatal(err)
 	}
 	for path, want := range map[string]string{huge: "limit of 256 MiB", os.DevNull: "not a regular file", t.TempDir(): "not a regular file"} {

@@ -51,7 +51,7 @@ func check(t *testing.T, o Options) (*Report, string) {
 func TestASoundProgramMeetsEveryRule(t *testing.T) {
 	t.Parallel()
 	report, text := check(t, optionsFor(t, "gives no stack")) // which is no flaw
-	if len(report.Broken) > 0 || len(report.Tried) != len(Rules()) || len(report.Notes) != 1 || !strings.Contains(text, `crashed on COMMAND shop.pay {"coins":-1,"to":"nobody"}: Error: the game's own bug`) {
+	if len(report.Broken) > 0 || len(report.Tried) != len(allRules()) || len(report.Notes) != 1 || !strings.Contains(text, `crashed on COMMAND shop.pay {"coins":-1,"to":"nobody"}: Error: the game's own bug`) {
 		t.Error(text)
 	}
 }
@@ -177,7 +177,7 @@ func TestEveryRuleIsDocumentedAndHasAFlaw(t *testing.T) {
 	for _, flaw := range flaws {
 		flawed[flaw.rule] = true
 	}
-	if !slices.Equal(documented, Rules()) || len(flawed) != len(Rules()) {
-		t.Errorf("the rules are %s, the page has %s, and the flaws break %s", Rules(), documented, slices.Sorted(maps.Keys(flawed)))
+	if !slices.Equal(documented, allRules()) || len(flawed) != len(allRules()) {
+		t.Errorf("the rules are %s, the page has %s, and the flaws break %s", allRules(), documented, slices.Sorted(maps.Keys(flawed)))
 	}
 }

@@ -33,8 +33,8 @@ const (
 	exit            Rule = "exit"
 )
 
-// Rules lists them all, in the page's order.
-func Rules() []Rule {
+// allRules lists them all, in the page's order.
+func allRules() []Rule {
 	return []Rule{
 		handshake, setup, declaration, sameDeclaration, ping, ignoreUnknown, largeMessages, answerOnce, packedData, wellFormed,
 		faults, rollback, admission, concerns, quiet, timers, jobs, migrations, replay, restore, exit,
@@ -78,7 +78,7 @@ func (r *Report) note(format string, args ...any) {
 
 // Print writes a line for each rule and each note.
 func (r *Report) Print(out io.Writer) {
-	for _, rule := range Rules() {
+	for _, rule := range allRules() {
 		switch {
 		case r.Broken[rule] != "":
 			fmt.Fprintf(out, "BROKEN     %s: %s\n", rule, r.Broken[rule])

@@ -20,8 +20,8 @@ type Kind struct {
 	World step.World
 }
 
-// ErrBusy means that a plugin was down or never answered, so that another try may work.
-var ErrBusy = errors.New("a plugin did not handle the erasure")
+// errBusy means that a plugin was down or never answered, so that another try may work.
+var errBusy = errors.New("a plugin did not handle the erasure")
 
 // UnloadableError means that the plugins cannot take what is stored.
 type UnloadableError struct{ Cause error }
@@ -90,7 +90,7 @@ func (r *run) erase(ctx context.Context, user string) error {
 		return &UnloadableError{fmt.Errorf("plugin %s: %s", plugin, cause)}
 	}
 	if r.Erasing(user) {
-		return errors.Join(ErrBusy, ctx.Err())
+		return errors.Join(errBusy, ctx.Err())
 	}
 	return ctx.Err()
 }

@@ -10,8 +10,8 @@ import (
 	"sync"
 )
 
-// ErrNotKept means that a program is in no file any more.
-var ErrNotKept = errors.New("this server has no copy of it")
+// errNotKept means that a program is in no file any more.
+var errNotKept = errors.New("this server has no copy of it")
 
 // Library is the programs that one server has in hand. The zero value is empty,
 // and it is safe for concurrent use.
@@ -39,7 +39,7 @@ func (l *Library) Find(c Command, hashes ...string) (*Program, error) {
 	for i, hash := range hashes {
 		copies[i] = filepath.Base(copyPath(c.path, hash))
 	}
-	return nil, fmt.Errorf("program %s: %w (%s)", strings.Join(hashes, " or "), ErrNotKept, strings.Join(copies, " or "))
+	return nil, fmt.Errorf("program %s: %w (%s)", strings.Join(hashes, " or "), errNotKept, strings.Join(copies, " or "))
 }
 
 func (l *Library) held(c Command, hash string) *Program {

@@ -40,7 +40,7 @@ func TestAReplacedScriptRunsFromBesideItsImports(t *testing.T) {
 	}
 	library.Retain([]*Program{second})
 	defer library.Close()
-	if _, err := library.Find(command, first.Hash); !errors.Is(err, ErrNotKept) || len(testkit.Must(os.ReadDir(dir))) != 2 {
+	if _, err := library.Find(command, first.Hash); !errors.Is(err, errNotKept) || len(testkit.Must(os.ReadDir(dir))) != 2 {
 		t.Errorf("a program that is not wanted gives %v, or left a file", err)
 	}
 }

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// GuestLifetime is how long a guest's token lasts.
-	GuestLifetime = 30 * 24 * time.Hour
+	// guestLifetime is how long a guest's token lasts.
+	guestLifetime = 30 * 24 * time.Hour
 	// ownIssuer is the iss of the server's own tokens, where an issuer is required.
 	ownIssuer = "gameserver"
 	// laterGuest starts the ids of guests who are made while a retired secret is
@@ -83,7 +83,7 @@ func (t *Tokens) Accepting(secrets []string) *Tokens {
 // that is less well kept.
 func (t *Tokens) KeepingGuests(secret string, retired time.Time) *Tokens {
 	next := *t
-	next.retired, next.retiredUntil = []byte(secret), retired.Add(GuestLifetime)
+	next.retired, next.retiredUntil = []byte(secret), retired.Add(guestLifetime)
 	return &next
 }
 
@@ -165,13 +165,13 @@ func (t *Tokens) checkParties(c claims) error {
 	return nil
 }
 
-// Guest makes up an unguessable user and a token for it that lasts for [GuestLifetime].
+// Guest makes up an unguessable user and a token for it that lasts for [guestLifetime].
 func (t *Tokens) Guest() (user, token string, err error) {
 	user = "guest-" + strings.ToLower(rand.Text())
 	if t.keepsGuests() {
 		user = laterGuest + user[len(laterGuest):]
 	}
-	if token, err = t.Issue(user, GuestLifetime); err != nil {
+	if token, err = t.Issue(user, guestLifetime); err != nil {
 		return "", "", err
 	}
 	return user, token, nil

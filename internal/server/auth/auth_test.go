@@ -172,7 +172,7 @@ func TestARetiredSecretSpeaksOnlyForItsGuests(t *testing.T) {
 		if _, err := tokens.Verify(token); err != nil || !passes(earlier) || passes(later) || passes("ann") {
 			t.Errorf("an earlier guest %t, a later one %t, ann %t; the later one's own token: %v", passes(earlier), passes(later), passes("ann"), err)
 		}
-		if time.Sleep(GuestLifetime); passes(earlier) {
+		if time.Sleep(guestLifetime); passes(earlier) {
 			t.Error("it outlasts the tokens that it signed")
 		}
 	})

@@ -20,8 +20,8 @@ import (
 	"github.com/gameserver/gameserver/internal/suggest"
 )
 
-// MaxPlugins is the most that a kind may have.
-const MaxPlugins = 32
+// maxPlugins is the most that a kind may have.
+const maxPlugins = 32
 
 // A Plan is a kind's plugins with the references between them resolved. It
 // never changes, but for its ways back, and all worlds of the kind share it.
@@ -96,8 +96,8 @@ type Command struct {
 // Link makes a plan from plugins whose declarations are valid. Each error
 // names the plugin at fault.
 func Link(runners []step.Plugin) (*Plan, error) {
-	if len(runners) > MaxPlugins {
-		return nil, fmt.Errorf("a kind has at most %d plugins", MaxPlugins)
+	if len(runners) > maxPlugins {
+		return nil, fmt.Errorf("a kind has at most %d plugins", maxPlugins)
 	}
 	plan := &Plan{Commands: map[string]*Command{}, tables: map[string]*Table{}, stored: map[string]*Table{}, subscribers: map[string][]*Plugin{}}
 	var errs []error

@@ -11,8 +11,8 @@ import (
 	"github.com/gameserver/gameserver/internal/sim/engine"
 )
 
-// Difference is the first thing that a world did otherwise the second time.
-type Difference struct { //nolint:errname // it is a finding first, and an error to callers
+// difference is the first thing that a world did otherwise the second time.
+type difference struct { //nolint:errname // it is a finding first, and an error to callers
 	Tick   uint64
 	Plugin string
 	// Table and Key are empty unless a row differs.
@@ -20,7 +20,7 @@ type Difference struct { //nolint:errname // it is a finding first, and an error
 	What       string
 }
 
-func (d *Difference) Error() string {
+func (d *difference) Error() string {
 	place := fmt.Sprintf("tick %d, plugin %s", d.Tick, d.Plugin)
 	if d.Table != "" {
 		place += fmt.Sprintf(", table %s, key %q", d.Table, d.Key)
@@ -30,7 +30,7 @@ func (d *Difference) Error() string {
 
 // compare gives the difference of the earliest plugin that has one, since later
 // ones may only follow from it, or nil.
-func (p *player) compare(want, got *engine.Turn) *Difference {
+func (p *player) compare(want, got *engine.Turn) *difference {
 	if slices.Equal(want.Effects, got.Effects) && slices.EqualFunc(want.Rows, got.Rows, p.sameMark) {
 		return nil
 	}
@@ -84,7 +84,7 @@ func rowHashes(marks []engine.RowMark, tableName func(int) string) map[rowName]u
 	return hashes
 }
 
-func (p *player) compareRows(plugin string, want, got map[rowName]uint32) *Difference {
+func (p *player) compareRows(plugin string, want, got map[rowName]uint32) *difference {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(want)), maps.Keys(got))
 	names = slices.DeleteFunc(names, func(name rowName) bool {
 		return !strings.HasPrefix(name.table, plugin+".") || want[name] == got[name] && fate(want, name) == fate(got, name)
@@ -93,7 +93,7 @@ func (p *player) compareRows(plugin string, want, got map[rowName]uint32) *Diffe
 		return nil
 	}
 	name := slices.MinFunc(names, func(a, b rowName) int { return cmp.Or(cmp.Compare(a.table, b.table), cmp.Compare(a.key, b.key)) })
-	d := &Difference{Table: name.table, Key: name.key, What: "the row was written with another value"}
+	d := &difference{Table: name.table, Key: name.key, What: "the row was written with another value"}
 	if was, is := fate(want, name), fate(got, name); was != is {
 		d.What = fmt.Sprintf("the row was %s the first time, and %s now", was, is)
 	}
@@ -125,12 +125,12 @@ func hashesOf(turn *engine.Turn, plugin int, part engine.Part) (hashes []uint32)
 	return hashes
 }
 
-func (p *player) compareCrashes(plugin int, want, got *engine.Turn) *Difference {
+func (p *player) compareCrashes(plugin int, want, got *engine.Turn) *difference {
 	was, is := len(hashesOf(want, plugin, engine.Crashes)), len(hashesOf(got, plugin, engine.Crashes))
 	if was == is {
 		return nil
 	}
-	d := &Difference{What: fmt.Sprintf("its crashes in this step were %d, and are now %d", was, is)}
+	d := &difference{What: fmt.Sprintf("its crashes in this step were %d, and are now %d", was, is)}
 	for _, incident := range p.incidents {
 		if incident.Plugin == p.start.Plugins[plugin] && incident.Fault != nil {
 			d.What += ": " + incident.Fault.Cause
@@ -140,14 +140,14 @@ func (p *player) compareCrashes(plugin int, want, got *engine.Turn) *Difference 
 	return d
 }
 
-func compareEffects(plugin int, want, got *engine.Turn) *Difference {
+func compareEffects(plugin int, want, got *engine.Turn) *difference {
 	for part, what := range []string{
 		engine.Results: "a command's result differs", engine.Events: "its events differ",
 		engine.Messages: "its messages to players differ", engine.Calls: "its calls differ",
 		engine.Shows: "the rows that it shows and hides differ", engine.Random: "its use of the random stream differs",
 	} {
 		if !slices.Equal(hashesOf(want, plugin, engine.Part(part)), hashesOf(got, plugin, engine.Part(part))) {
-			return &Difference{What: what}
+			return &difference{What: what}
 		}
 	}
 	return nil

@@ -52,8 +52,8 @@ func appendFrame(dst, payload []byte) []byte {
 	return append(dst, payload...)
 }
 
-// ErrDamaged means that a recording's bytes are not those that were written.
-var ErrDamaged = errors.New("the recording is damaged")
+// errDamaged means that a recording's bytes are not those that were written.
+var errDamaged = errors.New("the recording is damaged")
 
 // Reader reads a recording's turns in order.
 type Reader struct {
@@ -86,7 +86,7 @@ func NewReader(in io.Reader) (*Reader, error) {
 	case r.first == nil:
 		return nil, errors.New("the recording is cut short before its first step")
 	case r.first.Start == nil:
-		return nil, fmt.Errorf("%w: it does not begin with a world", ErrDamaged)
+		return nil, fmt.Errorf("%w: it does not begin with a world", errDamaged)
 	}
 	r.Start = r.first.Start
 	return r, nil
@@ -161,5 +161,5 @@ func (r *Reader) onlyZerosLeft() bool {
 }
 
 func (r *Reader) damaged(cause string) error {
-	return fmt.Errorf("%w at byte %d: %s", ErrDamaged, r.offset, cause)
+	return fmt.Errorf("%w at byte %d: %s", errDamaged, r.offset, cause)
 }

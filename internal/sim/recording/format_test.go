@@ -51,7 +51,7 @@ func TestChangedByteIsFound(t *testing.T) {
 	for i := len(preamble()); i < len(data); i += 5 {
 		changed := slices.Clone(data)
 		changed[i] ^= 0x10
-		if _, err := replayFile(t, changed, Options{Plan: plan}); !errors.Is(err, ErrDamaged) {
+		if _, err := replayFile(t, changed, Options{Plan: plan}); !errors.Is(err, errDamaged) {
 			t.Fatalf("a change at byte %d gave %v", i, err)
 		}
 	}

@@ -39,7 +39,7 @@ type Report struct {
 }
 
 // Replay runs the rest of the recording. If the world does not do as it did,
-// the error is a [*Difference]. The report holds whatever the error.
+// the error is a [*difference]. The report holds whatever the error.
 func (r *Reader) Replay(ctx context.Context, options Options) (report Report, err error) {
 	run := &replay{Options: options}
 	defer run.close()

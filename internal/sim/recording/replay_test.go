@@ -159,7 +159,7 @@ func TestDifferenceIsNamed(t *testing.T) {
 			}})
 		}
 		_, err := replayFile(t, newStage(t, odd("1", func(parts) {})).play().file(), Options{Plan: odd("2", misdeed)})
-		if _, differs := errors.AsType[*Difference](err); !differs || !strings.HasPrefix(err.Error(), "tick 4, plugin odd"+want) ||
+		if _, differs := errors.AsType[*difference](err); !differs || !strings.HasPrefix(err.Error(), "tick 4, plugin odd"+want) ||
 			!strings.HasSuffix(err.Error(), `(the plugin was at version "1", and is now at "2")`) {
 			t.Errorf("got %v, want %s", err, want)
 		}

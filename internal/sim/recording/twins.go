@@ -13,7 +13,7 @@ import (
 // The ways in which a twin can differ.
 var (
 	ErrNotDeterministic = errors.New("a plugin is not deterministic")
-	ErrKeepsState       = errors.New("a plugin keeps state that a restore loses")
+	errKeepsState       = errors.New("a plugin keeps state that a restore loses")
 )
 
 // Twins are two copies of a world that take the same turns as it does. One is
@@ -37,7 +37,7 @@ func (t *Twins) Follow(ctx context.Context, world *engine.Engine) error {
 			err = compareSight(world, t.restored.engine)
 		}
 		if err != nil {
-			return fmt.Errorf("%w: rebuilt from its tables before each step, %w", ErrKeepsState, err)
+			return fmt.Errorf("%w: rebuilt from its tables before each step, %w", errKeepsState, err)
 		}
 	}
 	return nil
@@ -80,7 +80,7 @@ func compareSight(world, twin *engine.Engine) error {
 				i := slices.IndexFunc(members, func(m step.Member) bool { return want.SentTo(row, m.User) != got.SentTo(copied, m.User) })
 				if i >= 0 {
 					what := fmt.Sprintf("whether %q is shown the row differs", members[i].User)
-					return &Difference{Tick: world.Tick(), Plugin: plugin.Name, Table: table, Key: row.Key, What: what}
+					return &difference{Tick: world.Tick(), Plugin: plugin.Name, Table: table, Key: row.Key, What: what}
 				}
 			}
 		}

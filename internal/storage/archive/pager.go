@@ -21,8 +21,8 @@ func (p *Piece) count(key string, record []byte) {
 	p.Bytes += len(key) + len(record)
 }
 
-// InPieces returns the same archive with another size of piece.
-func (a *Archive) InPieces(size Piece) *Archive {
+// inPieces returns the same archive with another size of piece.
+func (a *Archive) inPieces(size Piece) *Archive {
 	sized := *a
 	sized.piece = size
 	return &sized

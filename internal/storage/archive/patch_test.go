@@ -61,7 +61,7 @@ func (s *watched) Read(ctx context.Context, space string, r store.Range) ([]stor
 
 // visible is all that a reader can learn of the saves.
 func visible(t *testing.T, s store.Store) string {
-	a, text := New(s).InPieces(tiny), ""
+	a, text := New(s).inPieces(tiny), ""
 	for _, id := range savedWorlds(t.Context(), a) {
 		for _, slot := range testkit.Must(a.Copies(t.Context(), id)) {
 			save, err := a.ReadSlot(t.Context(), id, slot)
@@ -131,7 +131,7 @@ func TestACrashAtAnyWriteLeavesTheOldSaveOrTheNew(t *testing.T) {
 					}
 					return nil
 				}
-				err := write(New(s).InPieces(tiny))
+				err := write(New(s).inPieces(tiny))
 				crashed = writes > crashAt
 				left := visible(t, s.Store)
 				if published = published || left != before || err == nil; published {
@@ -141,7 +141,7 @@ func TestACrashAtAnyWriteLeavesTheOldSaveOrTheNew(t *testing.T) {
 					t.Errorf("%d writes of up to %d records, and reads of up to %d, left %v", crashAt, s.mostWritten, s.mostRead, staged(t, s))
 				}
 
-				a := New(s.Store).InPieces(tiny)
+				a := New(s.Store).inPieces(tiny)
 				testkit.Must(a.Sweep(t.Context(), time.Now().Add(abandonedAfter+time.Minute), sweeper(a, time.Hour)))
 				testkit.Equal(t, staged(t, s), nil)
 				testkit.Equal(t, visible(t, s.Store), left)
@@ -158,7 +158,7 @@ func TestASweepLeavesAWriteThatMayBeUnderWay(t *testing.T) {
 		_, err := other.Sweep(t.Context(), time.Now(), sweeper(other, time.Hour))
 		return err
 	}
-	testkit.OK(t, bigWrites(t)["import"](New(s).InPieces(tiny)))
+	testkit.OK(t, bigWrites(t)["import"](New(s).inPieces(tiny)))
 }
 
 func TestAnotherOwnerFencesOffABigWrite(t *testing.T) {
@@ -171,7 +171,7 @@ func TestAnotherOwnerFencesOffABigWrite(t *testing.T) {
 		}
 		return nil
 	}
-	wantError(t, bigWrites(t)["change"](New(s).InPieces(tiny)), ErrFenced)
+	wantError(t, bigWrites(t)["change"](New(s).inPieces(tiny)), ErrFenced)
 	testkit.Equal(t, len(staged(t, s)), 1)
 	testkit.OK(t, heir.Commit(t.Context(), &Commit{}))
 	testkit.Equal(t, staged(t, s), nil)
@@ -180,13 +180,13 @@ func TestAnotherOwnerFencesOffABigWrite(t *testing.T) {
 
 func TestAReaderSeesOneSaveHoweverOftenTheWorldSaves(t *testing.T) {
 	ctx, s := t.Context(), &watched{Store: memstore.New()}
-	w, tick := testkit.Must(New(s.Store).InPieces(tiny).OpenWorld(ctx, arena)), uint64(0)
+	w, tick := testkit.Must(New(s.Store).inPieces(tiny).OpenWorld(ctx, arena)), uint64(0)
 	testkit.OK(t, w.Commit(ctx, saving(tick, manyRows(10, 1, "0")...)))
 	s.beforeRead = func(string) {
 		tick++
 		testkit.OK(t, w.Commit(ctx, saving(tick, manyRows(10, 1, fmt.Sprint(tick))...)))
 	}
-	a := New(s).InPieces(tiny)
+	a := New(s).inPieces(tiny)
 	var file bytes.Buffer
 	testkit.OK(t, a.ExportSlot(ctx, &file, arena, DefaultSlot, true))
 	parsed, _, err := ParseSlot(&file)
@@ -207,7 +207,7 @@ func TestABigSlotIsExportedAsASmallOneIsAndImportedWhole(t *testing.T) {
 	testkit.OK(t, testkit.Must(New(s).OpenWorld(ctx, arena)).Commit(ctx, &Commit{Saves: []SlotWrite{
 		{Slot: "a"}, {Slot: DefaultSlot, Header: []byte(`{"rows":[]}`), Rows: manyRows(2*maxLooseRows+1, 1, `{"rows":[]}`)}, {Slot: "z", Rows: manyRows(2, 1, "1")},
 	}}))
-	file := exported(t, New(s).InPieces(Piece{500, 1 << 20}), ExportOptions{})
+	file := exported(t, New(s).inPieces(Piece{500, 1 << 20}), ExportOptions{})
 	testkit.Equal(t, file == exported(t, New(s), ExportOptions{}), true)
 	testkit.Equal(t, file == exported(t, imported(t, memstore.New(), file), ExportOptions{}), true)
 
@@ -225,7 +225,7 @@ func TestNoRequestHasMoreThanAFewPiecesOfBytes(t *testing.T) {
 			for i := range 1100 {
 				rows = append(rows, Row{Table: smallRowsTable, Key: fmt.Sprint("!", i), Value: []byte("1")})
 			}
-			w := testkit.Must(New(s).InPieces(piece).OpenWorld(ctx, arena))
+			w := testkit.Must(New(s).inPieces(piece).OpenWorld(ctx, arena))
 			testkit.OK(t, w.Commit(ctx, saving(1, rows...)))
 			testkit.Equal(t, len(testkit.Must(w.Load(ctx, DefaultSlot)).Rows), len(rows))
 			testkit.OK(t, s.Store.Commit(ctx, &store.Batch{Writes: []store.Write{{Space: arena.slot(DefaultSlot).space, Values: records{headerKey: nil}}}}))
@@ -240,7 +240,7 @@ func TestNoRequestHasMoreThanAFewPiecesOfBytes(t *testing.T) {
 
 func TestAnUrgentSaveLeavesThePreviousCopyToTheNext(t *testing.T) {
 	ctx, s := t.Context(), &watched{Store: twoBigSaves(t)}
-	w, urgent := testkit.Must(New(s).InPieces(tiny).OpenWorld(ctx, arena)), saving(3, row("0", "3"))
+	w, urgent := testkit.Must(New(s).inPieces(tiny).OpenWorld(ctx, arena)), saving(3, row("0", "3"))
 	urgent.Urgent = true
 	testkit.OK(t, w.Commit(ctx, urgent))
 	testkit.Equal(t, w.seq, 1)

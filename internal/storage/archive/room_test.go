@@ -22,7 +22,7 @@ func TestABigSaveThatDoesNotFitLeavesRedisToTheOthers(t *testing.T) {
 	redis := testkit.Must(backend.OpenRedis(ctx, backend.Config{Redis: server.URL()}, slog.New(slog.DiscardHandler)))
 	defer redis.Close()
 	s := &watched{Store: redis}
-	a := New(s).InPieces(Piece{Records: 100, Bytes: 1 << 20})
+	a := New(s).inPieces(Piece{Records: 100, Bytes: 1 << 20})
 	big := func(digit string) *Commit { return saving(1, manyRows(2000, 1, strings.Repeat(digit, 1000))...) }
 	w, other := testkit.Must(a.OpenWorld(ctx, arena)), testkit.Must(a.OpenWorld(ctx, lobby))
 	testkit.OK(t, w.Commit(ctx, big("1")))
@@ -76,7 +76,7 @@ func TestAFullStoreAtAnyWriteKeepsNoPatchThatIsUnpublished(t *testing.T) {
 		for _, applies := range []bool{false, true} {
 			for at, reached := 1, true; reached; at++ {
 				s := &fullOnce{Store: twoBigSaves(t), at: at, applies: applies}
-				w := testkit.Must(New(s).InPieces(tiny).OpenWorld(ctx, arena))
+				w := testkit.Must(New(s).inPieces(tiny).OpenWorld(ctx, arena))
 				err := w.Commit(ctx, c)
 				if reached = s.writes >= at; err != nil {
 					wantError(t, err, store.ErrFull)
@@ -99,7 +99,7 @@ func TestAFullStoreAtAnyWriteKeepsNoPatchThatIsUnpublished(t *testing.T) {
 func TestReadersOfASlotSpareTheSnapshots(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, s := t.Context(), twoBigSaves(t)
-		a := New(s).InPieces(tiny)
+		a := New(s).inPieces(tiny)
 		var backups []store.Store
 		for range store.MaxSnapshots {
 			backups = append(backups, testkit.Must(s.Snapshot(ctx)))

@@ -21,7 +21,7 @@ func (a *Archive) Snapshot(ctx context.Context) (view *Archive, release func() e
 	if err != nil {
 		return nil, nil, fmt.Errorf("take a snapshot of the store: %w", err)
 	}
-	return New(s).InPieces(a.piece), s.Close, nil
+	return New(s).inPieces(a.piece), s.Close, nil
 }
 
 // AllWorlds walks the saved worlds of a kind, or of every kind if it is empty, in

@@ -46,7 +46,7 @@ func check(ctx context.Context, a *archive.Archive, kinds []Kind, leave []string
 		return nil, err
 	} else if len(moves) > 0 {
 		return nil, fmt.Errorf("%w: a move of worlds was cut short. To finish it, run: gameserver saves move %s %s --config FILE",
-			ErrLeftBehind, moves[0].From, moves[0].To)
+			errLeftBehind, moves[0].From, moves[0].To)
 	}
 	r, err := newReview(ctx, a, kinds)
 	if err != nil {

@@ -104,7 +104,7 @@ func (s *site) play(program, name string) {
 // expect wants no error if there are no parts.
 func expect(t *testing.T, err error, parts ...string) {
 	t.Helper()
-	if len(parts) == 0 && err != nil || len(parts) > 0 && !errors.Is(err, ErrLeftBehind) {
+	if len(parts) == 0 && err != nil || len(parts) > 0 && !errors.Is(err, errLeftBehind) {
 		t.Fatalf("got %v, want %q", err, parts)
 	}
 	for _, part := range parts {

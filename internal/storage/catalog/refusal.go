@@ -9,8 +9,8 @@ import (
 	"github.com/gameserver/gameserver/internal/step"
 )
 
-// ErrLeftBehind means that a program would start empty in the place of stored data.
-var ErrLeftBehind = errors.New("stored data would be left behind")
+// errLeftBehind means that a program would start empty in the place of stored data.
+var errLeftBehind = errors.New("stored data would be left behind")
 
 // A loss is a swap that leaves rows behind: surely, or for all that the store shows.
 type loss struct {
@@ -35,7 +35,7 @@ func refusal(losses []loss, leave []string) error {
 		}
 	}
 	return fmt.Errorf("%w:%s\nTo start empty instead, and keep the old data unused, start the server with store.leave_behind: [%s] in its config",
-		ErrLeftBehind, &text, strings.Join(leave, ", "))
+		errLeftBehind, &text, strings.Join(leave, ", "))
 }
 
 func (l loss) String() string {

@@ -19,8 +19,8 @@ const (
 	MaxFrameBytes = 4096
 	// AllowedOrigin is the one origin that may connect.
 	AllowedOrigin = "https://game.example"
-	// Patience bounds every wait for something that should happen.
-	Patience = 60 * time.Second
+	// patience bounds every wait for something that should happen.
+	patience = 60 * time.Second
 )
 
 // Server implements [transports.Server], with a player listener on loopback.
@@ -138,7 +138,7 @@ func Receive[T any](t testing.TB, what string, from <-chan T) (value T) {
 	t.Helper()
 	select {
 	case value = <-from:
-	case <-time.After(Patience):
+	case <-time.After(patience):
 		t.Fatalf("timed out waiting for %s", what)
 	}
 	return value
