@@ -1,12 +1,15 @@
 package framework_test
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/framework/worldtest"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 func TestARepeatingTimerKeepsTimeAcrossARestart(t *testing.T) {
@@ -104,4 +107,11 @@ func TestARestartRepeatsNoFirstVisit(t *testing.T) {
 	if len(visits) != 2 || !visits[0] || visits[1] {
 		t.Errorf("FirstVisit was %v, want true and then false", visits)
 	}
+}
+
+func TestCheckRangeIncludesItsEnds(t *testing.T) {
+	testkit.OK(t, cmp.Or(framework.CheckRange("n", 1, 1, 9), framework.CheckRange("n", 9, 1, 9)))
+	testkit.ErrorSays(t, framework.CheckRange("box.n", 0, 1, 9), "box.n: expected 1 to 9, found 0")
+	testkit.ErrorSays(t, framework.CheckRange("pause", time.Minute, 0, time.Second), "expected 0s to 1s, found 1m0s")
+	testkit.ErrorSays(t, framework.CheckRange("x", math.NaN(), 0, 1), "found NaN")
 }

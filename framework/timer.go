@@ -24,7 +24,7 @@ type timerRow[P any] struct {
 
 // NewTimer declares a timer in Setup. Its name must differ from the plugin's
 // tables, and P is any type that a row's field may have. With a nil hook it is
-// a cooldown, for [Timer.Remaining] to ask about.
+// a cooldown, for [Timer.Remaining] to ask about, or a [Timer.Limit].
 func NewTimer[P any](w *World, name string, fire func(key string, payload P), storedAs ...StoredAs) *Timer[P] {
 	return newTimer(w, name, fire, append(tableOptions(storedAs), Saved))
 }
@@ -80,4 +80,22 @@ func (t *Timer[P]) Cancel(key string) bool { return t.table.Delete(key) }
 func (t *Timer[P]) Remaining(key string) (time.Duration, bool) {
 	row, ok := t.table.Get(key)
 	return max(row.Due-t.world.Time(), 0), ok
+}
+
+// Limit lets a key pass burst times at once (at least one), and earn one back each
+// interval. Past that it gives an [*Error] with the code "rate_limited". The key's
+// countdown is the time until it has its whole burst back, so [Timer.Cancel]
+// forgives it. With an interval of zero there is no limit.
+func (t *Timer[P]) Limit(key string, burst int, interval time.Duration) error {
+	if interval <= 0 {
+		return nil
+	}
+	owed, _ := t.Remaining(key)
+	allowed := min(time.Duration(max(burst, 1)-1), math.MaxInt64/interval) * interval
+	if wait := owed - allowed; wait > 0 {
+		return Errorf(step.CodeRateLimited, "that is too often: try again in %d ms", (wait-1)/time.Millisecond+1)
+	}
+	var payload P
+	t.After(key, later(owed, interval), payload)
+	return nil
 }

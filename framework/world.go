@@ -1,6 +1,7 @@
 package framework
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -72,6 +73,15 @@ func (w *World) Config(into any) error {
 // is dotted, as in "boxes.0.size", and lets the server show the file and line.
 func ConfigErrorf(path, format string, args ...any) error {
 	return &step.ConfigError{Path: strings.Split(path, "."), Message: fmt.Sprintf(format, args...)}
+}
+
+// CheckRange gives an error as [ConfigErrorf] does, unless the config value is
+// from least to most. Join several with [cmp.Or].
+func CheckRange[N cmp.Ordered](path string, value, least, most N) error {
+	if least <= value && value <= most {
+		return nil
+	}
+	return ConfigErrorf(path, "expected %v to %v, found %v", least, most, value)
 }
 
 // ReadFile reads a regular file of up to 256 MiB. A relative path starts at the

@@ -1,6 +1,7 @@
 package dialogue
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/gameserver/gameserver/framework"
@@ -25,10 +26,12 @@ func readConfig(w *framework.World) (config, *story, error) {
 		return c, nil, err
 	case c.Bundle == "":
 		return c, nil, framework.ConfigErrorf("bundle", "must name a .patterc file")
-	case c.MaxFlows < 1 || c.MaxFlows > maxFlowsSetting:
-		return c, nil, framework.ConfigErrorf("max_flows", "must be from 1 to %d", maxFlowsSetting)
-	case c.MaxParked < 0 || c.MaxParked > maxFlowsSetting:
-		return c, nil, framework.ConfigErrorf("max_parked", "must be from 0 to %d", maxFlowsSetting)
+	}
+	if err := cmp.Or(
+		framework.CheckRange("max_flows", c.MaxFlows, 1, maxFlowsSetting),
+		framework.CheckRange("max_parked", c.MaxParked, 0, maxFlowsSetting),
+	); err != nil {
+		return c, nil, err
 	}
 	deployed, err := framework.Shared(w, "bundle", func() (*story, error) { return readStory(w, c.Bundle) })
 	if err != nil {

@@ -91,19 +91,16 @@ type config struct {
 
 const maxConfigured = 10_000
 
-func checkLimit(key string, limit int) error {
-	if limit < 1 || limit > maxConfigured {
-		return framework.ConfigErrorf(key, "expected 1 to %d, found %d", maxConfigured, limit)
-	}
-	return nil
-}
-
 func setup(w *framework.World) error {
 	c := config{MaxFriends: 1000, MaxReceived: 200, MaxBlocked: 1000}
 	if err := w.Config(&c); err != nil {
 		return err
 	}
-	if err := cmp.Or(checkLimit("max_friends", c.MaxFriends), checkLimit("max_received", c.MaxReceived), checkLimit("max_blocked", c.MaxBlocked)); err != nil {
+	if err := cmp.Or(
+		framework.CheckRange("max_friends", c.MaxFriends, 1, maxConfigured),
+		framework.CheckRange("max_received", c.MaxReceived, 1, maxConfigured),
+		framework.CheckRange("max_blocked", c.MaxBlocked, 1, maxConfigured),
+	); err != nil {
 		return err
 	}
 	l := newLists(w)

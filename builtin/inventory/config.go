@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -44,11 +45,10 @@ type itemRules struct {
 
 func readRules(w *framework.World) (config, error) {
 	c := config{MaxStacks: 10_000}
-	switch err := w.Config(&c); {
+	err := w.Config(&c)
+	switch err = cmp.Or(err, framework.CheckRange("max_stacks", c.MaxStacks, 1, 100_000)); {
 	case err != nil:
 		return c, err
-	case c.MaxStacks < 1 || c.MaxStacks > 100_000:
-		return c, framework.ConfigErrorf("max_stacks", "expected 1 to 100000, found %d", c.MaxStacks)
 	case c.ItemsFile != "" && c.Items != nil:
 		return c, framework.ConfigErrorf("items_file", "give the catalogue in items or in items_file, not in both")
 	case c.ItemsFile != "":

@@ -1,6 +1,7 @@
 package leaderboard
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -48,14 +49,15 @@ func readConfig(w *framework.World) (config, error) {
 		return c, framework.ConfigErrorf("operator", "expected best, set or add, found %.40q", c.Operator)
 	case c.Order != "descending" && c.Order != "ascending":
 		return c, framework.ConfigErrorf("order", "expected descending or ascending, found %.40q", c.Order)
-	case c.Grace < 0 || time.Duration(c.Grace) > maxGrace:
-		return c, framework.ConfigErrorf("grace", "must be from 0s to 24h")
-	case c.Keep < 0 || c.Keep > maxKeep:
-		return c, framework.ConfigErrorf("keep", "must be from 0 to %d", maxKeep)
-	case c.MaxRecords < 1 || c.MaxRecords > maxRows:
-		return c, framework.ConfigErrorf("max_records", "must be from 1 to %d", maxRows)
 	case len(c.Rewards) > maxRewards:
 		return c, framework.ConfigErrorf("rewards", "there may be at most %d", maxRewards)
+	}
+	if err := cmp.Or(
+		framework.CheckRange("grace", time.Duration(c.Grace), 0, maxGrace),
+		framework.CheckRange("keep", c.Keep, 0, maxKeep),
+		framework.CheckRange("max_records", c.MaxRecords, 1, maxRows),
+	); err != nil {
+		return c, err
 	}
 	for i, r := range c.Rewards {
 		switch at := fmt.Sprint("rewards.", i); {

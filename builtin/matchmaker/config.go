@@ -1,6 +1,7 @@
 package matchmaker
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -79,18 +80,18 @@ func defaultConfig() config {
 
 func (c *config) check() error {
 	errs := []error{
-		between("teams", c.Teams, 1, maxPlayers),
-		between("team_size", c.TeamSize, 1, maxPlayers/max(c.Teams, 1)),
-		between("rules", len(c.Rules), 0, maxRules),
-		between("regions", len(c.Regions), 0, maxRegions),
-		between("rating.initial", c.Rating.Initial, -maxRating, maxRating),
-		between("rating.k", c.Rating.K, 0, maxRating),
+		framework.CheckRange("teams", c.Teams, 1, maxPlayers),
+		framework.CheckRange("team_size", c.TeamSize, 1, maxPlayers/max(c.Teams, 1)),
+		framework.CheckRange("rules", len(c.Rules), 0, maxRules),
+		framework.CheckRange("regions", len(c.Regions), 0, maxRegions),
+		framework.CheckRange("rating.initial", c.Rating.Initial, -maxRating, maxRating),
+		framework.CheckRange("rating.k", c.Rating.K, 0, maxRating),
 		tolerance{c.Rating.Within, c.Rating.Widen}.check("rating"),
 		c.Latency.check("latency"),
-		between("timeout", time.Duration(c.Timeout), time.Second, 24*time.Hour),
-		between("accept", time.Duration(c.Accept), 0, 10*time.Minute),
-		between("hold", time.Duration(c.Hold), time.Second, time.Hour),
-		between("match_time", time.Duration(c.MatchTime), time.Duration(c.Hold), 365*24*time.Hour),
+		framework.CheckRange("timeout", time.Duration(c.Timeout), time.Second, 24*time.Hour),
+		framework.CheckRange("accept", time.Duration(c.Accept), 0, 10*time.Minute),
+		framework.CheckRange("hold", time.Duration(c.Hold), time.Second, time.Hour),
+		framework.CheckRange("match_time", time.Duration(c.MatchTime), time.Duration(c.Hold), 365*24*time.Hour),
 	}
 	if (c.Kind == "") == (len(c.Regions) == 0) {
 		errs = append(errs, framework.ConfigErrorf("kind", "give either the kind of world that matches are played in, or regions with a kind for each"))
@@ -100,24 +101,14 @@ func (c *config) check() error {
 		if r.Label == "" {
 			errs = append(errs, framework.ConfigErrorf(path, "a rule needs a label"))
 		}
-		errs = append(errs, tolerance{r.Within, r.Widen}.check(path), between(path+".for", time.Duration(r.For), 0, 24*time.Hour))
+		errs = append(errs, tolerance{r.Within, r.Widen}.check(path), framework.CheckRange(path+".for", time.Duration(r.For), 0, 24*time.Hour))
 	}
-	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
-		return errs[i]
-	}
-	return nil
+	return cmp.Or(errs...)
 }
 
 func (t tolerance) check(path string) error {
 	if t.Within < 0 || t.Widen < 0 {
 		return framework.ConfigErrorf(path, "within and widen cannot be below 0")
-	}
-	return nil
-}
-
-func between[N int | float64 | time.Duration](path string, value, least, most N) error {
-	if value < least || value > most {
-		return framework.ConfigErrorf(path, "expected %v to %v, found %v", least, most, value)
 	}
 	return nil
 }

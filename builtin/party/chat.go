@@ -36,7 +36,7 @@ type chatConfig struct {
 func (p *party) setUpChat() {
 	p.messages = framework.NewTable[Message](p.w, Messages, framework.Saved, framework.Everyone)
 	framework.Handle(p.w, Chat, p.chat)
-	p.w.OnErase(func(user string) { p.limits.debts.Cancel("chat/" + user) })
+	p.w.OnErase(func(user string) { p.limits.Cancel("chat/" + user) })
 }
 
 func (p *party) chat(c framework.Call, in Text) (Message, error) {
@@ -48,7 +48,7 @@ func (p *party) chat(c framework.Call, in Text) (Message, error) {
 	if err := p.checkMember(c.User); err != nil {
 		return Message{}, err
 	}
-	if err := p.limits.spend("chat/"+c.User, limits.Burst, time.Duration(limits.Interval)); err != nil {
+	if err := p.limits.Limit("chat/"+c.User, limits.Burst, time.Duration(limits.Interval)); err != nil {
 		return Message{}, err
 	}
 	for key, earlier := range p.messages.All() {
@@ -59,16 +59,4 @@ func (p *party) chat(c framework.Call, in Text) (Message, error) {
 	// The sender owns the row, so that it is erased with them.
 	p.messages.SetOwned(fmt.Sprintf("%012d", message.Number), c.User, message)
 	return message, nil
-}
-
-// A limiter keeps, for each key, the time until its whole burst is earned back.
-type limiter struct{ debts *framework.Timer[struct{}] }
-
-func (l limiter) spend(key string, burst int, interval time.Duration) error {
-	owed, _ := l.debts.Remaining(key)
-	if wait := owed - time.Duration(burst-1)*interval; wait > 0 {
-		return framework.Errorf("rate_limited", "that is too often: try again in %v", wait)
-	}
-	l.debts.After(key, owed+interval, struct{}{})
-	return nil
 }

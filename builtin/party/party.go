@@ -124,22 +124,15 @@ func (c *config) check() error {
 		}
 	}
 	return cmp.Or(
-		between("max_size", c.MaxSize, 1, 256),
-		between("invite_time", time.Duration(c.InviteTime), time.Second, 30*24*time.Hour),
-		between("ready_time", time.Duration(c.ReadyTime), time.Second, time.Hour),
-		between("away_time", time.Duration(c.AwayTime), 0, 30*24*time.Hour),
-		between("chat.max_length", c.Chat.MaxLength, 1, 10_000),
-		between("chat.history", c.Chat.History, 1, 1000),
-		between("chat.burst", c.Chat.Burst, 1, 10_000),
-		between("chat.interval", time.Duration(c.Chat.Interval), time.Millisecond, time.Hour),
+		framework.CheckRange("max_size", c.MaxSize, 1, 256),
+		framework.CheckRange("invite_time", time.Duration(c.InviteTime), time.Second, 30*24*time.Hour),
+		framework.CheckRange("ready_time", time.Duration(c.ReadyTime), time.Second, time.Hour),
+		framework.CheckRange("away_time", time.Duration(c.AwayTime), 0, 30*24*time.Hour),
+		framework.CheckRange("chat.max_length", c.Chat.MaxLength, 1, 10_000),
+		framework.CheckRange("chat.history", c.Chat.History, 1, 1000),
+		framework.CheckRange("chat.burst", c.Chat.Burst, 1, 10_000),
+		framework.CheckRange("chat.interval", time.Duration(c.Chat.Interval), time.Millisecond, time.Hour),
 	)
-}
-
-func between[N int | time.Duration](path string, value, least, most N) error {
-	if value < least || value > most {
-		return framework.ConfigErrorf(path, "expected %v to %v, found %v", least, most, value)
-	}
-	return nil
 }
 
 func setup(w *framework.World) error {
@@ -153,7 +146,7 @@ func setup(w *framework.World) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	p := &party{w: w, config: c, limits: limiter{framework.NewTimer[struct{}](w, "limits", nil)}}
+	p := &party{w: w, config: c, limits: framework.NewTimer[struct{}](w, "limits", nil)}
 	p.setUpMembers()
 	p.setUpTrips()
 	p.setUpChat()
@@ -165,7 +158,7 @@ func setup(w *framework.World) error {
 type party struct {
 	w      *framework.World
 	config config
-	limits limiter
+	limits *framework.Timer[struct{}]
 
 	members  *framework.Table[Member]
 	invites  *framework.Table[Invitation]

@@ -88,11 +88,11 @@ func (p *party) begin(c framework.Call, queue string, state matchmaker.State) (T
 			return last, framework.Errorf("not_ready", "%s is not here", user)
 		}
 	}
-	if err := p.limits.spend("trips", tripBurst, tripInterval); err != nil {
+	if err := p.limits.Limit("trips", tripBurst, tripInterval); err != nil {
 		return last, err
 	}
 	if queue == "" || queue != last.Queue {
-		if err := p.limits.spend("places", placeBurst, placeInterval); err != nil {
+		if err := p.limits.Limit("places", placeBurst, placeInterval); err != nil {
 			return last, err
 		}
 	}

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -29,22 +30,16 @@ type chatConfig struct {
 
 func (c chatConfig) check() error {
 	const most = 100_000
-	switch interval := time.Duration(c.Interval); {
-	case c.MaxLength < 1 || c.MaxLength > most:
-		return framework.ConfigErrorf("chat.max_length", "expected 1 to %d, found %d", most, c.MaxLength)
-	case c.Burst < 1 || c.Burst > most:
-		return framework.ConfigErrorf("chat.burst", "expected 1 to %d, found %d", most, c.Burst)
-	case interval < 0 || interval > time.Hour:
-		return framework.ConfigErrorf("chat.interval", "expected 0s to 1h, found %v", interval)
-	}
-	return nil
+	return cmp.Or(
+		framework.CheckRange("chat.max_length", c.MaxLength, 1, most),
+		framework.CheckRange("chat.burst", c.Burst, 1, most),
+		framework.CheckRange("chat.interval", time.Duration(c.Interval), 0, time.Hour),
+	)
 }
 
 func relayChat(w *framework.World, c chatConfig) {
-	interval := time.Duration(c.Interval)
-	// A user's countdown is the time until they have their whole burst back. It
-	// outlasts their leaving, so that rejoining earns nothing.
-	refill := framework.NewTimer(w, "chat_refill", func(string, bool) {})
+	// A user's countdown outlasts their leaving, so that rejoining earns nothing.
+	refill := framework.NewTimer[bool](w, "chat_refill", nil)
 	w.OnErase(func(user string) { refill.Cancel(user) })
 	Chatted.WillSend(w)
 	framework.Handle(w, Chat, func(call framework.Call, in Text) (Message, error) {
@@ -55,12 +50,8 @@ func relayChat(w *framework.World, c chatConfig) {
 		if length := utf8.RuneCountInString(text); length > c.MaxLength {
 			return Message{}, framework.Errorf("bad_input", "the text has %d characters, and the limit is %d", length, c.MaxLength)
 		}
-		if interval > 0 {
-			owed, _ := refill.Remaining(call.User)
-			if wait := owed - time.Duration(c.Burst-1)*interval; wait > 0 {
-				return Message{}, framework.Errorf("rate_limited", "too many messages: try again in %v", wait)
-			}
-			refill.After(call.User, owed+interval, true)
+		if err := refill.Limit(call.User, c.Burst, time.Duration(c.Interval)); err != nil {
+			return Message{}, err
 		}
 		message := Message{From: call.User, Text: text}
 		Chatted.Broadcast(w, message)

@@ -1,6 +1,7 @@
 package visibility
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -71,12 +72,12 @@ func readConfig(w *framework.World) (config, error) {
 		return c, framework.ConfigErrorf(negative, "must not be negative")
 	case c.MaxDistance != nil && *c.MaxDistance < c.MinDistance:
 		return c, framework.ConfigErrorf("max_distance", "must be at least min_distance, which is %g", c.MinDistance)
-	case c.RefreshTicks < 1 || c.RefreshTicks > maxRefreshTicks:
-		return c, framework.ConfigErrorf("refresh_ticks", "must be from 1 to %d", maxRefreshTicks)
-	case c.grace() < 0 || c.grace() > maxGrace:
-		return c, framework.ConfigErrorf("streaming.grace", "must be from 0s to %v", maxGrace)
 	}
-	return c, checkTables(c.Tables)
+	return c, cmp.Or(
+		framework.CheckRange("refresh_ticks", c.RefreshTicks, 1, maxRefreshTicks),
+		framework.CheckRange("streaming.grace", c.grace(), 0, maxGrace),
+		checkTables(c.Tables),
+	)
 }
 
 func checkTables(tables []tableConfig) error {

@@ -71,6 +71,17 @@ export const tryAgain = (message) => new Refusal("try_again", message);
  */
 export const configErrorf = (path, message) => new ConfigError(path.split("."), message);
 
+/**
+ * Throws an error as configErrorf makes, unless the config value is from least to most.
+ * @param {string} path
+ * @param {number | bigint} value
+ * @param {number | bigint} least
+ * @param {number | bigint} most
+ */
+export function checkRange(path, value, least, most) {
+  if (!(least <= value && value <= most)) throw configErrorf(path, `expected ${least} to ${most}, found ${value}`);
+}
+
 export const MAX_USER_BYTES = 256;
 
 /**

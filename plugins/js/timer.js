@@ -1,6 +1,6 @@
 import { calendar } from "./calendar.js";
 import { MAX_NANOSECONDS, toMilliseconds, toNanoseconds } from "./duration.js";
-import { insist } from "./errors.js";
+import { errorf, insist } from "./errors.js";
 import { t } from "./t.js";
 import { declareTable } from "./table.js";
 import { Saved } from "./table_options.js";
@@ -20,6 +20,7 @@ import { guestOf } from "./world.js";
  * @property {(key: string, interval: number, payload: P) => void} every Fires again and again until cancelled, without drift, and at most once a tick.
  * @property {(key: string) => boolean} cancel Says whether there was a countdown.
  * @property {(key: string) => number | undefined} remaining
+ * @property {(key: string, burst: number, interval: number) => void} limit Lets a key pass burst times at once (at least one), and earn one back each interval. Past that it throws a refusal with the code "rate_limited". Cancel forgives a key, and an interval of 0 is no limit.
  */
 
 /** @type {(a: bigint, b: bigint) => bigint} */
@@ -60,6 +61,14 @@ export function newUnsavedTimer(w, name, Payload, fire, ...options) {
     remaining(key) {
       const row = rows.get(key);
       return row && toMilliseconds(max(row.due - guest.time, 0n));
+    },
+    limit(key, burst, interval) {
+      const each = toNanoseconds(interval);
+      if (each <= 0n) return;
+      const owed = max((rows.get(key)?.due ?? 0n) - guest.time, 0n);
+      const wait = owed - (max(BigInt(burst), 1n) - 1n) * each;
+      if (wait > 0n) throw errorf("rate_limited", `that is too often: try again in ${(wait - 1n) / 1_000_000n + 1n} ms`);
+      rows.set(key, "", { due: later(guest.time, owed + each), payload: Payload.zero(), every: 0n });
     },
   };
 }

@@ -274,6 +274,15 @@ var goTwin = f.Plugin{Name: "game", Setup: func(w *f.World) error {
 		due, set := bells.Due(o.Key)
 		note("douse", left.Milliseconds(), fuses.Cancel(o.Key), due.UnixMilli()*int64(count(set)), bells.Cancel(o.Key))
 	})
+	knocks := f.NewTimer[int](w, "knocks", nil)
+	f.HandleAction(w, "knock", func(_ f.Call, o order) error {
+		if err := knocks.Limit("door", o.N%3, time.Duration(o.N)*100250*time.Microsecond); err != nil {
+			return err
+		}
+		left, _ := knocks.Remaining("door")
+		note("knock", left.Milliseconds())
+		return nil
+	})
 	calendars := []f.Calendar{"every 1s", "daily at 02:30 in Europe/Paris", "weekly on sunday in America/Santiago", "monthly on 31 at 1:30 in America/New_York", "never"}
 	action("ring", func(_ f.Call, o order) {
 		if o.N%2 == 1 {

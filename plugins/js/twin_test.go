@@ -107,7 +107,7 @@ func (s *scripted) act() {
 		command.Name, command.Data = "game.list", []byte(pick(r, `{"more":1}`, `{"n":1.5}`, `{"n":"1"}`, `[]`, `{"KEY":"axe","to":"bob","n":null}`, `{"big":9223372036854775808}`))
 		e.Invoke(command)
 	default:
-		command.Name = "game." + pick(r, "roll", "list", "list", "list", "relist", "share", "sell", "survey", "light", "douse", "ring", "sum", "ponder", "tip", "donate", "buy", "give", "post", "evict")
+		command.Name = "game." + pick(r, "roll", "list", "list", "list", "relist", "share", "sell", "survey", "light", "douse", "knock", "ring", "sum", "ponder", "tip", "donate", "buy", "give", "post", "evict")
 		e.Invoke(command)
 	}
 }
@@ -198,8 +198,8 @@ func TestOneGameGivesTheSameTablesInGoAndJavaScript(t *testing.T) {
 		}
 		all.WriteString(strings.Join(want, "\n"))
 	}
-	reached := strings.Fields("changed_mind banned no_change try_again bad_input round: host.mail host.mail_world host.publish host.kick host.transfer game.sold Santiago")
-	for _, topic := range strings.Fields("start join disconnect reconnect leave erase total sold share survey fuse bell douse sum tip hook") {
+	reached := strings.Fields("changed_mind banned no_change try_again rate_limited bad_input round: host.mail host.mail_world host.publish host.kick host.transfer game.sold Santiago")
+	for _, topic := range strings.Fields("start join disconnect reconnect leave erase total sold share survey fuse bell douse knock sum tip hook") {
 		reached = append(reached, "game.log "+topic+" ")
 	}
 	for _, text := range reached {

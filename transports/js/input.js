@@ -144,7 +144,7 @@ function toFrame({ held = [], analog, pointer, heading }) {
  * @param {InputFrame} frame
  * @param {number} [view] Makes it a step.
  */
-export function encodeInput(seq, { held, analog, pointer, heading }, view) {
+function encodeInput(seq, { held, analog, pointer, heading }, view) {
   const flags =
     (analog ? HAS_ANALOG : 0) |
     (pointer ? HAS_POINTER : 0) |

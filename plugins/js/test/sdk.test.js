@@ -132,6 +132,8 @@ test("a config is read over its defaults, at any depth, and cannot be ignored", 
   assert.deepEqual(got, { box: { w: 1, h: 9 }, pause: 60_500, cap: null });
   assert.throws(() => start(() => {}, { typo: 1 }), { name: "ConfigError", path: ["typo"] });
   assert.throws(() => start((w) => assert.throws(() => w.config(Config)), { box: { w: "1" } }), { name: "ConfigError", path: ["box", "w"] });
+  start(() => [1, 9].forEach((w) => f.checkRange("box.w", w, 1, 9)), {});
+  for (const w of [0, 10, NaN]) assert.throws(() => start(() => f.checkRange("box.w", w, 1, 9), {}), { path: ["box", "w"], message: new RegExp(`expected 1 to 9, found ${w}`) });
 });
 
 test("rows migrate up and back, and are not lost to a wrong type", () => {

@@ -107,6 +107,11 @@ f.serve({
     const bells = f.newAlarm(w, "bells", t.int, (key, n) => note("bell", key, n, w.now));
     action("light", (c, { key, n }) => (n % 3 ? fuses.after(key, n * 7.5, { name: key, age: 1 }) : fuses.every(key, config.pause + n, { name: c.user, age: 2 })));
     action("douse", (c, { key }) => note("douse", Math.floor(fuses.remaining(key) ?? 0), fuses.cancel(key), bells.due(key) ?? 0, bells.cancel(key)));
+    const knocks = f.newTimer(w, "knocks", t.int);
+    f.handleAction(w, f.command("knock", Order), (c, { n }) => {
+      knocks.limit("door", n % 3, n * 100.25);
+      note("knock", Math.floor(knocks.remaining("door") ?? 0));
+    });
     action("ring", (c, { key, n }) => (n % 2 ? bells.at(key, w.now + 10 * n, n) : bells.repeat(key, calendars[n % 5], n)));
 
     const square = (n) => {

@@ -48,6 +48,14 @@ export declare const tryAgain: (message: string) => Refusal;
  * @param {string} message
  */
 export declare const configErrorf: (path: string, message: string) => ConfigError;
+/**
+ * Throws an error as configErrorf makes, unless the config value is from least to most.
+ * @param {string} path
+ * @param {number | bigint} value
+ * @param {number | bigint} least
+ * @param {number | bigint} most
+ */
+export declare function checkRange(path: string, value: number | bigint, least: number | bigint, most: number | bigint): void;
 export declare const MAX_USER_BYTES = 256;
 /**
  * Throws a refusal with the code "bad_input" unless the id can be a user's. Check an id from a caller before you keep it.

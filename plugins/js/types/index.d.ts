@@ -1,6 +1,6 @@
 export { calendar } from "./calendar.js";
 export { ByAdmin, ByPlayer, ByPlugin, ByVisitor, ByWebhook, Call, Command, Durable, Forward, command, handle, handleAction } from "./command.js";
-export { Refusal, checkUser, configErrorf, errorf, isErased, tryAgain } from "./errors.js";
+export { Refusal, checkRange, checkUser, configErrorf, errorf, isErased, tryAgain } from "./errors.js";
 export { Event, event } from "./event.js";
 export * from "./host.js";
 export { Input, newInputs } from "./input.js";

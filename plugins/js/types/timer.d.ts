@@ -15,6 +15,10 @@ export type Timer<P> = {
      */
     cancel: (key: string) => boolean;
     remaining: (key: string) => number | undefined;
+    /**
+     * Lets a key pass burst times at once (at least one), and earn one back each interval. Past that it throws a refusal with the code "rate_limited". Cancel forgives a key, and an interval of 0 is no limit.
+     */
+    limit: (key: string, burst: number, interval: number) => void;
 };
 /**
  * Is newTimer for countdowns that are lost as the rows of an unsaved table are, so set them in onReady. One that repeats causes no saves.

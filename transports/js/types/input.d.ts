@@ -59,9 +59,3 @@ export declare class InputSender {
      */
     sendStep(frame: InputFrame, view: number): number;
 }
-/**
- * @param {number} seq
- * @param {InputFrame} frame
- * @param {number} [view] Makes it a step.
- */
-export declare function encodeInput(seq: number, { held, analog, pointer, heading }: InputFrame, view?: number): Uint8Array<ArrayBufferLike>;
