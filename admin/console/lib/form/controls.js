@@ -3,12 +3,9 @@ import { h } from "../dom.js";
 import { parse, stringify } from "../json.js";
 import { isMasked } from "../values.js";
 import { input, select } from "../widgets.js";
+import { typeOf } from "./field.js";
 
-/** @import { Schema } from "../types.js" */
-/** @import { Editor, Spec } from "./form.js" */
-
-/** @param {Schema | undefined} schema */
-export const typeOf = (schema) => [schema?.type].flat().find((type) => type !== "null");
+/** @import { Editor, Spec } from "./field.js" */
 
 /**
  * Reads a number with every digit typed.

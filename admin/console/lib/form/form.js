@@ -1,171 +1,14 @@
 // A form that is built from a JSON Schema, for a command's input or a plugin's config.
-import { h, patch } from "../dom.js";
-import { clip } from "../format.js";
-import { stringify } from "../json.js";
-import { isObject, member, namesIn, objectOf, same } from "../values.js";
-import { button } from "../widgets.js";
-import { jsonEditor, scalarEditor, typeOf } from "./controls.js";
+import { h } from "../dom.js";
+import { isObject, member, namesIn, objectOf } from "../values.js";
+import { jsonEditor, scalarEditor } from "./controls.js";
+import { Field, FieldError, isMap, typeOf, within } from "./field.js";
 import { rowsEditor } from "./rows.js";
 
-/** @import { Child } from "../dom.js" */
-/** @import { Schema } from "../types.js" */
-
-/**
- * @typedef {object} Spec What one value is.
- * @property {string} name its path, with dots
- * @property {Schema} [schema]
- * @property {{value: any}} [base] what it is marked as differing from, and reset to
- * @property {any} [fallback] what applies if it is left out
- * @property {boolean} [locked] whether it is only shown
- *
- * @typedef {object} Editor
- * @property {HTMLElement} element
- * @property {HTMLElement} [control] the one that a label is for
- * @property {() => any} read gives undefined for a value that is left out
- * @property {() => [name: string, part: Field][]} parts
- * @property {() => void} [refresh]
- */
+/** @import { Editor, Spec } from "./field.js" */
 
 /** More rows than this are edited as JSON. */
 const maxRows = 500;
-
-let fields = 0;
-
-/** @param {Schema | undefined} schema */
-export const isMap = (schema) => typeOf(schema) === "object" && !schema?.properties && isObject(schema?.additionalProperties);
-
-/** An error that belongs at a field. */
-export class FieldError extends Error {
-  /**
-   * @param {Field} field
-   * @param {string} cause
-   */
-  constructor(field, cause) {
-    super(cause);
-    this.show = () => field.complain(cause);
-  }
-}
-
-/** One value, with its label, its complaint, and whether it differs from its base. */
-export class Field {
-  #id = `field-${++fields}`;
-  #mark = h("div", { class: "mark" });
-  #problem = h("small", { class: "problem", id: `${this.#id}-problem` });
-  #label;
-  /** @type {Editor} */
-  #editor;
-
-  /**
-   * @param {Spec} spec
-   * @param {unknown} value
-   * @param {string} [label]
-   */
-  constructor(spec, value, label) {
-    this.spec = spec;
-    this.#label = label;
-    this.element = h("div", { class: "member", "data-name": spec.name });
-    this.#editor = this.#draw(value);
-  }
-
-  /** @param {unknown} value */
-  #draw(value) {
-    const { schema, name } = this.spec;
-    const editor = editorFor(this.spec, value);
-    const { control } = editor;
-    if (control) Object.assign(control, { id: this.#id, ariaLabel: this.#label ?? name }).setAttribute("aria-describedby", this.#problem.id);
-    this.element.classList.toggle("group", !control);
-    this.element.replaceChildren(...h("div", {},
-      this.#label !== undefined && h("label", { for: control && this.#id }, this.#label, " ", control && h("small", {}, typeOf(schema) ?? "JSON")),
-      editor.element, this.#mark, this.#problem,
-      schema?.description && h("small", { class: "hint" }, schema.description)).childNodes);
-    return editor;
-  }
-
-  /** Throws a FieldError. */
-  read() {
-    try {
-      return this.#editor.read();
-    } catch (error) {
-      throw error instanceof FieldError ? error : new FieldError(this, /** @type {Error} */ (error).message);
-    }
-  }
-
-  /** @param {unknown} value */
-  holds(value) {
-    try {
-      return same(this.read(), value);
-    } catch {
-      return false;
-    }
-  }
-
-  /** Clears the complaints, and brings the marks up to date. */
-  refresh() {
-    const { base, locked } = this.spec;
-    const parts = this.#editor.parts();
-    patch(this.#problem);
-    this.#editor.control?.removeAttribute("aria-invalid");
-    this.#editor.refresh?.();
-    for (const [, part] of parts) part.refresh();
-    // A struct's or a map's parts have marks of their own.
-    const differs = base !== undefined && (this.#editor.control !== undefined || typeOf(this.spec.schema) === "array") && !this.holds(base.value);
-    this.element.classList.toggle("differs", differs);
-    patch(this.#mark, differs && mark(`Configured: ${describe(base.value)}`, !locked && (() => {
-      this.#editor = this.#draw(base.value);
-      edited(this.element);
-      this.focus();
-    })));
-  }
-
-  focus() {
-    /** @type {HTMLElement | null} */ (this.element.querySelector("input, select, textarea, button"))?.focus();
-  }
-
-  /** @param {string} cause */
-  complain(cause) {
-    patch(this.#problem, cause);
-    this.#editor.control?.setAttribute("aria-invalid", "true");
-    this.focus();
-    this.#problem.scrollIntoView({ block: "center" });
-  }
-
-  /**
-   * Gives the field that a path leads to, or the last one on its way. A name may itself hold dots.
-   * @param {string} path
-   * @returns {Field}
-   */
-  find(path) {
-    const [next] = this.#editor.parts().filter(([name]) => `${path}.`.startsWith(`${name}.`)).sort(([a], [b]) => b.length - a.length);
-    return next ? next[1].find(path.slice(next[0].length + 1)) : this;
-  }
-}
-
-/** @param {unknown} value */
-const describe = (value) => ((value ?? null) === null ? "not set" : clip(stringify(value), 60));
-
-/**
- * Says how something differs from its base.
- * @param {Child} text
- * @param {false | (() => void)} reset
- */
-export const mark = (text, reset) => [h("small", {}, text), reset && button("Reset", reset, "link")];
-
-/**
- * Tells the form of an edit that was not typed.
- * @param {Element} element
- */
-export const edited = (element) => element.dispatchEvent(new Event("input", { bubbles: true }));
-
-/**
- * @param {Spec} spec
- * @param {string} name
- * @param {Schema | undefined} schema
- * @returns {Spec}
- */
-export function within(spec, name, schema) {
-  const base = spec.base && { value: member(spec.base.value, name) };
-  return { name: `${spec.name}.${name}`, schema, base, fallback: member(spec.fallback, name), locked: spec.locked };
-}
 
 /**
  * @param {Spec} spec
@@ -178,7 +21,7 @@ function editorFor(spec, value) {
   if (type !== "object" && type !== "array") return scalarEditor(spec, value);
   const fits = type === "array" ? Array.isArray(value ?? []) : isObject(value ?? {});
   if (fits && schema?.properties) return structEditor(spec, value);
-  if (fits && (isMap(schema) || isObject(schema?.items)) && Object.keys(value ?? {}).length <= maxRows) return rowsEditor(spec, value);
+  if (fits && (isMap(schema) || isObject(schema?.items)) && Object.keys(value ?? {}).length <= maxRows) return rowsEditor(editorFor, spec, value);
   return jsonEditor(spec, value);
 }
 
@@ -190,7 +33,7 @@ function editorFor(spec, value) {
  */
 function structEditor(spec, value) {
   const properties = spec.schema?.properties;
-  const parts = new Map(namesIn(properties, value).map((name) => [name, new Field(within(spec, name, member(properties, name)), member(value, name), name)]));
+  const parts = new Map(namesIn(properties, value).map((name) => [name, new Field(editorFor, within(spec, name, member(properties, name)), member(value, name), name)]));
   return {
     element: h("div", { class: "struct" }, [...parts.values()].map((part) => part.element)),
     parts: () => [...parts],
@@ -206,7 +49,7 @@ function structEditor(spec, value) {
  * @param {unknown} value
  */
 export function schemaForm(spec, value) {
-  const root = new Field(spec, value);
+  const root = new Field(editorFor, spec, value);
   const element = h("fieldset", { class: "schema", disabled: spec.locked }, root.element);
   element.addEventListener("input", () => root.refresh());
   root.refresh();

@@ -2,11 +2,10 @@
 import { h, patch } from "../dom.js";
 import { isObject, member, namesIn } from "../values.js";
 import { button, foreign, input, muted } from "../widgets.js";
-import { typeOf } from "./controls.js";
-import { edited, Field, FieldError, isMap, mark, within } from "./form.js";
+import { edited, Field, FieldError, isMap, mark, typeOf, within } from "./field.js";
 
 /** @import { Schema } from "../types.js" */
-/** @import { Editor, Spec } from "./form.js" */
+/** @import { Editor, EditorFor, Spec } from "./field.js" */
 /** @typedef {{element: HTMLElement, key?: HTMLInputElement, field: Field}} Row */
 
 /** @param {Schema} schema */
@@ -20,11 +19,12 @@ const blank = (schema) => (schema.enum ? undefined : { string: "", object: {}, a
 
 /**
  * A list differs from its base as a whole, and a map row by row.
+ * @param {EditorFor} editorFor for each row
  * @param {Spec} spec
  * @param {any} value
  * @returns {Editor}
  */
-export function rowsEditor(spec, value) {
+export function rowsEditor(editorFor, spec, value) {
   const { schema, base, locked } = spec;
   const keyed = isMap(schema);
   const of = /** @type {Schema} */ (keyed ? schema?.additionalProperties : schema?.items);
@@ -42,7 +42,7 @@ export function rowsEditor(spec, value) {
   function insert(name, content) {
     const inner = within(spec, name, of);
     const known = keyed && inner.base?.value !== undefined;
-    const field = new Field({ ...inner, base: known ? inner.base : undefined, fallback: undefined }, content);
+    const field = new Field(editorFor, { ...inner, base: known ? inner.base : undefined, fallback: undefined }, content);
     // The plugin's own entries come back if they are left out.
     const fixed = keyed ? inner.fallback !== undefined : schema?.minItems !== undefined && schema.minItems === schema.maxItems;
     const key = keyed ? input({ value: name, class: "key", placeholder: "name", "aria-label": `A name in ${spec.name}`, readonly: known || fixed }) : undefined;

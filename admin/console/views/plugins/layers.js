@@ -1,5 +1,5 @@
 // How a plugin's defaults, the config file and the operator's settings make one config.
-import { isMap } from "../../lib/form/form.js";
+import { isMap } from "../../lib/form/field.js";
 import { isObject, member, merge, namesIn, objectOf, patchBetween, same } from "../../lib/values.js";
 
 /** @import { Schema } from "../../lib/types.js" */

@@ -3,7 +3,8 @@ import { ask, form, openDialog, toast, writeButton, writeSubmit } from "../../li
 import { get, send, session, url } from "../../lib/api.js";
 import { h, patch } from "../../lib/dom.js";
 import { clip, clock } from "../../lib/format.js";
-import { FieldError, schemaForm } from "../../lib/form/form.js";
+import { FieldError } from "../../lib/form/field.js";
+import { schemaForm } from "../../lib/form/form.js";
 import { stringify } from "../../lib/json.js";
 import { changes, findMasked, isObject, merge, patchBetween, same } from "../../lib/values.js";
 import { actions, badge, button, card, empty, foreign, heading, muted, table } from "../../lib/widgets.js";
