@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -52,16 +53,40 @@ func (ml mailAPI) listRefusedMail(ctx context.Context, in *refusedMailInput) (pa
 }
 
 func (ml mailAPI) refused(ctx context.Context, page archive.Page) (letters []userLetter, _ error) {
+	page.Tolerant = true
 	entries, err := ml.archive.Collection(post.Refused).List(ctx, page)
 	for _, entry := range entries {
-		r, err := decodeRefused(entry.Body)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", entry.ID, err)
+		var r post.RefusedLetter
+		if unreadable := decodeListed(entry, &r); unreadable != nil {
+			r = post.RefusedLetter{Error: *unreadable}
+			r.Group, r.User, r.ID = splitRefusedID(entry.ID)
+			r.At = post.TimeOf(r.ID)
 		}
 		r.Error.Message = ml.secrets.Text(r.Error.Message)
 		letters = append(letters, userLetter{stateRefused, r.Group, r.User, r.ID, r.Letter.Command, r.Letter.Input, r.Letter.Sender, r.At, &r.Error, r.World})
 	}
 	return letters, err
+}
+
+// splitRefusedID undoes [post.RefusedID].
+func splitRefusedID(entryID string) (group, user, id string) {
+	var parts [3]string
+	for i, escaped := range strings.SplitN(entryID, "/", len(parts)) {
+		parts[i], _ = url.PathUnescape(escaped) // RefusedID escaped it
+	}
+	return parts[0], parts[1], parts[2]
+}
+
+// decodeListed decodes an entry of a tolerant [archive.Page]. If it cannot, it gives
+// the error that the entry is listed with, so that it does not hide the others.
+func decodeListed(entry archive.Message, into any) *step.Error {
+	if entry.Body == nil {
+		return step.Errorf(step.CodeCannotLoad, "the entry %q is damaged, or in a newer format", entry.ID)
+	}
+	if err := json.Unmarshal(entry.Body, into); err != nil {
+		return step.Errorf(step.CodeCannotLoad, "the entry %q cannot be read: %v", entry.ID, err)
+	}
+	return nil
 }
 
 // refusedMailPrefixes gives, in order, the starts of the ids that a filter matches.

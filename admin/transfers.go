@@ -3,10 +3,11 @@ package admin
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
+	"path"
 	"time"
 
+	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/storage/archive"
 	"github.com/gameserver/gameserver/internal/world/post"
 )
@@ -19,12 +20,13 @@ func (a *api) transferRoutes() {
 }
 
 type transfer struct {
-	User string          `json:"user"`
-	ID   string          `json:"id"`
-	From string          `json:"from" doc:"As kind/name"`
-	To   string          `json:"to" doc:"As kind/name"`
-	Data json.RawMessage `json:"data"`
-	At   time.Time       `json:"at"`
+	User  string          `json:"user"`
+	ID    string          `json:"id"`
+	From  string          `json:"from" doc:"As kind/name"`
+	To    string          `json:"to" doc:"As kind/name"`
+	Data  json.RawMessage `json:"data"`
+	At    time.Time       `json:"at"`
+	Error *step.Error     `json:"error,omitempty" doc:"Why the transfer cannot be read"`
 }
 
 type transferPage struct {
@@ -39,7 +41,7 @@ type transfersInput struct {
 }
 
 func (a *api) listTransfers(ctx context.Context, in *transfersInput) (transferPage, error) {
-	page, read := transferPage{Transfers: []transfer{}}, archive.Page{After: in.After, Limit: post.PageSize}
+	page, read := transferPage{Transfers: []transfer{}}, archive.Page{After: in.After, Limit: post.PageSize, Tolerant: true}
 	if in.User != "" {
 		read.Prefix = post.TicketsOf(in.User)
 	}
@@ -50,15 +52,17 @@ func (a *api) listTransfers(ctx context.Context, in *transfersInput) (transferPa
 		}
 		for _, entry := range entries {
 			var t post.Ticket
-			switch err := json.Unmarshal(entry.Body, &t); {
-			case err != nil:
-				return page, fmt.Errorf("read the transfer %s: %w", entry.ID, err)
-			case len(t.Data) == 0:
+			unreadable := decodeListed(entry, &t)
+			if unreadable != nil {
+				t = post.Ticket{ID: path.Base(entry.ID)}
+			}
+			switch {
+			case len(t.Data) == 0 && unreadable == nil:
 			case len(page.Transfers) == in.Limit:
 				page.Next = read.After
 				return page, nil
 			default:
-				page.Transfers = append(page.Transfers, transfer{post.Traveller(entry.ID), t.ID, t.From, t.To, t.Data, post.TimeOf(t.ID)})
+				page.Transfers = append(page.Transfers, transfer{post.Traveller(entry.ID), t.ID, t.From, t.To, t.Data, post.TimeOf(t.ID), unreadable})
 			}
 			read.After = entry.ID
 		}

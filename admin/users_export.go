@@ -143,18 +143,25 @@ func (e *userExporter) addProfiles(ctx context.Context) error {
 func (e *userExporter) addMail(ctx context.Context) error {
 	letters, err := e.letters(ctx, e.groups, e.user, "", 0)
 	e.file.Mail = orEmpty(letters)
+	for _, l := range letters {
+		if l.Error != nil && l.Command == "" {
+			e.miss("their mail in profile group %s: %s", l.Group, l.Error.Message)
+		}
+	}
 	return err
 }
 
 func (e *userExporter) addWorldMail(ctx context.Context) error {
 	user := mention.Of(e.user)
 	for _, name := range []string{post.RefusedWorldMail, post.WorldMail} {
-		for page, err := range e.archive.Collection(name).Pages(ctx, archive.Page{Limit: post.PageSize}) {
-			if err := e.unlessDamaged(err); err != nil {
+		for page, err := range e.archive.Collection(name).Pages(ctx, archive.Page{Limit: post.PageSize, Tolerant: true}) {
+			if err != nil {
 				return err
 			}
 			for _, entry := range page {
-				if erased := (post.Entry{Queue: name, ID: entry.ID, Body: entry.Body}).Erase(user); !bytes.Equal(erased.Body, entry.Body) {
+				if unreadable := decodeListed(entry, new(json.RawMessage)); unreadable != nil {
+					e.miss("collection %s: %s", name, unreadable.Message)
+				} else if erased := (post.Entry{Queue: name, ID: entry.ID, Body: entry.Body}).Erase(user); !bytes.Equal(erased.Body, entry.Body) {
 					letter := describeWorldLetter(name, entry, e.secrets)
 					letter.Input, letter.Error = nil, nil
 					e.file.WorldMail = append(e.file.WorldMail, letter)
@@ -166,9 +173,13 @@ func (e *userExporter) addWorldMail(ctx context.Context) error {
 }
 
 func (e *userExporter) addTickets(ctx context.Context) error {
-	tickets, err := e.archive.Collection(post.Travellers).List(ctx, archive.Page{Prefix: post.TicketsOf(e.user)})
+	tickets, err := e.archive.Collection(post.Travellers).List(ctx, archive.Page{Prefix: post.TicketsOf(e.user), Tolerant: true})
 	for _, ticket := range tickets {
-		e.file.Tickets = append(e.file.Tickets, ticket.Body)
+		if unreadable := decodeListed(ticket, new(json.RawMessage)); unreadable != nil {
+			e.miss("collection %s: %s", post.Travellers, unreadable.Message)
+		} else {
+			e.file.Tickets = append(e.file.Tickets, ticket.Body)
+		}
 	}
 	return err
 }

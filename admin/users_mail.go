@@ -32,7 +32,7 @@ type userLetter struct {
 	Input   json.RawMessage `json:"input"`
 	Sender  string          `json:"sender" doc:"The plugin or admin token that mailed it"`
 	At      time.Time       `json:"at" doc:"When it was refused, or if it waits when it was sent"`
-	Error   *step.Error     `json:"error,omitempty" doc:"The handler's refusal"`
+	Error   *step.Error     `json:"error,omitempty" doc:"The handler's refusal, or why the letter cannot be read"`
 	World   string          `json:"world,omitempty" doc:"Where it was refused, as kind/name"`
 }
 
@@ -85,14 +85,16 @@ func (us usersAPI) refusedLetters(ctx context.Context, id archive.ProfileID, aft
 }
 
 func (us usersAPI) waitingLetters(ctx context.Context, id archive.ProfileID, after string, limit int) (letters []userLetter, _ error) {
-	entries, err := us.archive.Mailbox(id).List(ctx, archive.Page{After: after, Limit: limit})
+	entries, err := us.archive.Mailbox(id).List(ctx, archive.Page{After: after, Limit: limit, Tolerant: true})
 	for _, entry := range entries {
 		var l post.Letter
-		if json.Unmarshal(entry.Body, &l) != nil {
-			l.Input = entry.Body // No world can run it, but it can still be seen and withdrawn.
+		unreadable := decodeListed(entry, &l)
+		if unreadable != nil {
+			l.Input = entry.Body // No world can run it, but whatever it holds can still be seen.
 		}
 		letters = append(letters, userLetter{
-			State: stateWaiting, Group: id.Group, User: id.User, ID: entry.ID, Command: l.Command, Input: l.Input, Sender: l.Sender, At: post.TimeOf(entry.ID),
+			State: stateWaiting, Group: id.Group, User: id.User, ID: entry.ID, Command: l.Command, Input: l.Input, Sender: l.Sender,
+			At: post.TimeOf(entry.ID), Error: unreadable,
 		})
 	}
 	return letters, err

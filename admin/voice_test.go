@@ -92,7 +92,7 @@ func TestAnExportHasTheMuteAndEveryNodesRecordingsOrNamesTheNode(t *testing.T) {
 		r.ok("GET "+recording.Download, "").has("OggS", "words of "+user)
 	}
 
-	check(t, nodes[2].stop())
+	testkit.OK(t, nodes[2].stop())
 	r.awaitNodes(2)
 	if got := export(query); len(got.Recordings) != 2 || len(got.Missed) != 1 || !strings.Contains(got.Missed[0], "has voice recordings of the user, and is down") {
 		t.Errorf("with a node down, the export has %+v", got)
@@ -108,7 +108,7 @@ func TestAnErasureReachesANodeThatStartsAfterTheUserIsBack(t *testing.T) {
 	const user = "ann-of-green-gables"
 	nodes := voiceCluster(t, []string{user}, []string{user, "bob"})
 	r, down := nodes[0], nodes[2]
-	check(t, down.stop())
+	testkit.OK(t, down.stop())
 	for _, node := range nodes[:2] {
 		node.awaitNodes(2)
 	}
@@ -127,7 +127,7 @@ func TestAnErasureReachesANodeThatStartsAfterTheUserIsBack(t *testing.T) {
 	if all := down.ok("GET /v1/voice/recordings", "").has(`"user":"bob"`).body; strings.Contains(all, user) || strings.Contains(all, "partial") {
 		t.Errorf("the recordings are %s", all)
 	}
-	check(t, filepath.WalkDir(down.config.WebRTC.Recording.Dir, func(path string, _ fs.DirEntry, err error) error {
+	testkit.OK(t, filepath.WalkDir(down.config.WebRTC.Recording.Dir, func(path string, _ fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); strings.Contains(string(data), user) {
 			t.Errorf("%s has the id", path)
 		}

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -55,16 +56,12 @@ func describeWorldLetter(collection string, entry archive.Message, secrets scrub
 	l := worldLetter{State: stateWaiting}
 	l.Kind, l.Name, l.ID = post.Addressee(entry.ID)
 	var stored post.RefusedLetter
-	var err error
 	if collection == post.WorldMail {
-		l.At, err = post.TimeOf(l.ID), json.Unmarshal(entry.Body, &stored.Letter)
+		l.At, l.Error = post.TimeOf(l.ID), decodeListed(entry, &stored.Letter)
 	} else {
-		stored, err = decodeRefused(entry.Body)
+		unreadable := decodeListed(entry, &stored)
 		stored.Error.Message = secrets.Text(stored.Error.Message)
-		l.State, l.At, l.Error = stateRefused, stored.At, &stored.Error
-	}
-	if err != nil {
-		l.Error = step.Errorf(step.CodeCannotLoad, "%v", err)
+		l.State, l.At, l.Error = stateRefused, cmp.Or(stored.At, post.TimeOf(l.ID)), cmp.Or(unreadable, &stored.Error)
 	}
 	letter := &stored.Letter
 	l.Command, l.Input, l.From, l.Sender, l.Expires = letter.Command, letter.Input, letter.From, letter.Sender, letter.Expires
@@ -87,7 +84,7 @@ type worldMailPage struct {
 
 func (wm worldMailAPI) lister(collection string) func(context.Context, *worldMailInput) (worldMailPage, error) {
 	return func(ctx context.Context, in *worldMailInput) (page worldMailPage, _ error) {
-		read := archive.Page{After: in.After, Limit: in.Limit + 1}
+		read := archive.Page{After: in.After, Limit: in.Limit + 1, Tolerant: true}
 		if in.World != "" {
 			read.Prefix = strings.TrimSuffix(in.World, "/") + "/"
 		}

@@ -10,7 +10,7 @@ import { linkTo, worldMail } from "./worldmail.js";
 /**
  * @typedef {{group: string, user: string, id: string, command: string, input: unknown, error: {code: string, message: string},
  *   world: string, at: string}} Letter
- * @typedef {{user: string, id: string, from: string, to: string, data: unknown, at: string}} Transfer
+ * @typedef {{user: string, id: string, from: string, to: string, data: unknown, at: string, error?: {message: string}}} Transfer
  */
 
 /** @param {Page} page */
@@ -52,7 +52,7 @@ function transferTable(transfers) {
     ["User", (t) => userLink(t.user), "wrap"],
     ["From", (t) => linkTo(t.from)],
     ["To", (t) => linkTo(t.to)],
-    ["Data", (t) => jsonButton(foreign(brief(t.data)), foreign(t.user), t.data), "code wrap"],
+    ["Data", (t) => (t.error ? foreign(t.error.message) : jsonButton(foreign(brief(t.data)), foreign(t.user), t.data)), "code wrap"],
     ["Since", (t) => clock(t.at)],
   ]);
 }

@@ -24,7 +24,7 @@ export function worldMail(page) {
       ["", (l) => actions(writeButton("Retry", () => retry(l)), writeButton("Discard", () => discard(l), "danger"))],
     ]));
   const waiting = pagedList(page, (after) => get(url`v1/world-mail?world=${world}&after=${after}`), (/** @type {Letters} */ answer) =>
-    letterTable(answer.letters, "No letter waits for a world.", [["Since", (l) => clock(l.at)]]));
+    letterTable(answer.letters, "No letter waits for a world.", [["Since", (l) => [clock(l.at), " ", l.error && foreign(l.error.message)], "wrap"]]));
   which.oninput = () => {
     page.remember("world", (world = which.value.trim()));
     refused.restart();
@@ -36,10 +36,10 @@ export function worldMail(page) {
   ];
 }
 
-/** @param {string} id kind/name */
+/** @param {string} id kind/name, or empty if its entry cannot be read */
 export function linkTo(id) {
   const [kind, name] = id.split("/");
-  return worldLink(kind, name);
+  return id && worldLink(kind, name);
 }
 
 /**
@@ -51,7 +51,7 @@ function letterTable(letters, ifNone, more) {
   return table(letters, pathOf, ifNone, [
     ["To", (l) => worldLink(l.kind, l.name)],
     ["Letter", (l) => jsonButton([l.reply && "the reply to ", foreign(l.command), " ", foreign(brief(l.input ?? null))], foreign(l.command), l), "code wrap"],
-    ["From", (l) => l.from && linkTo(l.from)],
+    ["From", (l) => linkTo(l.from)],
     ...more,
   ]);
 }

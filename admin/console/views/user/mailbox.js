@@ -26,7 +26,7 @@ export function mailbox(page, user, pathOf) {
       ["Letter", (l) => jsonButton([l.command, " ", foreign(brief(l.input))], l.command, l), "code wrap"],
       ["From", (l) => l.sender],
       ["State", (l) => [badge(l.state), " ", l.error && [foreign(l.error.message), " ", muted(l.error.code)]], "wrap"],
-      ["", (l) => (l.error
+      ["", (l) => (l.state === "refused"
         ? actions(supportButton("Retry", () => retry({ ...l, user })), supportButton("Discard", () => discard({ ...l, user }), "danger"))
         : actions(supportButton("Withdraw", () => withdraw(l, pathOf(url`/mail/${l.group}/${l.id}`)), "danger")))],
     ]), onRequest);
