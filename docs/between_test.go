@@ -8,6 +8,7 @@ import (
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/framework/worldtest"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // The tests here run the Go of the pages on worlds that work together, on answering later, and on real time.
@@ -130,7 +131,7 @@ func TestARaid(t *testing.T) {
 		"dungeon": {Plugins: []framework.Plugin{plugin("dungeon", func(w *framework.World) {
 			w.OnJoin(func(p framework.Player) {
 				var role Role
-				must(t, p.Data(&role))
+				testkit.OK(t, p.Data(&role))
 				arrived = append(arrived, p.From, role.Guild)
 			})
 		})}},

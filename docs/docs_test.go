@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/gameserver/gameserver"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/postgrestest"
 	"github.com/gameserver/gameserver/internal/testkit/redistest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
@@ -35,20 +36,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // files returns the repository's files that have an extension, by path. It
 // leaves out what the go command does, and the folders named in skip.
 func files(t *testing.T, extension string, skip ...string) map[string]string {
 	t.Helper()
 	root, found := os.DirFS(".."), map[string]string{}
 	skip = append(skip, "node_modules", "testdata")
-	must(t, fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
+	testkit.OK(t, fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || name == ".":
 		case entry.IsDir() && (strings.ContainsAny(entry.Name()[:1], "._") || slices.Contains(skip, entry.Name())):
@@ -164,17 +158,17 @@ func wholeConfig(block string) string {
 func TestConfigsPass(t *testing.T) {
 	configs := blocks(t, "yaml")
 	story, err := os.ReadFile(inn)
-	must(t, err)
+	testkit.OK(t, err)
 	bell, err := os.ReadFile("../internal/cli/starter/templates/spatial/clips/bell.opus")
-	must(t, err)
+	testkit.OK(t, err)
 	maps, err := filepath.Abs("../builtin/motion/testdata")
-	must(t, err)
+	testkit.OK(t, err)
 	s := newShell(t)
 	s.write("story.patterc", string(story))
 	s.write("bell.opus", string(bell))
 	for _, name := range []string{"keep.tmx", "cave.tmj"} {
 		level, err := os.ReadFile(filepath.Join(maps, name))
-		must(t, err)
+		testkit.OK(t, err)
 		s.write(name, string(level))
 	}
 	for _, name := range []string{"JWT_SECRET", "OLD_JWT_SECRET", "ADMIN_TOKEN", "SUPPORT_TOKEN", "SHOP_SECRET", "STATS_SECRET"} {

@@ -11,6 +11,7 @@ import (
 	"github.com/gameserver/gameserver/internal/schema"
 	"github.com/gameserver/gameserver/internal/sim/replica"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 	"github.com/gameserver/gameserver/internal/wire"
 	"github.com/gameserver/gameserver/transports"
@@ -26,7 +27,7 @@ func exampleFrames(t *testing.T, encoding replica.Encoding) (frames []string) {
 		HP uint8   `json:"hp"`
 	}
 	codec, err := schema.Compile[dot]()
-	must(t, err)
+	testkit.OK(t, err)
 	fields := codec.Schema().Public()
 	fields[0].Scale = 100
 	set := replica.NewSet(replica.NewLayout([]replica.Spec{{Name: "game.dots", Schema: fields, Reach: replica.Public}}))
@@ -34,7 +35,7 @@ func exampleFrames(t *testing.T, encoding replica.Encoding) (frames []string) {
 	feed, dots := set.Watch("ann", encoding), set.Tables[0]
 	write := func(row *replica.Row, value dot) {
 		data, err := codec.Pack(nil, &value)
-		must(t, err)
+		testkit.OK(t, err)
 		dots.Write(row, "", nil, data)
 	}
 
@@ -60,17 +61,17 @@ func TestProtocolOpeningExchange(t *testing.T) {
 	target := transports.Target{Kind: "arena", Name: "main", Encoding: transports.JSON}
 	ctx := servertest.Context(t)
 	conn, _, err := client.WebSocket(s.server.URL, nil)(ctx, target)
-	must(t, err)
+	testkit.OK(t, err)
 	context.AfterFunc(ctx, conn.Close)
 	varying := regexp.MustCompile(`"(epoch|revision|base|tick)":[^,]+`)
 	for line := range strings.Lines(exchange) {
 		direction, shown, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if direction == ">" {
-			must(t, conn.Write([]byte(strings.Replace(shown, "TOKEN", s.server.Token("ann"), 1))))
+			testkit.OK(t, conn.Write([]byte(strings.Replace(shown, "TOKEN", s.server.Token("ann"), 1))))
 			continue
 		}
 		frame, err := conn.Read()
-		must(t, err)
+		testkit.OK(t, err)
 		expect(t, varying.ReplaceAllString(string(frame), "$1"), varying.ReplaceAllString(shown, "$1"))
 	}
 }
@@ -90,7 +91,7 @@ func TestProtocolExample(t *testing.T) {
 			if word[0] == '\'' {
 				data, err = []byte(strings.Trim(word, "'")), nil
 			}
-			must(t, err)
+			testkit.OK(t, err)
 			frame = append(frame, data...)
 		}
 		if string(frame) != want[i] {

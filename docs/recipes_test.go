@@ -12,6 +12,7 @@ import (
 
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/framework/worldtest"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 // The tests here run the Go of the guides and recipes.
@@ -128,7 +129,7 @@ func TestCarryingCoinsToAnotherWorld(t *testing.T) {
 		})
 	}))
 	ann, err := w.TryJoin("ann", Coins{N: 1000})
-	must(t, err)
+	testkit.OK(t, err)
 	w.RefuseTransfers("world_full")
 	worldtest.Do(ann, "ferry.depart", nil)
 	if bag := worldtest.Row[Coins](ann, "ferry.bags", "ann"); bag.N != 30 {
@@ -242,7 +243,7 @@ func TestACooldown(t *testing.T) {
 }
 
 func TestAPluginMaySubscribeToSaves(t *testing.T) {
-	must(t, worldtest.Config{}.Check(t, plugin("icon", func(w *framework.World) {
+	testkit.OK(t, worldtest.Config{}.Check(t, plugin("icon", func(w *framework.World) {
 		const Saving framework.Event[string] = "icon.saving"
 		framework.SaveSucceeded.On(w, func(framework.SaveReport) { Saving.Broadcast(w, "saved") })
 		framework.SaveFailed.On(w, func(framework.SaveReport) { Saving.Broadcast(w, "retrying") })

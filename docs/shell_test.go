@@ -75,7 +75,7 @@ var readers = map[string]func(s *shell, sh, yaml []string){
 		s.run(sh[0], `"group":"town"`, `"users":[{"user":"ann"}]`, `"sender":"helpdesk"`, `"entries":[]`)
 	},
 	"docs/deploying.md": func(s *shell, sh, _ []string) {
-		must(s.t, os.MkdirAll("deploy/compose", 0o700))
+		testkit.OK(s.t, os.MkdirAll("deploy/compose", 0o700))
 		s.run(commands(sh[1])[0]+"\ngrep -cE '^[A-Z_]+=[0-9a-f]{64}$' deploy/compose/.env", "3")
 	},
 	"docs/operations.md": func(s *shell, sh, yaml []string) {
@@ -103,7 +103,7 @@ var readers = map[string]func(s *shell, sh, yaml []string){
 		s.run(sh[2], `"version":"1"`)
 		s.run(sh[1])
 		s.run(sh[4], "migrates them to 2", "all of it loads")
-		must(s.t, s.server.Join("town", "main", "ann").Call(servertest.Context(s.t), "market.stock", nil, nil))
+		testkit.OK(s.t, s.server.Join("town", "main", "ann").Call(servertest.Context(s.t), "market.stock", nil, nil))
 		s.server.Term()
 		s.run(sh[5], "1 row taken back to version 1")
 		s.server.Restart()
@@ -131,9 +131,9 @@ var readers = map[string]func(s *shell, sh, yaml []string){
 		s.run(sh[1], "identical: ")
 
 		recordings, err := filepath.Glob("recordings/*.gsrec")
-		must(s.t, err)
-		must(s.t, os.Rename("recordings", "testdata"))
-		must(s.t, os.Rename(filepath.Join("testdata", filepath.Base(recordings[0])), "testdata/bug.gsrec"))
+		testkit.OK(s.t, err)
+		testkit.OK(s.t, os.Rename("recordings", "testdata"))
+		testkit.OK(s.t, os.Rename(filepath.Join("testdata", filepath.Base(recordings[0])), "testdata/bug.gsrec"))
 		t := s.t
 		worldtest.Config{}.Replay(t, "testdata/bug.gsrec", motion.Plugin, relay.Plugin)
 	},
@@ -168,14 +168,14 @@ type shell struct {
 func newShell(t *testing.T) *shell {
 	s, bin := &shell{t: t, program: programs.Game(t)}, t.TempDir()
 	s.markets = map[int]string{1: programs.Market(t, 1), 2: programs.Market(t, 2), 3: programs.Market(t, 3)} // nothing can be built from the empty folder
-	must(t, os.Symlink(s.program, filepath.Join(bin, "gameserver")))
+	testkit.OK(t, os.Symlink(s.program, filepath.Join(bin, "gameserver")))
 	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	t.Setenv("ADMIN_TOKEN", servertest.AdminToken)
 	t.Chdir(t.TempDir())
 	return s
 }
 
-func (s *shell) write(name, text string) { must(s.t, os.WriteFile(name, []byte(text), 0o600)) }
+func (s *shell) write(name, text string) { testkit.OK(s.t, os.WriteFile(name, []byte(text), 0o600)) }
 
 func (s *shell) start(config string, args ...string) {
 	s.server = servertest.Start(s.t, servertest.Options{Program: s.program, Dir: ".", Config: config, Args: args})
@@ -275,7 +275,7 @@ func TestDialogueTranscript(t *testing.T) {
 	// What the reader types is not in the program's output.
 	wants := strings.Split(strings.ReplaceAll(transcript, "> 1\n", ""), "\n")
 	root, err := filepath.Abs("..")
-	must(t, err)
+	testkit.OK(t, err)
 	newShell(t).run(fmt.Sprintf("cd %q; echo 1 | %s", root, strings.TrimPrefix(command, "$ ")), wants...)
 }
 

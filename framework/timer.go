@@ -91,8 +91,8 @@ func (t *Timer[P]) Limit(key string, burst int, interval time.Duration) error {
 		return nil
 	}
 	owed, _ := t.Remaining(key)
-	allowed := min(time.Duration(max(burst, 1)-1), math.MaxInt64/interval) * interval
-	if wait := owed - allowed; wait > 0 {
+	spare := min(int64(max(burst, 1)-1), math.MaxInt64/int64(interval))
+	if wait := owed - time.Duration(spare)*interval; wait > 0 {
 		return Errorf(step.CodeRateLimited, "that is too often: try again in %d ms", (wait-1)/time.Millisecond+1)
 	}
 	var payload P

@@ -12,7 +12,7 @@ import (
 )
 
 // difference is the first thing that a world did otherwise the second time.
-type difference struct { //nolint:errname // it is a finding first, and an error to callers
+type difference struct {
 	Tick   uint64
 	Plugin string
 	// Table and Key are empty unless a row differs.

@@ -21,7 +21,7 @@ type Archive struct {
 	store store.Store
 	lease store.Guard
 	clock *clockWatch
-	piece Piece
+	piece pieceSize
 	// steadying is held by the one reader of a slot that has fallen back on a snapshot.
 	steadying chan struct{}
 }

@@ -47,7 +47,7 @@ func TestDamagedSlotIsReportedKeptAndRecovered(t *testing.T) {
 		"all its records are missing":    {headerKey: nil, "t/a": nil, "t/b": nil},
 	} {
 		t.Run(cause, func(t *testing.T) {
-			ctx, a := t.Context(), twoSaves(t).inPieces(Piece{1 + len(cause)%2*100, 1 << 20})
+			ctx, a := t.Context(), twoSaves(t).inPieces(pieceSize{1 + len(cause)%2*100, 1 << 20})
 			w := testkit.Must(a.OpenWorld(ctx, arena))
 			testkit.Must(w.Load(ctx, DefaultSlot))
 			tamper(t, a, slot, damage)

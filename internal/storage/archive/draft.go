@@ -17,7 +17,7 @@ type draft struct {
 	plan  *plan
 	slots []place
 	piece records
-	size  Piece
+	size  pieceSize
 	// head has the records that are not rows, which always go in the batch.
 	head records
 	// patches is set once a piece is staged. Each of the draft's slots has its own, so
@@ -72,7 +72,7 @@ func (d *draft) stage(ctx context.Context) error {
 			staged[key] = []byte(tombstone)
 		}
 	}
-	d.piece, d.size = make(records, len(staged)), Piece{}
+	d.piece, d.size = make(records, len(staged)), pieceSize{}
 	var writes []store.Write
 	for _, patch := range d.patches {
 		writes = append(writes, store.Write{Space: patch, Values: staged})
@@ -84,7 +84,7 @@ func (d *draft) stage(ctx context.Context) error {
 func (d *draft) publish(ctx context.Context) error {
 	p, limit := d.plan, d.plan.world.archive.piece
 	// A batch has room for a save and its previous copy, and as much again for other slots.
-	if len(d.piece) > 0 && (d.patches != nil || p.size.reached(Piece{3 * limit.Records, 3 * limit.Bytes})) {
+	if len(d.piece) > 0 && (d.patches != nil || p.size.reached(pieceSize{3 * limit.Records, 3 * limit.Bytes})) {
 		if err := d.stage(ctx); err != nil {
 			return err
 		}
@@ -97,7 +97,7 @@ func (d *draft) publish(ctx context.Context) error {
 		}
 		p.write(to, d.piece)
 		p.write(to, head)
-		p.size = Piece{p.size.Records + d.size.Records, p.size.Bytes + d.size.Bytes}
+		p.size = pieceSize{p.size.Records + d.size.Records, p.size.Bytes + d.size.Bytes}
 	}
 	return nil
 }

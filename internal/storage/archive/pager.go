@@ -8,21 +8,23 @@ import (
 	"github.com/gameserver/gameserver/store"
 )
 
-// Piece bounds what one request to the store reads or writes of a slot. It is
+// pieceSize bounds what one request to the store reads or writes of a slot. It is
 // full once it has reached either number.
-type Piece struct{ Records, Bytes int }
+type pieceSize struct{ Records, Bytes int }
 
-var defaultPiece = Piece{Records: 4096, Bytes: 4 << 20}
+var defaultPiece = pieceSize{Records: 4096, Bytes: 4 << 20}
 
-func (p Piece) reached(limit Piece) bool { return p.Records >= limit.Records || p.Bytes >= limit.Bytes }
+func (p pieceSize) reached(limit pieceSize) bool {
+	return p.Records >= limit.Records || p.Bytes >= limit.Bytes
+}
 
-func (p *Piece) count(key string, record []byte) {
+func (p *pieceSize) count(key string, record []byte) {
 	p.Records++
 	p.Bytes += len(key) + len(record)
 }
 
 // inPieces returns the same archive with another size of piece.
-func (a *Archive) inPieces(size Piece) *Archive {
+func (a *Archive) inPieces(size pieceSize) *Archive {
 	sized := *a
 	sized.piece = size
 	return &sized
@@ -97,7 +99,7 @@ func (p *pager) nextRange() store.Range {
 // take returns up to a piece of records, and none at the end.
 func (p *pager) take(ctx context.Context) (piece []store.Entry, err error) {
 	err = p.fill(ctx)
-	var size Piece
+	var size pieceSize
 	for size.Records < len(p.page) && !size.reached(p.archive.piece) {
 		size.count(p.page[size.Records].Key, p.page[size.Records].Value)
 	}

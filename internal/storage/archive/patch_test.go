@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	tiny     = Piece{Records: 3, Bytes: 1 << 20}
+	tiny     = pieceSize{Records: 3, Bytes: 1 << 20}
 	errCrash = errors.New("crash")
 )
 
@@ -36,7 +36,7 @@ func (s *watched) Commit(ctx context.Context, b *store.Batch) error {
 			return err
 		}
 	}
-	var size Piece
+	var size pieceSize
 	for _, w := range b.Writes {
 		for key, value := range w.Values {
 			size.count(key, value)
@@ -51,7 +51,7 @@ func (s *watched) Read(ctx context.Context, space string, r store.Range) ([]stor
 		s.beforeRead(space)
 	}
 	entries, err := s.Store.Read(ctx, space, r)
-	var size Piece
+	var size pieceSize
 	for _, entry := range entries {
 		size.count(entry.Key, entry.Value)
 	}
@@ -207,7 +207,7 @@ func TestABigSlotIsExportedAsASmallOneIsAndImportedWhole(t *testing.T) {
 	testkit.OK(t, testkit.Must(New(s).OpenWorld(ctx, arena)).Commit(ctx, &Commit{Saves: []SlotWrite{
 		{Slot: "a"}, {Slot: DefaultSlot, Header: []byte(`{"rows":[]}`), Rows: manyRows(2*maxLooseRows+1, 1, `{"rows":[]}`)}, {Slot: "z", Rows: manyRows(2, 1, "1")},
 	}}))
-	file := exported(t, New(s).inPieces(Piece{500, 1 << 20}), ExportOptions{})
+	file := exported(t, New(s).inPieces(pieceSize{500, 1 << 20}), ExportOptions{})
 	testkit.Equal(t, file == exported(t, New(s), ExportOptions{}), true)
 	testkit.Equal(t, file == exported(t, imported(t, memstore.New(), file), ExportOptions{}), true)
 
@@ -218,7 +218,7 @@ func TestABigSlotIsExportedAsASmallOneIsAndImportedWhole(t *testing.T) {
 }
 
 func TestNoRequestHasMoreThanAFewPiecesOfBytes(t *testing.T) {
-	ctx, piece := t.Context(), Piece{Records: 4096, Bytes: 40_000}
+	ctx, piece := t.Context(), pieceSize{Records: 4096, Bytes: 40_000}
 	for name, smallRowsTable := range map[string]string{"in an earlier table": "a", "in the same table": "t"} {
 		t.Run(name, func(t *testing.T) {
 			s, rows := &watched{Store: memstore.New()}, manyRows(500, 1, strings.Repeat("1", 1000))

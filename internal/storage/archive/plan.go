@@ -20,7 +20,7 @@ type plan struct {
 	slot     *slotState // of the slot that will be active, if read
 	updates  []func()
 	// size is that of the slots' rows in the batch, and patched the slots that it gives a patch.
-	size    Piece
+	size    pieceSize
 	patched []place
 	// unseen is set for a piece of a big write.
 	unseen bool

@@ -22,7 +22,7 @@ func TestABigSaveThatDoesNotFitLeavesRedisToTheOthers(t *testing.T) {
 	redis := testkit.Must(backend.OpenRedis(ctx, backend.Config{Redis: server.URL()}, slog.New(slog.DiscardHandler)))
 	defer redis.Close()
 	s := &watched{Store: redis}
-	a := New(s).inPieces(Piece{Records: 100, Bytes: 1 << 20})
+	a := New(s).inPieces(pieceSize{Records: 100, Bytes: 1 << 20})
 	big := func(digit string) *Commit { return saving(1, manyRows(2000, 1, strings.Repeat(digit, 1000))...) }
 	w, other := testkit.Must(a.OpenWorld(ctx, arena)), testkit.Must(a.OpenWorld(ctx, lobby))
 	testkit.OK(t, w.Commit(ctx, big("1")))

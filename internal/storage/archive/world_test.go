@@ -119,7 +119,7 @@ func TestSlotsFollowAModelThroughFaultsAndRestarts(t *testing.T) {
 	}), 0, 5)
 	testkit.Check(t, func(t *rapid.T) {
 		faulty := faulty.New(memstore.New())
-		a, model, active := New(faulty).inPieces(Piece{rapid.SampledFrom([]int{1, 2, 100}).Draw(t, "piece"), 1 << 20}), map[string]*slotModel{}, DefaultSlot
+		a, model, active := New(faulty).inPieces(pieceSize{rapid.SampledFrom([]int{1, 2, 100}).Draw(t, "piece"), 1 << 20}), map[string]*slotModel{}, DefaultSlot
 		w := testkit.Must(a.OpenWorld(ctx, arena))
 		for tick := range uint64(20) {
 			s := SlotWrite{Slot: slots.Draw(t, "slot"), Tick: tick, Rows: rows.Draw(t, "rows"), Replace: rapid.Bool().Draw(t, "replace")}
