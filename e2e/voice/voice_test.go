@@ -277,6 +277,7 @@ func TestTheGamePlaysOnWithoutSound(t *testing.T) {
 	if strings.Contains(silent.Log(), "listening for voice") {
 		t.Error("a server with no webrtc listens for voice")
 	}
+	silent.AwaitLog("the plugin voice uses voice, and the config has no webrtc")
 
 	s.Run(`window.setTimeout = wait; window.microphone = () => Promise.reject(new DOMException("denied", "NotAllowedError"))`)
 	s.connect("cy", startServer(t, withVoice(t)))

@@ -339,7 +339,7 @@ func CheckAddress(address string) error {
 		_, err = strconv.ParseUint(port, 10, 16)
 	}
 	if err != nil {
-		return fmt.Errorf("%q must be host:port, such as 127.0.0.1:7400, or :7400 for every interface", address)
+		return fmt.Errorf("%q must be host:port, such as 127.0.0.1:8000, or :8000 for every interface", address)
 	}
 	return nil
 }

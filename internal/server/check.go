@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/gameserver/gameserver/framework"
@@ -34,7 +35,7 @@ func Check(ctx context.Context, c config.Effective, plugins []framework.Plugin, 
 	if err == nil {
 		started.Close()
 		_, err = webhookEndpoints(c, kinds)
-		for _, warning := range append(undeclaredEvents(c, kinds), sleeplessKinds(kinds)...) {
+		for _, warning := range slices.Concat(undeclaredEvents(c, kinds), sleeplessKinds(kinds), silentKinds(c, kinds)) {
 			fmt.Fprintln(stderr, "warning:", warning)
 		}
 	}

@@ -125,7 +125,7 @@ func (s *Server) assemble(plugins []framework.Plugin) (err error) {
 	if err != nil {
 		return err
 	}
-	for _, warning := range sleeplessKinds(kinds) {
+	for _, warning := range append(sleeplessKinds(kinds), silentKinds(s.config, kinds)...) {
 		s.log.Warn(warning)
 	}
 	s.registerMetrics()

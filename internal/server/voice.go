@@ -15,6 +15,8 @@ import (
 	"github.com/gameserver/gameserver/internal/config"
 	"github.com/gameserver/gameserver/internal/config/yamlconf"
 	"github.com/gameserver/gameserver/internal/host"
+	"github.com/gameserver/gameserver/internal/sim/engine"
+	"github.com/gameserver/gameserver/internal/step"
 	"github.com/gameserver/gameserver/internal/voice"
 	"github.com/gameserver/gameserver/internal/voice/clip"
 	"github.com/gameserver/gameserver/internal/voice/custody"
@@ -132,6 +134,21 @@ func voiceOptions(c config.Effective) (options voice.Options, warnings []string,
 		}
 	}
 	return options, slices.Compact(slices.Sorted(slices.Values(warnings))), errors.Join(report.Err(), c.CheckVoiceRecordings())
+}
+
+// silentKinds warns of each kind whose plugins want voice on a server that has none.
+func silentKinds(c config.Effective, kinds []*world.Kind) (warnings []string) {
+	for _, k := range kinds {
+		tables := k.Plan().Tables
+		if i := slices.IndexFunc(tables, wantsVoice); i >= 0 && c.WebRTC == nil {
+			warnings = append(warnings, fmt.Sprintf("the players of kind %s will have no sound: the plugin %s uses voice, and the config has no webrtc", k.Name, tables[i].Plugin.Name))
+		}
+	}
+	return warnings
+}
+
+func wantsVoice(t *engine.Table) bool {
+	return t.Role == step.Hearing || t.Role == step.Listening || t.Role == step.Sounds || t.Role == step.Recording
 }
 
 func isLocal(address string) bool {

@@ -8,6 +8,7 @@ package voice
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -15,6 +16,7 @@ import (
 	"net/netip"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/pion/ice/v4"
@@ -92,7 +94,9 @@ func Listen(options Options) (*Hub, error) {
 	}
 	silent := &logging.DefaultLoggerFactory{Writer: io.Discard}
 	p, err := openPort(options.Listen, options.Advertise, silent)
-	if err != nil {
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("listen for voice: %w: stop the program that has that port, or set webrtc.listen to another", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("listen for voice: %w", err)
 	}
 	settings := webrtc.SettingEngine{LoggerFactory: silent}
