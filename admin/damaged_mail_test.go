@@ -75,4 +75,8 @@ func TestADamagedEntryIsNamedAndHidesNoOther(t *testing.T) {
 	if len(export.Mail) != 6 || len(export.Tickets) != 2 || len(export.Missed) != 5 {
 		t.Errorf("the export has %+v", export)
 	}
+
+	r.ok("DELETE /v1/mail/refused/arena/"+inPath+"/b", "")
+	left := decode[struct{ Letters []struct{ ID string } }](r.ok("GET /v1/mail/refused", ""))
+	testkit.Equal(t, left.Letters, []struct{ ID string }{{"a"}, {"c"}})
 }

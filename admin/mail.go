@@ -157,7 +157,7 @@ func (ml mailAPI) takeLetter(ctx context.Context, in *letterInput, exchange func
 }
 
 func deleteRefusedMail(ctx context.Context, from *archive.Archive, id archive.ProfileID) error {
-	page := archive.Page{Prefix: post.RefusedID(id.Group, id.User, ""), Limit: post.PageSize}
+	page := archive.Page{Prefix: post.RefusedID(id.Group, id.User, ""), Limit: post.PageSize, Tolerant: true}
 	_, err := from.Collection(post.Refused).DeleteFunc(ctx, page, func(archive.Message) bool { return true })
 	return err
 }

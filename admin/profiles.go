@@ -104,7 +104,7 @@ func (pr profilesAPI) getProfile(ctx context.Context, in *profileInput) (profile
 	if err != nil {
 		return profile{}, err
 	}
-	mail, err := pr.archive.Mailbox(id).List(ctx, archive.Page{})
+	mail, err := pr.archive.Mailbox(id).List(ctx, archive.Page{Tolerant: true})
 	if err == nil && len(rows)+len(mail) == 0 {
 		err = step.Errorf(step.CodeNotFound, "nothing is stored for %q in profile group %s", id.User, id.Group)
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
 
@@ -49,30 +50,33 @@ func BenchmarkCrowd(b *testing.B) {
 			b.ReportMetric(got.residentBytes/(1<<20), "MiB")
 			b.ReportMetric(got.cores, "cores")
 			b.ReportMetric(got.tickMicroseconds, "µs/tick")
+			b.ReportMetric(got.motionMicroseconds, "µs/motion")
+			b.ReportMetric(got.voiceMicroseconds, "µs/voice")
 			b.ReportMetric(got.packets, "packets/s")
 		})
 	}
 }
 
 func pin(b *testing.B, pid, core int) {
-	must(b, exec.Command("taskset", "--all-tasks", "--cpu-list", "--pid", strconv.Itoa(core), strconv.Itoa(pid)).Run())
+	testkit.OK(b, exec.Command("taskset", "--all-tasks", "--cpu-list", "--pid", strconv.Itoa(core), strconv.Itoa(pid)).Run())
 }
 
-type cost struct{ cores, tickMicroseconds, packets, residentBytes float64 }
+type cost struct{ cores, tickMicroseconds, motionMicroseconds, voiceMicroseconds, packets, residentBytes float64 }
 
 // measure has every fifth player send 32 kbit/s, in packets of 60 ms, if voice is set.
 // The others send what a silent microphone does.
 func measure(b *testing.B, s *servertest.Server, crowd []*bot, voice bool) cost {
 	const warmUp, frames, frameTime = 200, 1000, 10 * time.Millisecond
-	read := func() [4]float64 {
+	read := func() [6]float64 {
 		return [...]float64{
 			metric(b, s, "process_cpu_seconds_total"), metric(b, s, "gameserver_tick_seconds_sum"),
 			metric(b, s, "gameserver_tick_seconds_count"), metric(b, s, "gameserver_voice_packets_sent_total"),
+			metric(b, s, `gameserver_step_seconds_sum{kind="hall",plugin="motion"}`), metric(b, s, `gameserver_step_seconds_sum{kind="hall",plugin="voice"}`),
 		}
 	}
 	const opus60ms = 0x58
 	speech, silence, start := append([]byte{opus60ms}, make([]byte, 239)...), []byte{opus60ms}, time.Now()
-	var first [4]float64
+	var first [6]float64
 	var began time.Time
 	for frame := range warmUp + frames {
 		if frame == warmUp {
@@ -92,8 +96,9 @@ func measure(b *testing.B, s *servertest.Server, crowd []*bot, voice bool) cost 
 		}
 	}
 	last, seconds := read(), time.Since(began).Seconds()
+	perTick := func(i int) float64 { return 1e6 * (last[i] - first[i]) / (last[2] - first[2]) }
 	return cost{
-		cores: (last[0] - first[0]) / seconds, tickMicroseconds: 1e6 * (last[1] - first[1]) / (last[2] - first[2]),
+		cores: (last[0] - first[0]) / seconds, tickMicroseconds: perTick(1), motionMicroseconds: perTick(4), voiceMicroseconds: perTick(5),
 		packets: (last[3] - first[3]) / seconds, residentBytes: metric(b, s, "process_resident_memory_bytes"),
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 	"github.com/gameserver/gameserver/internal/testkit/voicetest"
 )
@@ -16,11 +17,11 @@ import (
 // metric adds up the series of one name.
 func metric(t testing.TB, s *servertest.Server, name string) (sum float64) {
 	response, err := s.TryAdmin("GET", "/metrics", nil)
-	must(t, err)
+	testkit.OK(t, err)
 	for line := range strings.Lines(response.Body) {
 		if strings.HasPrefix(line, name+" ") || strings.HasPrefix(line, name+"{") {
 			value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)
-			must(t, err)
+			testkit.OK(t, err)
 			sum += value
 		}
 	}
@@ -38,7 +39,7 @@ type bot struct {
 func joinBot(t testing.TB, s *servertest.Server, user string) *bot {
 	options := &websocket.DialOptions{Subprotocols: []string{"gameserver.v1.bin"}}
 	socket, _, err := websocket.Dial(t.Context(), s.URL+"/v1/worlds/hall/main/ws", options) //nolint:bodyclose // the library closes it
-	must(t, err)
+	testkit.OK(t, err)
 	t.Cleanup(func() { socket.CloseNow() })
 	socket.SetReadLimit(-1)
 	p := &bot{Client: voicetest.New(t), t: t, socket: socket}
@@ -62,5 +63,5 @@ func (p *bot) connectVoice() {
 }
 
 func (p *bot) send(format string, args ...any) {
-	must(p.t, p.socket.Write(p.t.Context(), websocket.MessageText, fmt.Appendf(nil, format, args...)))
+	testkit.OK(p.t, p.socket.Write(p.t.Context(), websocket.MessageText, fmt.Appendf(nil, format, args...)))
 }

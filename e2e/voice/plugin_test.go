@@ -16,7 +16,7 @@ import (
 func TestAPluginInJavaScriptListensAndSpeaksAndReplays(t *testing.T) {
 	t.Parallel()
 	root, err := filepath.Abs("../..")
-	must(t, err)
+	testkit.OK(t, err)
 	s := startServer(t, fmt.Sprintf(`
 record: {all: true}
 webrtc:
@@ -50,7 +50,7 @@ kinds: {hall: {step_deadline: 1s, plugins: [{name: lab, freeze_timeout: 1m, comm
 	s.Term()
 
 	files, err := filepath.Glob(filepath.Join(s.Dir, "recordings", "*.gsrec"))
-	must(t, err)
+	testkit.OK(t, err)
 	args := append([]string{"replay", "--config", s.ConfigFile}, files...)
 	if replay := servertest.Run(t, programs.Build(t, "e2e/voice/game"), args...); replay.Code != 0 || len(files) != 1 || strings.Contains(s.Log(), "level=ERROR") {
 		t.Errorf("the replay of %v gave %+v, or the server logged an error", files, replay)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/browsertest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 	"github.com/gameserver/gameserver/transports/js"
@@ -18,13 +19,6 @@ var programs servertest.Programs
 func TestMain(m *testing.M) {
 	defer programs.Remove()
 	m.Run()
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 const kinds = `
@@ -41,7 +35,7 @@ kinds:
 
 func withVoice(t testing.TB) string {
 	bell, err := filepath.Abs("../../internal/cli/starter/templates/spatial/clips/bell.opus")
-	must(t, err)
+	testkit.OK(t, err)
 	return kinds + fmt.Sprintf(`
 webrtc:
   listen: 127.0.0.1:0

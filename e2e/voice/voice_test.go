@@ -112,7 +112,7 @@ func TestAStockBrowserHearsAfterAGestureAndSendsLongPackets(t *testing.T) {
 	t.Parallel()
 	flags := browsertest.StockVoice()
 	addresses, err := net.InterfaceAddrs()
-	must(t, err)
+	testkit.OK(t, err)
 	if !slices.ContainsFunc(addresses, func(a net.Addr) bool { ip, ok := a.(*net.IPNet); return ok && ip.IP.To4().IsGlobalUnicast() }) {
 		t.Log("this machine has no network, without which Chromium must be told to use loopback")
 		flags = append(flags, browsertest.LoopbackWebRTC())
@@ -201,11 +201,11 @@ func TestARecordingHoldsOnlyWhatItMay(t *testing.T) {
 		return len(list.Recordings) == 1 && !list.Recordings[0].Active
 	})
 	file, err := server.TryAdmin("GET", "/v1/users/ann/voice/recordings/"+list.Recordings[0].ID, nil)
-	must(t, err)
+	testkit.OK(t, err)
 	decode := exec.CommandContext(t.Context(), decoder, "--quiet", "--rate", "16000", "-", "-")
 	decode.Stdin = strings.NewReader(file.Body)
 	sound, err := decode.Output()
-	must(t, err)
+	testkit.OK(t, err)
 	for hertz, want := range map[float64]bool{400: false, 1000: true, 1300: false, 1600: true, 1900: false} {
 		if level := loudest(sound, hertz); level > 0.1 != want {
 			t.Errorf("the recording has %v Hz at up to %.3f", hertz, level)
@@ -262,7 +262,7 @@ func TestVoiceFollowsARelayAndAFailover(t *testing.T) {
 func TestTheGamePlaysOnWithoutSound(t *testing.T) {
 	// Players are sent to a port that takes their packets and never answers.
 	hole, err := net.ListenPacket("udp", "127.0.0.1:0")
-	must(t, err)
+	testkit.OK(t, err)
 	defer hole.Close()
 	s := openStage(t, "")
 	s.Run(`const wait = setTimeout; window.setTimeout = (then, ms) => wait(then, ms === 10_000 && then.name === "unreachable" ? 1000 : ms)`)

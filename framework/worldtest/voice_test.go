@@ -222,6 +222,37 @@ func TestAPauseAndEarsOutlastACrashAndARestart(t *testing.T) {
 	}
 }
 
+func TestAPluginCanAskWhatItHasWished(t *testing.T) {
+	var told []string
+	w := worldtest.New(t, framework.Plugin{Name: "desk", Setup: func(w *framework.World) error {
+		recorder, ears, sounds := framework.NewRecorder(w, "recorder"), framework.NewEars(w, "ears", framework.SpeechHooks{}), framework.NewSounds(w, "sounds", nil)
+		tell := func(user string) {
+			told = append(told, fmt.Sprint(recorder.Paused(user), ears.Listening(user), sounds.Playing(user)))
+		}
+		framework.HandleAction(w, "begin", func(c framework.Call, _ struct{}) error {
+			recorder.Pause(c.User)
+			ears.Listen(c.User)
+			defer tell(c.User)
+			return sounds.Play(c.User, framework.Sound{Clip: "a"})
+		})
+		framework.HandleAction(w, "end", func(c framework.Call, _ struct{}) error {
+			recorder.Stop(c.User)
+			ears.Stop(c.User)
+			sounds.Stop(c.User)
+			tell(c.User)
+			return nil
+		})
+		return nil
+	}})
+	ann := w.Join("ann")
+	ann.Consent(true)
+	worldtest.Do(ann, "desk.begin", struct{}{})
+	worldtest.Do(ann, "desk.end", struct{}{})
+	if testkit.Equal(t, told, []string{"true true true", "false false false"}); ann.Recorded() {
+		t.Error("ann is recorded after the recorder stopped")
+	}
+}
+
 func TestAnAnswerIsNotGivenToALaterQuestion(t *testing.T) {
 	var heard []string
 	ann := worldtest.New(t, framework.Plugin{Name: "quiz", Setup: func(w *framework.World) error {

@@ -145,7 +145,7 @@ func (s *Service) isStoredUnder(ctx context.Context, user string) bool {
 	for _, kind := range s.host.Kinds() {
 		id := archive.ProfileID{Group: kind.ProfileGroup, User: user}
 		rows, rowsErr := a.ReadProfile(ctx, id)
-		mail, mailErr := a.Mailbox(id).List(ctx, archive.Page{Limit: 1})
+		mail, mailErr := a.Mailbox(id).List(ctx, archive.Page{Limit: 1, Tolerant: true})
 		if len(rows)+len(mail) > 0 || rowsErr != nil || mailErr != nil {
 			return true
 		}

@@ -261,6 +261,22 @@ func TestADamagedAlarmOrLetterHoldsUpNoOtherWorld(t *testing.T) {
 	}, with(bs.plugin()), onDemand)
 }
 
+func TestADamagedLetterHoldsUpNoOtherInItsMailbox(t *testing.T) {
+	bs := &boards{}
+	play(t, func(t *testing.T, s *server) {
+		out := post.New("", "arena/main")
+		for range 2 {
+			out.SendTo("arena/board", post.Letter{StoredCall: step.StoredCall{Command: string(pin), Input: []byte(`{"n":2}`)}}, time.Now())
+		}
+		for _, e := range out.Cut(cuts.Cut{Number: 1}) {
+			s.ok(s.Host.options.Archive.Collection(post.WorldMail).Put(t.Context(), e.ID, e.Body))
+		}
+		s.damage("collection/" + post.WorldMail)
+		pass(3 * time.Second)
+		equal(t, "the pins", s.boardCell("board", "pins"), 2)
+	}, with(bs.plugin()), onDemand)
+}
+
 func TestAnOnDemandWorldSleepsButKeepsItsDeadlines(t *testing.T) {
 	bs := &boards{}
 	play(t, func(t *testing.T, s *server) {

@@ -171,7 +171,8 @@ func (c *courier) turnAway(ctx context.Context, id archive.WorldID, reason *step
 		if running {
 			return nil
 		}
-		page, err := h.options.Archive.Collection(post.WorldMail).List(ctx, archive.Page{Prefix: post.WorldMailID(id.String(), ""), Limit: post.PageSize})
+		first := archive.Page{Prefix: post.WorldMailID(id.String(), ""), Limit: post.PageSize, Tolerant: true}
+		page, err := h.options.Archive.Collection(post.WorldMail).List(ctx, first)
 		now := h.options.Clock.Now()
 		commit := &archive.Commit{At: now, Discard: stored.IsNew(), Expires: h.kinds[id.Kind].Expiry(now, false)}
 		for _, entry := range page {

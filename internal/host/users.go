@@ -113,7 +113,7 @@ func (h *Host) DeleteProfile(ctx context.Context, id archive.ProfileID) error {
 }
 
 func (h *Host) deleteTickets(ctx context.Context, prefix string, unwanted func(post.Ticket) bool) error {
-	page := archive.Page{Prefix: prefix, Limit: post.PageSize}
+	page := archive.Page{Prefix: prefix, Limit: post.PageSize, Tolerant: true}
 	_, err := h.options.Archive.Collection(post.Travellers).DeleteFunc(ctx, page, func(entry archive.Message) bool {
 		var ticket post.Ticket
 		return json.Unmarshal(entry.Body, &ticket) == nil && unwanted(ticket)

@@ -1,6 +1,7 @@
 package testkit
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/google/go-cmp/cmp"
@@ -41,5 +42,13 @@ func ErrorSays(t TB, err error, text string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), text) {
 		t.Fatalf("got error %v, want one with %q", err, text)
+	}
+}
+
+// Prints fails the test unless a value prints as that text.
+func Prints(t TB, what string, got any, printed string) {
+	t.Helper()
+	if fmt.Sprint(got) != printed {
+		t.Fatalf("%s: got %v, want %s", what, got, printed)
 	}
 }

@@ -153,10 +153,10 @@ func (d *depot) retakeProfile(ctx context.Context, user string, plan *engine.Pla
 
 func (d *depot) readMail(ctx context.Context, user, after string) ([]post.Entry, error) {
 	if user != post.Own {
-		return entries(d.env.Archive.Mailbox(d.profileID(user)).List(ctx, archive.Page{After: after, Limit: post.PageSize}))
+		return entries(d.env.Archive.Mailbox(d.profileID(user)).List(ctx, archive.Page{After: after, Limit: post.PageSize, Tolerant: true}))
 	}
 	prefix := post.WorldMailID(d.id.String(), "")
-	page, err := entries(d.env.Archive.Collection(post.WorldMail).List(ctx, archive.Page{Prefix: prefix, After: prefix + after, Limit: post.PageSize}))
+	page, err := entries(d.env.Archive.Collection(post.WorldMail).List(ctx, archive.Page{Prefix: prefix, After: prefix + after, Limit: post.PageSize, Tolerant: true}))
 	for i := range page {
 		page[i].ID = page[i].ID[len(prefix):]
 	}
@@ -170,7 +170,7 @@ const ticketPatience = time.Second
 func (d *depot) readTickets(ctx context.Context, user string) []post.Entry {
 	ctx, cancel := context.WithTimeout(ctx, ticketPatience)
 	defer cancel()
-	tickets, err := entries(d.env.Archive.Collection(post.Travellers).List(ctx, archive.Page{Prefix: post.TicketsOf(user), Limit: post.PageSize}))
+	tickets, err := entries(d.env.Archive.Collection(post.Travellers).List(ctx, archive.Page{Prefix: post.TicketsOf(user), Limit: post.PageSize, Tolerant: true}))
 	if err != nil {
 		d.log.Debug("could not look for a joiner's transfers", "user", user, "error", err)
 	}

@@ -59,14 +59,14 @@ func (c *Collection) Delete(ctx context.Context, keys ...string) error {
 
 // Take deletes a key, and atomically applies the postings that exchange makes of
 // its value. Of calls at once, on any nodes, at most one succeeds, and the others
-// give ErrNotFound. exchange may be called more than once.
+// give ErrNotFound. exchange may be called more than once, and gets nil for a damaged value.
 func (c *Collection) Take(ctx context.Context, key string, exchange func(json.RawMessage) ([]Posting, error)) error {
 	return c.archive.Transact(ctx, []string{c.place.space + "/" + key}, func() ([]Posting, error) {
-		var value json.RawMessage
-		if found, err := c.Get(ctx, key, &value); !found {
+		found, err := c.archive.readMessages(ctx, c.place, only(key), true)
+		if len(found) == 0 {
 			return nil, cmp.Or(err, ErrNotFound)
 		}
-		postings, err := exchange(value)
+		postings, err := exchange(found[0].Body)
 		return append(postings, c.Deletion(key)), err
 	})
 }
@@ -96,7 +96,7 @@ func (c *Collection) write(ctx context.Context, changes records) error {
 
 // Get decodes the value of key into the pointer into, and reports whether there is one.
 func (c *Collection) Get(ctx context.Context, key string, into any) (bool, error) {
-	found, err := c.archive.readMessages(ctx, c.place, store.Range{From: key, To: key + "\x00"}, false)
+	found, err := c.archive.readMessages(ctx, c.place, only(key), false)
 	if err != nil || len(found) == 0 {
 		return false, err
 	}
@@ -105,6 +105,8 @@ func (c *Collection) Get(ctx context.Context, key string, into any) (bool, error
 	}
 	return true, nil
 }
+
+func only(key string) store.Range { return store.Range{From: key, To: key + "\x00"} }
 
 // List returns a page in key order, each key as a message's ID.
 func (c *Collection) List(ctx context.Context, page Page) ([]Message, error) {

@@ -8,16 +8,10 @@ import (
 
 	"github.com/gameserver/gameserver/internal/sim/engine"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 var now = time.Unix(1_800_000_000, 0)
-
-func want(t testing.TB, what string, got any, printed string) {
-	t.Helper()
-	if fmt.Sprint(got) != printed {
-		t.Fatalf("%s: got %v, want %s", what, got, printed)
-	}
-}
 
 func pay(key, input string) *Call {
 	return &Call{Command: Command{Name: "bank.pay", Input: []byte(input), Caller: step.ByPlayer, User: "ann", Key: key}}
@@ -45,7 +39,7 @@ func run(d *Desk, c *Call, at time.Time) string {
 func reloaded(t testing.TB, d *Desk) *Desk {
 	t.Helper()
 	ledger, _, err := LoadLedger(d.WorldKeys(now).Take(true), false, now)
-	want(t, "loading", err, "<nil>")
+	testkit.Prints(t, "loading", err, "<nil>")
 	return NewDesk(ledger, d.limit, 20)
 }
 
@@ -56,37 +50,37 @@ func TestAKeyRunsOnceForSevenDays(t *testing.T) {
 	}
 	d = reloaded(t, d)
 	got := []string{run(d, pay("7", "7"), now), run(d, pay("199", " 199"), now), run(d, pay("7", "8"), now), run(d, pay("new", "1"), now)}
-	want(t, "two repeats, another input and one key too many", got, "[7 199 key_conflict too_many_keys]")
-	want(t, "after seven days", run(d, pay("7", "8"), now.Add(KeyLifetime)), "runs")
+	testkit.Prints(t, "two repeats, another input and one key too many", got, "[7 199 key_conflict too_many_keys]")
+	testkit.Prints(t, "after seven days", run(d, pay("7", "8"), now.Add(KeyLifetime)), "runs")
 }
 
 func TestARepeatWaitsForTheFirstAndFinishesItsForward(t *testing.T) {
 	d := NewDesk(&Ledger{}, 10, 20)
 	first, _ := d.Open(pay("k", "1"), now)
 	item, outcome := d.Open(pay("k", "1"), now)
-	want(t, "a repeat meanwhile", []bool{item == nil, outcome == nil}, "[true true]")
+	testkit.Prints(t, "a repeat meanwhile", []bool{item == nil, outcome == nil}, "[true true]")
 	first.Origin.Hops++
 	d.Forwarded(&step.Item{Name: "shop.give", Data: []byte("2"), Origin: first.Origin}, now)
 	outcomes := d.Answer(engine.Answer{Origin: first.Origin, Err: step.Errorf(step.CodeOverloaded, "busy")}, now)
-	want(t, "outcomes, and whether calls wait", []any{len(outcomes), outcomes[1].Ran, d.Busy()}, "[2 false false]")
+	testkit.Prints(t, "outcomes, and whether calls wait", []any{len(outcomes), outcomes[1].Ran, d.Busy()}, "[2 false false]")
 
 	rest, _ := reloaded(t, d).Open(pay("k", "1"), now)
-	want(t, "what a repeat runs", []any{rest.Name, string(rest.Data), rest.Origin.Hops, rest.ToPlayer}, "[shop.give 2 1 true]")
+	testkit.Prints(t, "what a repeat runs", []any{rest.Name, string(rest.Data), rest.Origin.Hops, rest.ToPlayer}, "[shop.give 2 1 true]")
 }
 
 func TestKeysOfFormat1MoveIntoPages(t *testing.T) {
 	row := step.StoredRow{Table: ledgerTable, Key: "1:3:ann:k", Version: 1, Value: fmt.Appendf(nil,
 		`{"caller":1,"scope":"ann","key":"k","command":"bank.pay","value":5,"expires":%q}`, now.Add(time.Hour).Format(time.RFC3339))}
 	ledger, others, err := LoadLedger([]step.StoredRow{row, {Table: "bank.purses"}}, true, now)
-	want(t, "the other rows", []any{len(others), err}, "[1 <nil>]")
+	testkit.Prints(t, "the other rows", []any{len(others), err}, "[1 <nil>]")
 	d := NewDesk(&Ledger{}, 10, 20)
 	d.Seat("ann", ledger)
-	want(t, "a repeat, whatever its input", run(d, pay("k", "9"), now), "5")
+	testkit.Prints(t, "a repeat, whatever its input", run(d, pay("k", "9"), now), "5")
 	written := map[string]bool{}
 	for _, change := range d.ProfileKeys("ann", false, now) {
 		written[change.Key] = change.Value != nil
 	}
-	want(t, "the next cut", written, "map[1 player:true 1:3:ann:k:false]")
+	testkit.Prints(t, "the next cut", written, "map[1 player:true 1:3:ann:k:false]")
 }
 
 func TestAWindowShrinksWithSlowStepsAndGrowsWithQuickOnes(t *testing.T) {
@@ -102,7 +96,7 @@ func TestAWindowShrinksWithSlowStepsAndGrowsWithQuickOnes(t *testing.T) {
 			begin(c)
 		}
 	}
-	want(t, "another's call is deferred", d.Defer(&Call{Command: Command{Caller: step.ByPlayer, User: "bob"}}), "false")
+	testkit.Prints(t, "another's call is deferred", d.Defer(&Call{Command: Command{Caller: step.ByPlayer, User: "bob"}}), "false")
 	var perTick []int
 	for _, slow := range []bool{false, false, false, true, true, true, true, true, false, false} {
 		perTick = append(perTick, len(open))
@@ -113,8 +107,8 @@ func TestAWindowShrinksWithSlowStepsAndGrowsWithQuickOnes(t *testing.T) {
 		d.Pace(slow)
 		d.Next(begin)
 	}
-	want(t, "commands in each tick", perTick, "[16 32 64 64 32 16 8 4 4 8]")
-	want(t, "left when she leaves", len(d.Dismiss("ann")), "736")
+	testkit.Prints(t, "commands in each tick", perTick, "[16 32 64 64 32 16 8 4 4 8]")
+	testkit.Prints(t, "left when she leaves", len(d.Dismiss("ann")), "736")
 }
 
 func FuzzLoadLedger(f *testing.F) {
@@ -160,9 +154,9 @@ func TestADurableCommandFromASaveIsAwaitedUntilItsAnswer(t *testing.T) {
 	d := NewDesk(&Ledger{}, 200, 20)
 	var plain, durable step.Origin
 	d.Adopt(&plain, false)
-	want(t, "with a plain command", d.AwaitsDurable(), "false")
+	testkit.Prints(t, "with a plain command", d.AwaitsDurable(), "false")
 	d.Adopt(&durable, true)
-	want(t, "with a durable one", d.AwaitsDurable(), "true")
+	testkit.Prints(t, "with a durable one", d.AwaitsDurable(), "true")
 	d.Answer(engine.Answer{Origin: &durable, Ran: true}, now)
-	want(t, "once it is answered", d.AwaitsDurable(), "false")
+	testkit.Prints(t, "once it is answered", d.AwaitsDurable(), "false")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/gameserver/gameserver/internal/history"
 	"github.com/gameserver/gameserver/internal/sim/engine"
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/world/cuts"
 )
 
@@ -29,7 +30,7 @@ func TestALetterThatKeepsCrashingIsRecordedOnceInAVisit(t *testing.T) {
 		p.Handled("ann", letters[0].ID, Result{Outcome: step.Outcome{Err: err}, Ran: err == nil}, at)
 		q.save(p)
 	}
-	want(t, "the first crash and the delivery", len(q[history.Queue("ann")]), "2")
+	testkit.Prints(t, "the first crash and the delivery", len(q[history.Queue("ann")]), "2")
 }
 
 func TestHistoryThatWaitsForTheStoreIsBoundedApartFromWebhooks(t *testing.T) {
@@ -37,7 +38,7 @@ func TestHistoryThatWaitsForTheStoreIsBoundedApartFromWebhooks(t *testing.T) {
 	for range maxWaiting - 1 {
 		p.history.Add(Entry{})
 	}
-	want(t, "the last that fits, and the next", []bool{p.Record(runFor("ann", "", nil), now), p.Record(runFor("ann", "", nil), now)}, "[true false]")
-	want(t, "a webhook", p.Publish(Entry{}), "true")
-	want(t, "the cut", len(p.Cut(cuts.Cut{Number: 1})), "100001")
+	testkit.Prints(t, "the last that fits, and the next", []bool{p.Record(runFor("ann", "", nil), now), p.Record(runFor("ann", "", nil), now)}, "[true false]")
+	testkit.Prints(t, "a webhook", p.Publish(Entry{}), "true")
+	testkit.Prints(t, "the cut", len(p.Cut(cuts.Cut{Number: 1})), "100001")
 }

@@ -8,17 +8,11 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/step"
+	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/world/cuts"
 )
 
 var now = time.Unix(1000, 0)
-
-func want(t *testing.T, what string, got any, printed string) {
-	t.Helper()
-	if fmt.Sprint(got) != printed {
-		t.Fatalf("%s: got %v, want %s", what, got, printed)
-	}
-}
 
 // queues is what the cuts add up to, by queue or user.
 type queues map[string][]Entry
@@ -56,15 +50,15 @@ func TestEachLetterMeetsTheFateOfItsError(t *testing.T) {
 	}
 	q.save(p)
 	p.Open("ann")
-	want(t, "the first pass", q.deliver(p, now), "[fine bag_full overloaded bad_input]")
+	testkit.Prints(t, "the first pass", q.deliver(p, now), "[fine bag_full overloaded bad_input]")
 	p.Notify("ann")
-	want(t, "a pass before the save", q.deliver(p, now), "[]")
+	testkit.Prints(t, "a pass before the save", q.deliver(p, now), "[]")
 	q.save(p)
-	want(t, "letters waiting and refused", []int{len(q["ann"]), len(q[Refused])}, "[3 1]")
-	want(t, "the retry", q.deliver(p, now.Add(time.Minute)), "[overloaded]")
+	testkit.Prints(t, "letters waiting and refused", []int{len(q["ann"]), len(q[Refused])}, "[3 1]")
+	testkit.Prints(t, "the retry", q.deliver(p, now.Add(time.Minute)), "[overloaded]")
 	p.Close("ann")
 	p.Open("ann")
-	want(t, "the next visit", q.deliver(p, now), "[overloaded bad_input]")
+	testkit.Prints(t, "the next visit", q.deliver(p, now), "[overloaded bad_input]")
 }
 
 func TestAForwardedLetterBecomesItsRest(t *testing.T) {
@@ -75,7 +69,7 @@ func TestAForwardedLetterBecomesItsRest(t *testing.T) {
 	p.Forwarded(&step.Item{Name: "fine", User: "ann", Origin: &step.Origin{Receipt: receipt, Hops: 1}})
 	q.save(p)
 	p.Open("ann")
-	want(t, "what is delivered", q.deliver(p, now), "[fine]")
+	testkit.Prints(t, "what is delivered", q.deliver(p, now), "[fine]")
 }
 
 func TestATicketIsForOneWorldAndItsSignpostForTheOther(t *testing.T) {
@@ -91,13 +85,13 @@ func TestATicketIsForOneWorldAndItsSignpostForTheOther(t *testing.T) {
 	}
 	source.Issue("ann", "a/target", []byte("30"), 0, now)
 	q.save(source)
-	want(t, "her entries", strings.HasPrefix(q[Travellers][0].ID, TicketsOf("ann")), "true")
+	testkit.Prints(t, "her entries", strings.HasPrefix(q[Travellers][0].ID, TicketsOf("ann")), "true")
 	later := now.Add(1000 * time.Hour)
-	want(t, "elsewhere", inspect(other, later), "none")
-	want(t, "at the source, twice", []string{inspect(source, later), inspect(source, later)}, "[true  none]")
-	want(t, "at the target, twice", []string{inspect(target, later), inspect(target, later)}, "[false 30 none]")
+	testkit.Prints(t, "elsewhere", inspect(other, later), "none")
+	testkit.Prints(t, "at the source, twice", []string{inspect(source, later), inspect(source, later)}, "[true  none]")
+	testkit.Prints(t, "at the target, twice", []string{inspect(target, later), inspect(target, later)}, "[false 30 none]")
 
 	source.Issue("ann", "a/target", nil, time.Minute, now)
 	q.save(source)
-	want(t, "one with no data, too late, and what is left", []any{inspect(target, later), len(q[Travellers])}, "[none 0]")
+	testkit.Prints(t, "one with no data, too late, and what is left", []any{inspect(target, later), len(q[Travellers])}, "[none 0]")
 }

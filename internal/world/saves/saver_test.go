@@ -6,32 +6,26 @@ import (
 	"time"
 
 	"github.com/gameserver/gameserver/internal/sim/engine"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 var start = time.Unix(1000, 0)
 
 func at(d time.Duration) time.Time { return start.Add(d) }
 
-func want(t *testing.T, what string, got any, printed string) {
-	t.Helper()
-	if fmt.Sprint(got) != printed {
-		t.Fatalf("%s: got %v, want %s", what, got, printed)
-	}
-}
-
 func TestASaveIsDueAfterTheFirstChangeOrWhenWanted(t *testing.T) {
 	s, policy := New("default"), Policy{Auto: 3 * time.Second, Refresh: time.Hour}
 	s.NoteChange(start)
-	want(t, "before and at the delay", []bool{s.Due(policy, at(2*time.Second)), s.Due(policy, at(3*time.Second))}, "[false true]")
-	want(t, "in manual mode", s.Due(Policy{}, at(time.Hour)), "false")
+	testkit.Prints(t, "before and at the delay", []bool{s.Due(policy, at(2*time.Second)), s.Due(policy, at(3*time.Second))}, "[false true]")
+	testkit.Prints(t, "in manual mode", s.Due(Policy{}, at(time.Hour)), "false")
 	s.Begin(false, at(3*time.Second))
-	want(t, "the cuts that cover no change, and one", []any{s.Covering(false), s.Covering(true)}, "[1 2]")
-	want(t, "during a write", s.Due(policy, at(time.Minute)), "false")
+	testkit.Prints(t, "the cuts that cover no change, and one", []any{s.Covering(false), s.Covering(true)}, "[1 2]")
+	testkit.Prints(t, "during a write", s.Due(policy, at(time.Minute)), "false")
 	s.Written()
-	want(t, "after it", s.Due(Policy{}, at(time.Minute)), "true")
+	testkit.Prints(t, "after it", s.Due(Policy{}, at(time.Minute)), "true")
 	s.Begin(false, at(time.Minute))
 	s.Written()
-	want(t, "at rest, and for a refresh", []bool{s.Due(policy, at(time.Hour)), s.Due(policy, at(2*time.Hour))}, "[false true]")
+	testkit.Prints(t, "at rest, and for a refresh", []bool{s.Due(policy, at(time.Hour)), s.Due(policy, at(2*time.Hour))}, "[false true]")
 }
 
 func TestEachWaiterIsReturnedOnce(t *testing.T) {
@@ -48,19 +42,19 @@ func TestEachWaiterIsReturnedOnce(t *testing.T) {
 	await("b", at(time.Minute))
 	s.Begin(false, start)
 	await("c", time.Time{})
-	want(t, "overdue", tell(s.Overdue(at(time.Second))), "a")
+	testkit.Prints(t, "overdue", tell(s.Overdue(at(time.Second))), "a")
 
 	s.Lost(start)
-	want(t, "the cut after a loss", s.Begin(false, start).Cut, "{2 true}")
+	testkit.Prints(t, "the cut after a loss", s.Begin(false, start).Cut, "{2 true}")
 	s.Lost(start)
-	want(t, "a rewrite that failed, at once and later", []bool{s.Due(Policy{}, start), s.Due(Policy{}, at(time.Second))}, "[false true]")
+	testkit.Prints(t, "a rewrite that failed, at once and later", []bool{s.Due(Policy{}, start), s.Due(Policy{}, at(time.Second))}, "[false true]")
 	s.Begin(false, start)
 	await("d", time.Time{})
 	s.AwaitDeadline(at(time.Hour), func(error) { told += "e" }).Cancel()
-	want(t, "stored", tell(s.Written()), "bc")
-	want(t, "overdue later", tell(s.Overdue(at(time.Hour))), "")
-	want(t, "a wait for a stored cut", s.Await(1, time.Time{}, nil), "false")
-	want(t, "at the close", tell(s.Close()), "d")
+	testkit.Prints(t, "stored", tell(s.Written()), "bc")
+	testkit.Prints(t, "overdue later", tell(s.Overdue(at(time.Hour))), "")
+	testkit.Prints(t, "a wait for a stored cut", s.Await(1, time.Time{}, nil), "false")
+	testkit.Prints(t, "at the close", tell(s.Close()), "d")
 }
 
 // cut describes the next cut's slots, and stores it unless the store has lost data.
@@ -81,21 +75,21 @@ func cut(s *Saver, changed, lost bool) string {
 func TestTheSlotThatWasLeftIsWrittenAgainUntilItIsSettled(t *testing.T) {
 	s := New("one")
 	s.Switch("two", engine.Image{})
-	want(t, "the switch", cut(s, false, false), "write [one] clear [] skip false whole true")
-	want(t, "the next cut", cut(s, true, true), "write [] clear [] skip false whole false")
-	want(t, "the rewrite", cut(s, false, false), "write [one] clear [] skip false whole true")
+	testkit.Prints(t, "the switch", cut(s, false, false), "write [one] clear [] skip false whole true")
+	testkit.Prints(t, "the next cut", cut(s, true, true), "write [] clear [] skip false whole false")
+	testkit.Prints(t, "the rewrite", cut(s, false, false), "write [one] clear [] skip false whole true")
 	s.Settle(at(settleTime))
 	cut(s, true, true)
-	want(t, "a rewrite much later", cut(s, false, false), "write [] clear [] skip false whole true")
+	testkit.Prints(t, "a rewrite much later", cut(s, false, false), "write [] clear [] skip false whole true")
 }
 
 func TestAClearedActiveSlotStaysEmptyUntilAChange(t *testing.T) {
 	s := New("one")
 	s.Clear("one")
-	want(t, "the clear", cut(s, true, false), "write [] clear [one] skip true whole true")
-	want(t, "with no change", cut(s, false, false), "write [] clear [] skip true whole true")
-	want(t, "with one", cut(s, true, true), "write [] clear [] skip false whole true")
-	want(t, "a rewrite", cut(s, false, false), "write [] clear [] skip false whole true")
+	testkit.Prints(t, "the clear", cut(s, true, false), "write [] clear [one] skip true whole true")
+	testkit.Prints(t, "with no change", cut(s, false, false), "write [] clear [] skip true whole true")
+	testkit.Prints(t, "with one", cut(s, true, true), "write [] clear [] skip false whole true")
+	testkit.Prints(t, "a rewrite", cut(s, false, false), "write [] clear [] skip false whole true")
 }
 
 func TestTheOldestUndoSlotMakesWayUnlessItIsActive(t *testing.T) {
@@ -105,5 +99,5 @@ func TestTheOldestUndoSlotMakesWayUnlessItIsActive(t *testing.T) {
 	}
 	s := New("before-load-1")
 	s.KeepForUndo(engine.Image{}, existing)
-	want(t, "the cut", cut(s, false, false), "write [before-load-12] clear [before-load-2] skip false whole false")
+	testkit.Prints(t, "the cut", cut(s, false, false), "write [before-load-12] clear [before-load-2] skip false whole false")
 }
