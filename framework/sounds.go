@@ -18,7 +18,7 @@ type Sound struct {
 	To []string
 	// At is where it comes from, if from anywhere. Clients fade it out towards
 	// Range, or if that is 0 towards a range of their own. With a Range, it and its row
-	// reach only the players who stand within it: see [PlacePlayers].
+	// reach only the players who stand within it: see [UsePositions].
 	At    *Place
 	Range float64
 	// Loop repeats it until it is stopped.
@@ -26,19 +26,6 @@ type Sound struct {
 	// Interruptible ends it when anyone who hears it starts to speak.
 	Interruptible bool
 }
-
-// Place is a point in the world.
-type Place struct {
-	X float64 `json:"x"`
-	Y float64 `json:"y"`
-	Z float64 `json:"z"`
-}
-
-// PlacePlayers declares, in Setup, the table whose x, y and z say where each player
-// stands, keyed by user. One who has no row there hears no [Sound] that has a Range.
-// The motion plugin declares its bodies, and a plugin later in the kind's list
-// overrules an earlier one. In a kind where none does, a Range keeps a sound from nobody.
-func PlacePlayers(w *World, table string) { w.guest().Declare().Places = w.guest().Qualify(table) }
 
 // SoundEnd says why a sound has ended. With its zero value, it played to its end.
 type SoundEnd struct {

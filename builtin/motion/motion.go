@@ -72,7 +72,7 @@ func setup(w *framework.World) error {
 		selves:   framework.NewTable[physics.Self](w, "self", framework.OwnerOnly),
 		rules:    framework.NewTable[physics.Rules](w, "rules", framework.Everyone),
 	}
-	framework.PlacePlayers(w, Bodies)
+	framework.OfferPositions(w, Bodies)
 	p.guide = newGuide(p)
 	w.OnStart(p.reconcile)
 	w.OnRestore(p.reconcile)

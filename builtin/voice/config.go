@@ -3,7 +3,6 @@ package voice
 import (
 	"slices"
 
-	"github.com/gameserver/gameserver/builtin/motion"
 	"github.com/gameserver/gameserver/framework"
 )
 
@@ -27,7 +26,7 @@ type config struct {
 }
 
 func readConfig(w *framework.World) (config, error) {
-	c := config{Hear: everyone, Range: 20, Positions: motion.Bodies, RoomSize: 256, Mutes: framework.Saved}
+	c := config{Hear: everyone, Range: 20, RoomSize: 256, Mutes: framework.Saved}
 	switch err := w.Config(&c); {
 	case err != nil:
 		return c, err

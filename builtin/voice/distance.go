@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gameserver/gameserver/builtin/motion"
 	"github.com/gameserver/gameserver/framework"
 )
 
@@ -18,10 +17,9 @@ const (
 	maxNear, maxSpeaking = 64, 8
 )
 
-// space tells clients how to place voices and sounds.
+// space tells clients how far a voice carries.
 type space struct {
-	Positions string  `json:"positions"`
-	Range     float64 `json:"range"`
+	Range float64 `json:"range"`
 }
 
 // A figure is a player who has a seat and a position.
@@ -36,24 +34,15 @@ type neighbour struct {
 	distanceSquared float64
 }
 
-// declareSpace tells the server and the clients where players stand. With no need of
-// distances and no table in the config, it leaves that to the other plugins.
-func declareSpace(w *framework.World, c config) {
-	if c.Hear != byDistance && c.Positions == motion.Bodies {
-		return
-	}
-	framework.PlacePlayers(w, c.Positions)
-	spaces := framework.NewTable[space](w, "space", framework.Everyone)
-	w.OnReady(func() { spaces.Set("space", space{c.Positions, c.Range}) })
-}
-
 // hearByDistance keeps each player's list of those near them, if the config asks for that.
 func hearByDistance(v *voice) {
 	if v.config.Hear != byDistance {
 		return
 	}
 	w := v.world
-	positions := framework.Read[framework.Place](w, v.config.Positions)
+	positions := framework.Read[framework.Place](w, framework.Positions)
+	spaces := framework.NewTable[space](w, "space", framework.Everyone)
+	w.OnReady(func() { spaces.Set("space", space{v.config.Range}) })
 
 	period := uint64(max(refreshTime/w.Dt(), 1))
 	var figures []figure // kept only to spare allocations

@@ -112,7 +112,9 @@ func setup(w *framework.World) error {
 		assigned: framework.NewTable[assigned](w, "assigned", framework.Saved, framework.Nobody),
 	}
 	v.voices = framework.NewVoices(w, "voices", v.voiceChanged)
-	declareSpace(w, c)
+	if c.Positions != "" {
+		framework.UsePositions(w, c.Positions)
+	}
 	hearByDistance(v)
 	w.OnReady(v.reseatAll)
 	w.OnJoin(func(p framework.Player) {

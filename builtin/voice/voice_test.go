@@ -186,29 +186,76 @@ func TestALongListOfMutesChangesOnlySoFast(t *testing.T) {
 	}
 }
 
-func TestARangeHoldsWhoeverHearsWhom(t *testing.T) {
-	crier := framework.Plugin{Name: "crier", Setup: func(w *framework.World) error {
-		cries := framework.NewSounds(w, "cries", nil)
-		w.OnReady(func() {
-			_ = cries.Play("body", framework.Sound{Text: "hear ye", At: &framework.Place{}, Range: 100})
-			_ = cries.Play("pose", framework.Sound{Text: "hear ye", At: &framework.Place{X: 500}, Range: 100})
-		})
+// crier cries where a body starts and where a test puts a pose.
+var crier = framework.Plugin{Name: "crier", Setup: func(w *framework.World) error {
+	cries := framework.NewSounds(w, "cries", nil)
+	w.OnStart(func() {
+		_ = cries.Play("body", framework.Sound{Text: "hear ye", At: &framework.Place{}, Range: 100})
+		_ = cries.Play("pose", framework.Sound{Text: "hear ye", At: &framework.Place{X: 500}, Range: 100})
+	})
+	return nil
+}}
+
+// game declares the poses to be the positions.
+func game(declare func(*framework.World, string)) framework.Plugin {
+	return framework.Plugin{Name: "game", Setup: func(w *framework.World) error { declare(w, relay.Poses); return nil }}
+}
+
+func TestRangesAndDistancesFollowOneTableInAnyOrder(t *testing.T) {
+	uses, silent := game(framework.UsePositions), game(func(*framework.World, string) {})
+	for _, c := range []struct {
+		game      framework.Plugin
+		positions string
+		want      string
+	}{{silent, "", "body"}, {silent, relay.Poses, "pose"}, {uses, "", "pose"}, {uses, relay.Poses, "pose"}} {
+		for _, hear := range []string{"team", "distance"} {
+			plugins := []framework.Plugin{motion.Plugin, c.game, voice.Plugin, relay.Plugin, crier}
+			for range 2 {
+				slices.Reverse(plugins)
+				w := configured(config{"hear": hear, "positions": c.positions}).New(t, plugins...)
+				ann, bob := connect(w, "ann"), connect(w, "bob")
+				worldtest.Do(ann, "relay.pose", relay.Pose{X: 500})
+				worldtest.Do(bob, "relay.pose", relay.Pose{})
+				w.Advance(400 * time.Millisecond)
+				if cries := worldtest.Rows[any](ann, "crier.cries"); len(cries) != 1 || cries[c.want] == nil {
+					t.Errorf("with %s and %q, ann reads %v, want %s", hear, c.positions, cries, c.want)
+				}
+				if hear == "distance" && c.want == "body" {
+					expectHears(t, ann, "bob")
+				} else {
+					expectHears(t, ann)
+				}
+			}
+		}
+	}
+}
+
+func TestPositionsThatAreUnclearAreRefused(t *testing.T) {
+	for _, c := range []struct {
+		voice  config
+		others []framework.Plugin
+		want   string
+	}{
+		{config{"positions": motion.Bodies}, []framework.Plugin{motion.Plugin, game(framework.UsePositions)},
+			"plugin voice: it takes positions from motion.bodies, but plugin game takes them from relay.poses"},
+		{config{}, []framework.Plugin{motion.Plugin, game(framework.OfferPositions)},
+			"plugin game: it takes positions from relay.poses, but plugin motion takes them from motion.bodies"},
+		{config{"hear": "distance"}, nil, "no plugin of this kind says which table has the players' positions"},
+	} {
+		if err := configured(c.voice).Check(t, append(c.others, relay.Plugin, voice.Plugin)...); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %s", err, c.want)
+		}
+	}
+}
+
+func TestClientsAreToldARangeOnlyWithDistance(t *testing.T) {
+	reader := framework.Plugin{Name: "reader", Setup: func(w *framework.World) error {
+		framework.Read[struct{ Range float64 }](w, "voice.space")
 		return nil
 	}}
-	for _, c := range []struct {
-		voice config
-		want  string
-	}{
-		{nil, "body"}, {config{"hear": "team"}, "body"}, {config{"hear": "distance"}, "body"}, {config{"hear": "team", "positions": relay.Poses}, "pose"},
-	} {
-		plugins := []framework.Plugin{motion.Plugin, relay.Plugin, crier}
-		if c.voice != nil {
-			plugins = append(plugins, voice.Plugin)
-		}
-		ann := worldtest.Config{PluginConfigs: config{"voice": c.voice}}.New(t, plugins...).Join("ann")
-		worldtest.Do(ann, "relay.pose", relay.Pose{X: 500})
-		if cries := worldtest.Rows[any](ann, "crier.cries"); len(cries) != 1 || cries[c.want] == nil {
-			t.Errorf("with %v, ann reads %v", c.voice, cries)
+	for hear, told := range map[string]bool{"distance": true, "everyone": false} {
+		if err := configured(config{"hear": hear, "positions": relay.Poses}).Check(t, relay.Plugin, voice.Plugin, reader); (err == nil) != told {
+			t.Errorf("with %s, reading the range gave %v", hear, err)
 		}
 	}
 }

@@ -29,7 +29,7 @@ kinds:
     reconnect_grace: 1m
     plugins:
       - {name: relay}
-      - {name: voice, config: {hear: distance, range: 10, positions: relay.poses}}
+      - {name: voice, config: {hear: distance, range: 10}}
       - {name: lab, process: true, freeze_timeout: 1m}
 `
 

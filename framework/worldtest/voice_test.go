@@ -83,7 +83,7 @@ func TestSoundsReachOnlyTheirListenersAndEndOnce(t *testing.T) {
 // floor places each player where they say, or with null nowhere.
 var floor = framework.Plugin{Name: "floor", Setup: func(w *framework.World) error {
 	places := framework.NewTable[framework.Place](w, "places", framework.Nobody)
-	framework.PlacePlayers(w, "places")
+	framework.UsePositions(w, "places")
 	framework.HandleAction(w, "stand", func(c framework.Call, at *framework.Place) error {
 		if at == nil {
 			places.Delete(c.User)
@@ -154,14 +154,14 @@ func TestWithNoPlacesARangeKeepsASoundFromNobody(t *testing.T) {
 	}
 }
 
-func TestPlacesMustBeATableOfPlaces(t *testing.T) {
+func TestPositionsMustBeATableOfPlaces(t *testing.T) {
 	for table, want := range map[string]string{"absent": "no plugin of this kind has that table", "flat": "its rows do not fit"} {
 		err := worldtest.Config{}.Check(t, framework.Plugin{Name: "p", Setup: func(w *framework.World) error {
 			framework.NewTable[struct{ X, Y float64 }](w, "flat")
-			framework.PlacePlayers(w, table)
+			framework.UsePositions(w, table)
 			return nil
 		}})
-		if want = "placing players by p." + table + ": " + want; err == nil || !strings.Contains(err.Error(), want) {
+		if want = "taking positions from p." + table + ": " + want; err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

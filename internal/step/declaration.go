@@ -22,9 +22,11 @@ type Declaration struct {
 	Reads  []Read  `json:"reads,omitempty"`
 	// Controls lists the tables whose rows this plugin shows and hides.
 	Controls []string `json:"controls,omitempty"`
-	// Places names a table that has a [Place] for each player, by user. In a kind, the last that is given counts.
-	Places   string    `json:"places,omitempty"`
-	Commands []Command `json:"commands,omitempty"`
+	// Positions names the kind's table that has a [Place] for each player, by user. DefaultPositions
+	// counts only if no plugin gives Positions. Those that count must agree.
+	Positions        string    `json:"positions,omitempty"`
+	DefaultPositions string    `json:"default_positions,omitempty"`
+	Commands         []Command `json:"commands,omitempty"`
 	// Needs lists commands that the kind must have.
 	Needs      []string `json:"needs,omitempty"`
 	Subscribes []string `json:"subscribes,omitempty"`
@@ -191,6 +193,9 @@ const (
 
 // HostName is the plugin name under which the host takes requests.
 const HostName = "host"
+
+// HostPositions stands, in a [Read], for the kind's table of [Declaration.Positions].
+const HostPositions = "host.positions"
 
 var localName = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$`)
 

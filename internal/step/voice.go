@@ -53,7 +53,7 @@ type SoundRow struct {
 	Voice         string `json:"voice"`
 	Loop          bool   `json:"loop"`
 	Interruptible bool   `json:"interruptible"`
-	// A sound with both reaches only those whom [Declaration.Places], if a plugin gives it, puts within Range of At.
+	// A sound with both reaches only those whom [Declaration.Positions], if the kind has any, put within Range of At.
 	At    *Place  `json:"at"`
 	Range float64 `json:"range"`
 }
@@ -141,7 +141,7 @@ func RowReader[T any](t *Table) (func(row []byte) T, error) {
 	}
 	projection, err := schema.Project(t.Schema, codec.Schema())
 	if err != nil {
-		return nil, fmt.Errorf("its rows do not fit the role %s: %w", cmp.Or(t.Role, "of places"), err)
+		return nil, fmt.Errorf("its rows do not fit the role %s: %w", cmp.Or(t.Role, "of positions"), err)
 	}
 	return func(row []byte) (value T) {
 		codec.Unpack(projection.Append(nil, row), &value)

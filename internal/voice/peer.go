@@ -39,6 +39,8 @@ type flags struct {
 	Recording bool `json:"recording"`
 	Muted     bool `json:"muted"`
 	Consents  bool `json:"consents"`
+	// Positions names the table by which the client pans.
+	Positions string `json:"positions,omitempty"`
 }
 
 // A peer is one WebRTC connection.
@@ -178,7 +180,7 @@ func (p *peer) refresh() (changed bool) {
 		p.tape.Close()
 		p.tape = nil
 	}
-	next := flags{Listening: wanted.listened, Muted: room.hub.options.Muted(p.user), Consents: consents}
+	next := flags{Listening: wanted.listened, Muted: room.hub.options.Muted(p.user), Consents: consents, Positions: current.Positions}
 	if next.Recording = p.tape != nil && !wanted.paused && !next.Muted; next.Recording && !p.flags.Recording {
 		p.recordFrom = now.Add(inFlight)
 	}

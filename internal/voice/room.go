@@ -62,11 +62,12 @@ func (r *Room) Set(wanted *wishes.Wishes) {
 	defer r.mu.Unlock()
 	old := r.routes.Load()
 	r.routes.Store(&routes{wanted, old.peers})
-	if len(old.Listening)+len(old.Recording)+len(wanted.Listening)+len(wanted.Recording) == 0 {
+	renamed := old.Positions != wanted.Positions
+	if !renamed && len(old.Listening)+len(old.Recording)+len(wanted.Listening)+len(wanted.Recording) == 0 {
 		return
 	}
 	for user, p := range old.peers {
-		if attentionTo(user, old.Wishes) != attentionTo(user, wanted) && p.refresh() {
+		if (renamed || attentionTo(user, old.Wishes) != attentionTo(user, wanted)) && p.refresh() {
 			r.noteChange(user)
 		}
 	}

@@ -117,6 +117,15 @@ func TestOnlyThoseWhoMayHearAreSentPackets(t *testing.T) {
 	testkit.Eventually(t, "ann, who is silent, learns that the mute has ended", func() bool { return !ann.Status().Muted })
 }
 
+func TestClientsAreToldTheTableOfPositions(t *testing.T) {
+	r := start(t, Options{})
+	r.Set(&wishes.Wishes{Positions: "p.first"})
+	ann := r.call("ann")
+	testkit.Eventually(t, "ann is told as she connects", func() bool { return ann.Status().Positions == "p.first" })
+	r.Set(&wishes.Wishes{Positions: "p.second"})
+	testkit.Eventually(t, "ann is told of a reload's change", func() bool { return ann.Status().Positions == "p.second" })
+}
+
 func TestSpeakingEndsWhenThePacketsDo(t *testing.T) {
 	r := start(t, Options{})
 	ann := r.call("ann")

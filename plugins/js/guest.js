@@ -26,7 +26,8 @@ import { isName } from "./text.js";
  * @property {DeclaredTable[]} tables
  * @property {{table: string, fields: DeclaredField[]}[]} reads
  * @property {string[]} controls
- * @property {string} [places]
+ * @property {string} [positions]
+ * @property {string} [default_positions]
  * @property {{name: string, callers: number, durable?: boolean, input?: object, takes?: Declared, gives?: Declared}[]} commands
  * @property {string[]} needs
  * @property {string[]} mails

@@ -138,15 +138,26 @@ export function newRecorder(w, name) {
 
 /** @typedef {{x: number, y: number, z: number}} Place */
 
+/** Stands, in `read`, for whichever table has the kind's positions. A kind that reads it and has no such table does not start. */
+export const Positions = "host.positions";
+
 /**
- * Declares the table whose x, y and z say where each player stands, keyed by user. One who has no row there hears no sound that
- * has a range. The motion plugin declares its bodies, and a plugin later in the kind's list overrules an earlier one. In a kind
- * where none does, a range keeps a sound from nobody.
+ * Declares the table whose x, y and z say where each player stands, keyed by user. The range of a sound, the clients' panning and
+ * readers of Positions all follow it. A kind whose plugins name different tables does not start.
  * @param {World} w
  * @param {string} table
  */
-export function placePlayers(w, table) {
-  guestOf(w).declare().places = guestOf(w).qualify(table);
+export function usePositions(w, table) {
+  guestOf(w).declare().positions = guestOf(w).qualify(table);
+}
+
+/**
+ * Is usePositions for a default, such as the motion plugin's bodies. It counts only if no plugin of the kind calls that.
+ * @param {World} w
+ * @param {string} table
+ */
+export function offerPositions(w, table) {
+  guestOf(w).declare().default_positions = guestOf(w).qualify(table);
 }
 
 /**
@@ -156,7 +167,7 @@ export function placePlayers(w, table) {
  * @property {string} [voice] One of webrtc.speech.voices.
  * @property {string[]} [to] Who hears it, or with none everyone.
  * @property {Place} [at]
- * @property {number} [range] Where clients fade it out. It and its row reach only the players who stand within it: see placePlayers.
+ * @property {number} [range] Where clients fade it out. It and its row reach only the players who stand within it: see usePositions.
  * @property {boolean} [loop]
  * @property {boolean} [interruptible] It ends when anyone who hears it starts to speak.
  */

@@ -6,6 +6,8 @@ import { stringifyJSON } from "./json.js";
 import { Runner } from "./runner.js";
 import { compareText } from "./text.js";
 import { accept, encode, pack, parse, unpack } from "./type.js";
+import { Positions } from "./voice.js";
+import { checkFields, positionsOf } from "./worldtest_link.js";
 
 /** @import {DeclaredTable} from "./guest.js" */
 /** @import {Failure, Item, Member, Notice, Outbox, Result, Write} from "./protocol.js" */
@@ -38,7 +40,7 @@ export class Engine {
   /** @type {Map<string, HeldTable>} */
   tables = new Map();
   /** @type {HeldTable | undefined} Where players stand. */
-  places;
+  positions;
   /** @type {Slot[]} */
   slots = [];
   /** @type {(() => Promise<void>)[]} */
@@ -72,18 +74,21 @@ export class Engine {
       const items = started ? [] : [item({ kind: "START" }), ...Array.from(this.members.values(), (member) => item({ kind: "JOIN", member }))];
       return { runner, items, changes: [], random: before?.random ?? seeded, lost: true, started, shown: new Set() };
     });
-    [this.tables, this.jobs] = [new Map(), []];
+    [this.tables, this.jobs, this.positions] = [new Map(), [], undefined];
     for (const slot of this.slots) {
       const { declaration, probe } = slot.runner;
       declaration.tables.forEach((table, index) => this.tables.set(table.name, { ...table, slot, index, type: probe.own[index].type, rows: new Map() }));
     }
-    for (const { runner } of this.slots) for (const { table } of runner.declaration.reads) this.table(table);
-    this.places = this.slots.flatMap(({ runner: { declaration: { places } } }) => (places ? [this.table(places)] : [])).at(-1);
+    const declarations = this.slots.map(({ runner }) => runner.declaration);
+    this.positions = positionsOf(declarations, (name) => this.table(name));
+    for (const { name, reads } of declarations) {
+      for (const { table, fields } of reads) checkFields(`plugin ${name}: reading ${table}`, this.table(table).fields, fields);
+    }
   }
 
   /** @param {string} name */
   table(name) {
-    const table = this.tables.get(name);
+    const table = name === Positions ? this.positions : this.tables.get(name);
     if (!table) throw new Error(`no plugin of the test has the table ${name}`);
     return table;
   }
@@ -254,7 +259,7 @@ export class Engine {
     for (const slot of this.slots) {
       const { tables, reads } = slot.runner.declaration;
       reads.forEach(({ table: name }, index) => {
-        if (name !== table.name) return;
+        if (this.table(name) !== table) return;
         const [old, next] = [before, entry].map((version) => this.#writeFor(slot, tables.length + index, table, key, version));
         if (!old.row || !next.row || old.owner !== next.owner || Buffer.compare(old.row, next.row) !== 0) slot.changes.push(next);
       });

@@ -5,7 +5,7 @@
 
 /**
  * @typedef {object} MixerOptions
- * @property {(user: string) => Position | undefined} [position] Where a player is. The default reads the table that the voice plugin does.
+ * @property {(user: string) => Position | undefined} [position] Where a player is. The default reads the kind's table of positions.
  * @property {() => {x: number, z: number}} [facing] The way that the player looks. The default is -z, which puts +x on their right.
  * @property {number} [range] The distance at which a sound fades out, unless it or the voice plugin gives one.
  * @property {PanningModelType} [panning] "HRTF" also tells front from back, at more cost.
@@ -28,6 +28,8 @@ export class Mixer {
   #slots = [];
   /** @type {Source[]} */
   sources = [];
+  /** @type {string | undefined} The table that says where players stand. */
+  positions;
 
   /**
    * @param {World} world
@@ -103,18 +105,16 @@ export class Mixer {
     });
   }
 
-  /** @returns {{positions: string, range: number} | undefined} */
-  get #space() {
-    return this.#world.table("voice.space").rows.get("space");
-  }
-
   /**
    * @param {string} user
    * @returns {Position | undefined}
    */
   #positionOf(user) {
     if (this.#options.position) return this.#options.position(user);
-    return this.#world.table(this.#space?.positions ?? "motion.bodies").rows.get(user);
+    const row = this.positions ? this.#world.table(this.positions).rows.get(user) : undefined;
+    // The server takes these fields in either case, and does not send one that is private.
+    const [x, y, z] = [row?.x ?? row?.X, row?.y ?? row?.Y ?? 0, row?.z ?? row?.Z].map(Number);
+    return Number.isNaN(x + z) ? undefined : { x, y, z };
   }
 
   /**
@@ -122,7 +122,7 @@ export class Mixer {
    * @returns {{at: Position | undefined | null, range: number, floor: number}}
    */
   #placeOf({ user, near, table = "", key = "" }) {
-    const range = this.#space?.range ?? this.#options.range ?? DEFAULT_RANGE;
+    const range = this.#world.table("voice.space").rows.get("space")?.range ?? this.#options.range ?? DEFAULT_RANGE;
     if (user) return { at: near ? this.#positionOf(user) : undefined, range, floor: FAINTEST_VOICE };
     const sound = this.#world.table(table).rows.get(key);
     return { at: sound ? (sound.at ?? undefined) : null, range: sound?.range || range, floor: 0 };

@@ -10,7 +10,7 @@ import { Signalling } from "./signalling.js";
 
 /** @typedef {MixerOptions & {context?: AudioContext}} VoiceOptions */
 /** @typedef {"connecting" | "connected" | "unavailable" | "closed"} VoiceState */
-/** @typedef {{slots?: Source[], listening?: boolean, recording?: boolean, muted?: boolean, consents?: boolean}} VoiceStatus */
+/** @typedef {{slots?: Source[], positions?: string, listening?: boolean, recording?: boolean, muted?: boolean, consents?: boolean}} VoiceStatus */
 
 /** Eight tracks for voices, then eight for sounds. */
 const SLOTS = 16;
@@ -263,6 +263,7 @@ export class Voice {
     [this.#state, this.#problem, this.#failures, this.#status] = ["connected", undefined, 0, status];
     this.#holdForWithdrawal();
     this.#mixer.sources = status.slots ?? [];
+    this.#mixer.positions = status.positions;
     this.#mixer.update();
     this.#changed.emit();
   }

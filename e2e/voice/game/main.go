@@ -12,6 +12,7 @@ func main() { gameserver.Main(framework.Plugin{Name: "lab", Setup: setup}) }
 
 func setup(w *framework.World) error {
 	tell := func(what string) func(string) { return func(user string) { told.SendTo(w, what, user) } }
+	framework.UsePositions(w, "relay.poses")
 	recorder := framework.NewRecorder(w, "recorder")
 	sounds := framework.NewSounds(w, "sounds", func(user string, end framework.SoundEnd) {
 		switch {

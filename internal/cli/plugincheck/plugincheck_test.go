@@ -19,7 +19,10 @@ import (
 	_ "github.com/gameserver/gameserver/plugins/js" // so that a change to it runs these tests again
 )
 
-var soundInGo = []framework.Plugin{motion.Plugin, visibility.Plugin, inventory.Plugin}
+var soundInGo = []framework.Plugin{motion.Plugin, visibility.Plugin, inventory.Plugin, {Name: "surveyor", Setup: func(w *framework.World) error {
+	framework.Read[framework.Place](w, framework.Positions)
+	return nil
+}}}
 
 func TestMain(m *testing.M) {
 	child.ServeIfChild(soundInGo)

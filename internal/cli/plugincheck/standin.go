@@ -1,6 +1,7 @@
 package plugincheck
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,12 +34,19 @@ func standInsFor(subject *step.Declaration) (standIns []step.Plugin) {
 		d.Tables = append(d.Tables, step.Table{Name: name, Audience: step.Shown, Version: 1})
 		return &d.Tables[len(d.Tables)-1]
 	}
-	reads := subject.Reads
-	if subject.Places != "" {
+	reads, positions := subject.Reads, cmp.Or(subject.Positions, subject.DefaultPositions)
+	if positions == "" && slices.ContainsFunc(reads, func(r step.Read) bool { return r.Table == step.HostPositions }) {
+		positions = subject.Name + "-stage.positions"
+		declarerOf(positions).Positions = positions
+	}
+	if positions != "" {
 		place, _ := schema.Compile[step.Place]() // it is three numbers
-		reads = append(slices.Clip(reads), step.Read{Table: subject.Places, Schema: place.Schema()})
+		reads = append(slices.Clip(reads), step.Read{Table: positions, Schema: place.Schema()})
 	}
 	for _, read := range reads {
+		if read.Table == step.HostPositions {
+			read.Table = positions
+		}
 		t := table(read.Table)
 		for _, field := range read.Schema {
 			if !slices.ContainsFunc(t.Schema, func(f schema.Field) bool { return strings.EqualFold(f.Name, field.Name) }) {

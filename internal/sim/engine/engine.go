@@ -128,8 +128,8 @@ func trackVoice(e *Engine) *wishes.Tracker {
 	for _, t := range e.Plan.Tables {
 		tracker.Follow(&t.Table, e.Table(t))
 	}
-	if e.Plan.places != nil {
-		tracker.PlaceBy(e.Table(e.Plan.places), e.Plan.readPlace)
+	if e.Plan.positions != nil {
+		tracker.PlaceBy(e.Table(e.Plan.positions), e.Plan.readPlace)
 	}
 	return tracker
 }

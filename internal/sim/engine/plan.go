@@ -45,8 +45,8 @@ type Plan struct {
 	subscribers    map[string][]*Plugin
 	heard          []string
 	layout         *replica.Layout
-	// places, unless nil, says where players stand.
-	places    *Table
+	// positions, unless nil, says where players stand.
+	positions *Table
 	readPlace func(row []byte) step.Place
 }
 
@@ -110,10 +110,13 @@ func Link(runners []step.Plugin) (*Plan, error) {
 		p := &Plugin{Runner: runner, Declaration: runner.Declaration(), index: i}
 		blame(p, plan.add(p))
 	}
+	if p, err := plan.linkPositions(); err != nil {
+		blame(p, err)
+		return nil, errors.Join(errs...) // Those who read the positions are not at fault.
+	}
 	for _, p := range plan.Plugins {
 		blame(p, plan.linkReads(p))
 		blame(p, plan.linkControls(p))
-		blame(p, plan.linkPlaces(p))
 		blame(p, plan.checkNeeds(p))
 	}
 	if len(errs) > 0 {
@@ -207,7 +210,12 @@ func (plan *Plan) linkReads(p *Plugin) error {
 	for i, read := range p.Reads {
 		r := &reader{plugin: p, local: len(p.Tables) + i}
 		var err error
-		if r.table, err = plan.find(read.Table); err == nil {
+		if read.Table != step.HostPositions {
+			r.table, err = plan.find(read.Table)
+		} else if r.table = plan.positions; r.table == nil {
+			err = errors.New("no plugin of this kind says which table has the players' positions")
+		}
+		if err == nil {
 			r.projection, err = schema.Project(r.table.Schema, read.Schema)
 		}
 		if err != nil {
@@ -232,17 +240,32 @@ func (plan *Plan) linkControls(p *Plugin) error {
 	return nil
 }
 
-func (plan *Plan) linkPlaces(p *Plugin) (err error) {
-	if p.Places == "" {
-		return nil
+// linkPositions finds the table that says where players stand, whatever the order of the plugins.
+func (plan *Plan) linkPositions() (atFault *Plugin, err error) {
+	choiceOf := func(p *Plugin) string { return p.DefaultPositions }
+	if slices.ContainsFunc(plan.Plugins, func(p *Plugin) bool { return p.Positions != "" }) {
+		choiceOf = func(p *Plugin) string { return p.Positions }
 	}
-	if plan.places, err = plan.find(p.Places); err == nil {
-		plan.readPlace, err = step.RowReader[step.Place](&plan.places.Table)
+	var first *Plugin
+	for _, p := range plan.Plugins {
+		switch table := choiceOf(p); {
+		case table == "":
+		case first == nil:
+			first = p
+		case table != choiceOf(first):
+			return p, fmt.Errorf("it takes positions from %s, but plugin %s takes them from %s: a kind has one such table", table, first.Name, choiceOf(first))
+		}
+	}
+	if first == nil {
+		return nil, nil
+	}
+	if plan.positions, err = plan.find(choiceOf(first)); err == nil {
+		plan.readPlace, err = step.RowReader[step.Place](&plan.positions.Table)
 	}
 	if err != nil {
-		return fmt.Errorf("placing players by %s: %w", p.Places, err)
+		return first, fmt.Errorf("taking positions from %s: %w", choiceOf(first), err)
 	}
-	return nil
+	return nil, nil
 }
 
 func (plan *Plan) checkNeeds(p *Plugin) error {

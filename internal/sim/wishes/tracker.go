@@ -43,9 +43,10 @@ func (t *Tracker) Follow(table *step.Table, rows *replica.Table) {
 	}
 }
 
-// PlaceBy gives the table that says where members stand.
+// PlaceBy gives, before the first update, the table that says where members stand.
 func (t *Tracker) PlaceBy(rows *replica.Table, read func(row []byte) step.Place) {
 	t.earshot.places, t.earshot.readPlace = rows, read
+	t.current.Positions = rows.Name
 }
 
 // NoteTurnover follows each join and leave.

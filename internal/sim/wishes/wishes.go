@@ -14,6 +14,8 @@ type Wishes struct {
 	Listening Rows[step.ListeningRow]
 	Sounds    Rows[step.SoundRow]
 	Recording Rows[step.RecordingRow]
+	// Positions names the table that says where players stand, if the kind has one.
+	Positions string
 }
 
 // Rows has, by key, the rows of all the tables of one role.

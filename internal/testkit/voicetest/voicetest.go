@@ -37,7 +37,7 @@ type Source struct {
 type Status struct {
 	Slots                       []Source
 	Listening, Recording, Muted bool
-	Error                       string
+	Positions, Error            string
 }
 
 // Packet is one that a slot has received.

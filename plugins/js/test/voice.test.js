@@ -125,3 +125,46 @@ test("a handler that throws leaves the voice rows as they were", () => {
   ann.call("desk.meddle", "");
   state().forEach((part, i) => assert.notDeepEqual(part, before[i]));
 });
+
+const Place = f.t.struct({ x: f.t.f64, y: f.t.f64, z: f.t.f64 });
+
+/**
+ * A plugin that puts each player at x.
+ * @param {string} name
+ * @param {typeof f.usePositions} declare
+ * @param {f.Type<any>} Row
+ */
+const floor = (name, declare, x = 0, Row = Place) => f.plugin({
+  name,
+  setup(w) {
+    const spots = f.newTable(w, "spots", Row);
+    declare(w, "spots");
+    w.onJoin(({ user }) => void spots.set(user, { x, y: 0, z: 0 }));
+  },
+});
+
+/** @param {f.Type<any>} Row */
+const surveyor = (Row = Place) => f.plugin({
+  name: "surveyor",
+  setup(w) {
+    const positions = f.read(w, f.Positions, Row);
+    f.handle(w, f.command("x", f.t.text, f.t.f64), (_, user) => positions.get(user).x);
+  },
+});
+
+test("a chosen table of positions beats a default, in any order", () => {
+  const [offered, chosen] = [floor("offered", f.offerPositions, 1), floor("chosen", f.usePositions, 2)];
+  const xs = [[offered], [offered, chosen], [chosen, offered]].map((floors) => newWorld(...floors, surveyor()).join("ann").call("surveyor.x", "ann"));
+  assert.deepEqual(xs, [1, 2, 2]);
+});
+
+test("positions that the server refuses are refused", () => {
+  for (const declare of [f.usePositions, f.offerPositions]) {
+    assert.throws(() => newWorld(floor("a", declare), floor("b", declare)), /plugin b: it takes positions from b.spots, but plugin a takes them from a.spots/);
+  }
+  const [Flat, Worded] = [f.t.struct({ x: f.t.f64, y: f.t.f64 }), f.t.struct({ X: f.t.int, y: f.t.f32, z: f.t.text })];
+  assert.throws(() => newWorld(floor("a", f.usePositions, 0, Flat)), /taking positions from a.spots: it has no field "z"/);
+  assert.throws(() => newWorld(floor("a", f.usePositions, 0, Worded)), /its field "z" is of another type/);
+  assert.throws(() => newWorld(surveyor()), /no plugin of the test has the table host.positions/);
+  assert.throws(() => newWorld(floor("a", f.usePositions), surveyor(f.t.struct({ heading: f.t.f64 }))), /reading host.positions: it has no field "heading"/);
+});

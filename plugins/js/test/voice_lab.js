@@ -17,7 +17,7 @@ export const lab = f.plugin({
     const [hearing, recorder] = [f.newHearing(w, "hearing"), f.newRecorder(w, "recorder")];
     f.newVoices(w, "voices");
     const places = f.newTable(w, "places", f.t.struct({ x: f.t.f64, y: f.t.f64, z: f.t.f64 }));
-    f.placePlayers(w, "places");
+    f.usePositions(w, "places");
     w.onJoin(({ user }) => {
       ears.listen(user);
       hearing.set(user, { channel: "all" });

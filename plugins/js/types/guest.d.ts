@@ -21,7 +21,8 @@ export type Declaration = {
         fields: DeclaredField[];
     }[];
     controls: string[];
-    places?: string;
+    positions?: string;
+    default_positions?: string;
     commands: {
         name: string;
         callers: number;

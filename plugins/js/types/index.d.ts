@@ -14,7 +14,7 @@ export { t } from "./t.js";
 export { Reader, Table, newIndex, newTable, newVisibility, read } from "./table.js";
 export { Everyone, Nobody, OwnerOnly, Profile, Saved, Shown, migrate, precision, reversible, storedAs } from "./table_options.js";
 export { newAlarm, newTimer, newUnsavedTimer } from "./timer.js";
-export { newEars, newHearing, newRecorder, newSounds, newVoices, placePlayers } from "./voice.js";
+export { newEars, newHearing, newRecorder, newSounds, newVoices, offerPositions, Positions, usePositions } from "./voice.js";
 export { World, shared } from "./world.js";
 export type Plugin = import("./runner.js").Plugin;
 export type Player = import("./world.js").Player;

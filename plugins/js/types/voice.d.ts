@@ -66,14 +66,21 @@ export type Place = {
     z: number;
 };
 /** @typedef {{x: number, y: number, z: number}} Place */
+/** Stands, in `read`, for whichever table has the kind's positions. A kind that reads it and has no such table does not start. */
+export declare const Positions = "host.positions";
 /**
- * Declares the table whose x, y and z say where each player stands, keyed by user. One who has no row there hears no sound that
- * has a range. The motion plugin declares its bodies, and a plugin later in the kind's list overrules an earlier one. In a kind
- * where none does, a range keeps a sound from nobody.
+ * Declares the table whose x, y and z say where each player stands, keyed by user. The range of a sound, the clients' panning and
+ * readers of Positions all follow it. A kind whose plugins name different tables does not start.
  * @param {World} w
  * @param {string} table
  */
-export declare function placePlayers(w: World, table: string): void;
+export declare function usePositions(w: World, table: string): void;
+/**
+ * Is usePositions for a default, such as the motion plugin's bodies. It counts only if no plugin of the kind calls that.
+ * @param {World} w
+ * @param {string} table
+ */
+export declare function offerPositions(w: World, table: string): void;
 export type Sound = {
     /**
      * An id from the config's webrtc.clips.
@@ -93,7 +100,7 @@ export type Sound = {
     to?: string[];
     at?: Place;
     /**
-     * Where clients fade it out. It and its row reach only the players who stand within it: see placePlayers.
+     * Where clients fade it out. It and its row reach only the players who stand within it: see usePositions.
      */
     range?: number;
     loop?: boolean;
@@ -121,7 +128,7 @@ export type Sounds = {
  * @property {string} [voice] One of webrtc.speech.voices.
  * @property {string[]} [to] Who hears it, or with none everyone.
  * @property {Place} [at]
- * @property {number} [range] Where clients fade it out. It and its row reach only the players who stand within it: see placePlayers.
+ * @property {number} [range] Where clients fade it out. It and its row reach only the players who stand within it: see usePositions.
  * @property {boolean} [loop]
  * @property {boolean} [interruptible] It ends when anyone who hears it starts to speak.
  */

@@ -49,7 +49,7 @@ export declare class Engine {
     /** @type {Map<string, HeldTable>} */
     tables: Map<string, HeldTable>;
     /** @type {HeldTable | undefined} Where players stand. */
-    places: HeldTable | undefined;
+    positions: HeldTable | undefined;
     /** @type {Slot[]} */
     slots: Slot[];
     /** @type {(() => Promise<void>)[]} */

@@ -13,7 +13,7 @@ export type Source = {
 };
 export type MixerOptions = {
     /**
-     * Where a player is. The default reads the table that the voice plugin does.
+     * Where a player is. The default reads the kind's table of positions.
      */
     position?: (user: string) => Position | undefined;
     /**
@@ -37,6 +37,8 @@ export declare class Mixer {
     #private;
     /** @type {Source[]} */
     sources: Source[];
+    /** @type {string | undefined} The table that says where players stand. */
+    positions: string | undefined;
     /**
      * @param {World} world
      * @param {AudioNode} output

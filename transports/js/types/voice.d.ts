@@ -7,6 +7,7 @@ export type VoiceOptions = MixerOptions & {
 export type VoiceState = "connecting" | "connected" | "unavailable" | "closed";
 export type VoiceStatus = {
     slots?: Source[];
+    positions?: string;
     listening?: boolean;
     recording?: boolean;
     muted?: boolean;
