@@ -76,7 +76,11 @@ func TestADamagedEntryIsNamedAndHidesNoOther(t *testing.T) {
 		t.Errorf("the export has %+v", export)
 	}
 
-	r.ok("DELETE /v1/mail/refused/arena/"+inPath+"/b", "")
-	left := decode[struct{ Letters []struct{ ID string } }](r.ok("GET /v1/mail/refused", ""))
-	testkit.Equal(t, left.Letters, []struct{ ID string }{{"a"}, {"c"}})
+	// Of the two letters "b" for that world, the one that waits goes first. A sound one that waits never does.
+	for _, letter := range []string{"/v1/mail/refused/arena/" + inPath + "/b", refusedByWorlds + "/moon/far/b", refusedByWorlds + "/moon/far/a"} {
+		r.ok("DELETE "+letter, "")
+	}
+	for list, want := range map[string]string{"/v1/mail/refused": "[{a} {c}]", waitingForWorlds: "[{a} {c}]", refusedByWorlds: "[{b} {c}]"} {
+		testkit.Prints(t, list, decode[struct{ Letters []struct{ ID string } }](r.ok("GET "+list, "")).Letters, want)
+	}
 }

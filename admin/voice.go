@@ -185,7 +185,7 @@ func (v *voiceAPI) gather(ctx context.Context, in voiceRecordingsInput) (found [
 	}
 	claims, err := v.ledger.ClaimsOn(ctx, in.User)
 	for _, claim := range claims {
-		if !listed[claim.Folder] && claim.Until.After(time.Now()) {
+		if !listed[claim.Folder] {
 			missed = append(missed, fmt.Sprintf("node %s has voice recordings of the user, and is down or no longer has webrtc or their folder", claim.Node))
 		}
 	}

@@ -31,7 +31,7 @@ func worldMailRoutes(a *api) {
 	route(a, operation{method: http.MethodGet, path: "/v1/world-mail", id: "list-world-mail", summary: "List the mail that waits for worlds"}, wm.lister(post.WorldMail))
 	route(a, operation{method: http.MethodGet, path: "/v1/world-mail/refused", id: "list-refused-world-mail", summary: "List the mail that worlds refused, with nobody to tell"}, wm.lister(post.RefusedWorldMail))
 	route(a, operation{method: http.MethodPost, path: path + "/retry", id: "retry-world-mail", summary: "Put a refused letter back in its world's mailbox"}, wm.retry)
-	route(a, operation{method: http.MethodDelete, path: path, id: "discard-world-mail", summary: "Delete a letter that a world refused"}, wm.discard)
+	route(a, operation{method: http.MethodDelete, path: path, id: "discard-world-mail", summary: "Delete a letter that a world refused, or one that waits and is damaged"}, wm.discard)
 }
 
 type worldLetter struct {
@@ -153,7 +153,17 @@ func (wm worldMailAPI) checkDeliverable(kind string, letter *post.Letter) error 
 }
 
 func (wm worldMailAPI) discard(ctx context.Context, in *worldLetterInput) (none, error) {
-	return none{}, wm.take(ctx, in, func(json.RawMessage) ([]archive.Posting, error) { return nil, nil })
+	// No world can refuse a letter that it cannot read, so that one would wait for ever.
+	err := wm.archive.Collection(post.WorldMail).Take(ctx, in.entryID(), func(body json.RawMessage) ([]archive.Posting, error) {
+		if json.Unmarshal(body, new(post.Letter)) == nil {
+			return nil, archive.ErrNotFound
+		}
+		return nil, nil
+	})
+	if errors.Is(err, archive.ErrNotFound) {
+		err = wm.take(ctx, in, func(json.RawMessage) ([]archive.Posting, error) { return nil, nil })
+	}
+	return none{}, err
 }
 
 func (wm worldMailAPI) take(ctx context.Context, in *worldLetterInput, exchange func(json.RawMessage) ([]archive.Posting, error)) error {

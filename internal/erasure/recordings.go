@@ -2,7 +2,6 @@ package erasure
 
 import (
 	"context"
-	"time"
 
 	"github.com/gameserver/gameserver/internal/voice/custody"
 )
@@ -25,9 +24,7 @@ func (p *pass) reportRecordings(ctx context.Context) error {
 	orders, err := custody.NewLedger(p.archive).Orders(ctx, p.ids)
 	for _, u := range p.users {
 		for _, claim := range orders[u.ID] {
-			if claim.Until.After(time.Now()) {
-				p.remains(u, "voice recordings on node "+claim.Node, "the node is down or has no webrtc, and deletes them as it next starts with voice")
-			}
+			p.remains(u, "voice recordings on node "+claim.Node, "the node is down or has no webrtc, and deletes them as it next starts with voice")
 		}
 	}
 	return err

@@ -188,6 +188,20 @@ func TestALongerMaxAgeBringsBackNothingThatTheStoreHasForgotten(t *testing.T) {
 	})
 }
 
+func TestAMaxAgeThatIsRaisedWhileTheNodeIsDownKeepsItsFiles(t *testing.T) {
+	run(t, func(_ *testing.T, r *rig) {
+		r.record("ann", "old")
+		r.record("bob", "old")
+		r.Close()
+		r.order("ann")
+		time.Sleep(3 * day)
+		r.options.Limits.Age = 30 * day
+		r.start()
+		time.Sleep(3 * day)
+		r.want("bob/old", 1, 0)
+	})
+}
+
 func TestFilesThatTheStoreDoesNotKnowAreClaimedUnlessErased(t *testing.T) {
 	run(t, func(_ *testing.T, r *rig) {
 		r.record("ann", "old")

@@ -132,9 +132,7 @@ func (k *Keeper) complain(err error) {
 
 // sweep deletes what has expired or been erased, and makes the claims agree with the files. One runs at a time.
 func (k *Keeper) sweep(ctx context.Context) error {
-	// A longer max_age counts only once the claims allow for it, or a file could outlast its order.
-	now, maxAge := k.options.Archive.SafeTime(time.Now()), min(k.label.MaxAge, k.options.Limits.Age)
-	expiryErr := k.Tapes.Expire(now.Add(-maxAge))
+	expiryErr := k.expire()
 	k.changing.Lock()
 	defer k.changing.Unlock()
 	if err := errors.Join(k.eraseUnclaimed(), k.obey(ctx)); err != nil {
@@ -151,6 +149,17 @@ func (k *Keeper) sweep(ctx context.Context) error {
 		return err
 	}
 	return k.relabel()
+}
+
+// expire keeps a file for a max_age that has been raised only if its claim still stands.
+// Otherwise the store may have forgotten an order to delete it.
+func (k *Keeper) expire() error {
+	now := k.options.Archive.SafeTime(time.Now())
+	_, err := k.Tapes.Delete(func(file *tapes.Info) bool {
+		age := now.Sub(file.StartedAt)
+		return age > k.options.Limits.Age || age > k.label.MaxAge && !k.hasClaim(mention.Pseudonym(file.User))
+	})
+	return err
 }
 
 func (k *Keeper) hasClaim(pseudonym string) bool {

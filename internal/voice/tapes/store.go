@@ -239,11 +239,5 @@ func (s *Store) Erase(match func(user string) bool) error {
 	return err
 }
 
-// Expire deletes the files that were started before a time.
-func (s *Store) Expire(before time.Time) error {
-	_, err := s.Delete(func(i *Info) bool { return i.StartedAt.Before(before) })
-	return err
-}
-
 // Wait returns when every tape, which must have been closed, is on the disk.
 func (s *Store) Wait() { s.writing.Wait() }

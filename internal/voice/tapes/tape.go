@@ -178,14 +178,14 @@ func (t *Tape) create() (err error) {
 	defer s.folders.Unlock()
 	s.mu.Lock()
 	fits := s.fits(info.User, leastCharge)
-	first := s.byUser[info.User] == 0
 	s.mu.Unlock()
 	if t.Stopped() {
 		return ErrErased
 	} else if !fits {
 		return errFull
 	}
-	if folder := s.folderOf(info.User); first {
+	folder := s.folderOf(info.User)
+	if _, missing := os.Stat(filepath.Join(folder, userFile)); missing != nil { // An operator may have emptied it.
 		defer func() {
 			if t.info == nil {
 				err = errors.Join(err, removeEmpty(folder))

@@ -35,6 +35,11 @@ func record(s *Store, user string, packets int) (stopped bool) {
 	return tape.Stopped()
 }
 
+func expire(s *Store, before time.Time) error {
+	_, err := s.Delete(func(i *Info) bool { return i.StartedAt.Before(before) })
+	return err
+}
+
 func all(*Info) bool { return true }
 
 func TestALongRecordingGoesOnInValidFiles(t *testing.T) {
@@ -66,10 +71,10 @@ func TestSizeAndAgeAreBounded(t *testing.T) {
 	if s.byUser["ann"] > 60_000 || s.total > 100_000 {
 		t.Errorf("they use %v", s.byUser)
 	}
-	if err := s.Expire(time.Now().Add(-time.Minute)); err != nil || len(s.List(all)) == 0 {
+	if err := expire(s, time.Now().Add(-time.Minute)); err != nil || len(s.List(all)) == 0 {
 		t.Fatalf("new files have expired: %v", err)
 	}
-	err := s.Expire(time.Now().Add(2 * time.Hour))
+	err := expire(s, time.Now().Add(2*time.Hour))
 	if left, _ := os.ReadDir(dir); err != nil || len(left) > 0 || s.total != 0 || record(s, "dee", 1) {
 		t.Errorf("%v and %d bytes are left: %v", left, s.total, err)
 	}
@@ -112,13 +117,23 @@ func TestATapeWhoseFileIsDeletedGoesOnInAnother(t *testing.T) {
 	}
 }
 
+func TestRecordingGoesOnInAFolderThatWasEmptied(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir)
+	record(s, "ann", 1)
+	must(t, os.RemoveAll(s.folderOf("ann")))
+	if stopped := record(s, "ann", 1); stopped || len(open(t, dir).List(all)) != 1 {
+		t.Errorf("the tape stopped: %v, or its file is not there after a restart", stopped)
+	}
+}
+
 func TestASilentTapeClosesItsDeletedFile(t *testing.T) {
 	s := open(t, t.TempDir())
 	tape := roll(t, s, "ann")
 	defer s.Wait()
 	defer tape.Close()
 	file := tape.file
-	must(t, s.Expire(time.Now().Add(2*time.Hour)))
+	must(t, expire(s, time.Now().Add(2*time.Hour)))
 	testkit.Eventually(t, "the file is closed", func() bool { _, err := file.Stat(); return errors.Is(err, os.ErrClosed) })
 }
 
