@@ -37,7 +37,8 @@ type SoundEnd struct {
 
 // Sounds plays one sound for each key. It is a table, whose rows go to those who
 // hear them before the sound does, so a client can show a text as a caption.
-// It is not saved, so start a sound that should always play in [World.OnReady].
+// It is not saved, so start a sound that should always play in [World.OnReady],
+// unless it is [Sounds.Playing] already.
 type Sounds struct {
 	world *World
 	table *guest.Table[step.SoundRow]
