@@ -84,9 +84,10 @@ func (s *state) restore() {
 	s.restoreHints()
 }
 
+// restoreLayers keeps an override whose row is missing, as its plugin may not have run yet.
 func (s *state) restoreLayers() {
 	for key, o := range s.overrides.All() {
-		if l := s.layer(o.Table); l != nil && l.rows.Has(o.Key) {
+		if l := s.layer(o.Table); l != nil {
 			l.rules[o.Key] = s.config.ruleFor(o)
 		} else {
 			s.overrides.Delete(key)

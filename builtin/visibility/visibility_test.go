@@ -52,32 +52,18 @@ func TestViewerWithNoEyesSeesOnlyTheirOwnAndTheAlwaysVisible(t *testing.T) {
 	s.expect(ghost, bodies, "pet")
 }
 
-func TestARestoreKeepsOnlyTheOverridesOfRowsThatAreThere(t *testing.T) {
-	far := body{X: 1e6}
+func TestAnOverrideWaitsForARowThatIsWrittenAgainAfterARestart(t *testing.T) {
 	sky := framework.Plugin{Name: "motion", Setup: func(w *framework.World) error {
 		unsaved := framework.NewTable[body](w, bodies, framework.Shown)
-		w.OnReady(func() {
-			unsaved.Set("moon", far)
-			unsaved.Delete("sun")
-		})
-		framework.HandleAction(w, "dawn", func(framework.Call, struct{}) error {
-			unsaved.Set("sun", far)
-			return nil
-		}, framework.ByAdmin)
+		w.OnReady(func() { unsaved.Set("moon", body{X: 1e6}) })
 		return nil
 	}}
-	for name, restore := range map[string]func(*scene){"crash": (*scene).Crash, "restart": (*scene).restart} {
-		t.Run(name, func(t *testing.T) {
-			s := &scene{World: worldtest.New(t, sky, visibility.Plugin), t: t}
-			ann := s.Join("ann")
-			s.do("motion.dawn", nil)
-			s.override(visibility.Override{Key: "moon", AlwaysVisible: true})
-			s.override(visibility.Override{Key: "sun", AlwaysVisible: true})
-			restore(s)
-			s.do("motion.dawn", nil)
-			s.expect(ann, bodies, "moon")
-		})
-	}
+	s := &scene{World: worldtest.New(t, visibility.Plugin, sky), t: t}
+	ann := s.Join("ann")
+	s.override(visibility.Override{Key: "moon", AlwaysVisible: true})
+	s.restart()
+	s.Tick(1)
+	s.expect(ann, bodies, "moon")
 }
 
 func TestSphereThroughTheRings(t *testing.T) {
