@@ -38,11 +38,16 @@ func TestObjectIDsDoNotGoBackWithTheWorld(t *testing.T) {
 	type object struct {
 		ID int64 `json:"id"`
 	}
-	s.Admin("PUT", "/v1/worlds/yard/a/saves/default", nil, nil)
-	s.Admin("PUT", "/v1/worlds/yard/a/saves/early", nil, nil)
+	crash := func() { s.Kill(); s.Restart(); ann = s.Join("yard", "a", "ann") }
 	lost := call[object](t, ann, "objectsim.register", nil)
 	for _, goBack := range []func(){
-		func() { s.Kill(); s.Restart(); ann = s.Join("yard", "a", "ann") },
+		crash, // before the first save
+		func() {
+			s.Admin("PUT", "/v1/worlds/yard/a/saves/default", nil, nil)
+			s.Admin("PUT", "/v1/worlds/yard/a/saves/early", nil, nil)
+			lost = call[object](t, ann, "objectsim.register", nil)
+			crash()
+		},
 		func() { s.Admin("POST", "/v1/worlds/yard/a/saves/early/load", nil, nil) },
 	} {
 		goBack()
@@ -51,6 +56,23 @@ func TestObjectIDsDoNotGoBackWithTheWorld(t *testing.T) {
 			t.Fatalf("object %d came after %d, whose removal gave %v", next.ID, lost.ID, err)
 		}
 		lost = next
+	}
+}
+
+func TestObjectIDsDoNotGoBackToAPlannedStop(t *testing.T) {
+	t.Parallel()
+	s := startGame(t, "kinds: {yard: {plugins: [{name: objectsim}, {name: save, config: {auto: 1h}}]}}")
+	register := func() int64 {
+		return call[struct{ ID int64 }](t, s.Join("yard", "a", "ann"), "objectsim.register", nil).ID
+	}
+	register()
+	s.Term()
+	s.Restart()
+	lost := register()
+	s.Kill()
+	s.Restart()
+	if next := register(); next <= lost {
+		t.Errorf("object %d came after %d", next, lost)
 	}
 }
 

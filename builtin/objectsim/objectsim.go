@@ -85,12 +85,7 @@ func setup(w *framework.World) error {
 	framework.Handle(w, Register, s.register, options...)
 	framework.Handle(w, Unregister, s.unregister, options...)
 	w.OnStart(s.restore)
-	w.OnRestore(func() {
-		if s.board.Len() == 0 { // It is not saved, so the world has come from a save.
-			s.skipLostIDs()
-		}
-		s.restore()
-	})
+	w.OnRestore(s.restore)
 	w.OnJoin(func(p framework.Player) { s.reclaim(p.User) })
 	w.OnLeave(func(p framework.Player) { s.leave(p.User) })
 	w.OnErase(s.erase)
@@ -98,11 +93,13 @@ func setup(w *framework.World) error {
 	return nil
 }
 
-// skipLostIDs moves the counter past any id that was given out after the save. No
-// world makes an object a microsecond, and the time fits a JavaScript number until 2255.
-func (s *state) skipLostIDs() {
+// nextID follows the clock, since a crash or a load takes the counter back. No world
+// makes an object a microsecond, and the time fits a JavaScript number until 2255.
+func (s *state) nextID() int64 {
 	ids, _ := s.ids.Get(counterKey)
-	s.ids.Set(counterKey, counter{max(ids.Last, s.world.Now().UnixMicro())})
+	id := max(ids.Last+1, s.world.Now().UnixMicro())
+	s.ids.Set(counterKey, counter{id})
+	return id
 }
 
 func (s *state) restore() {
