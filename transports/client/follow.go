@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+
+	"github.com/gameserver/gameserver/internal/wire"
 )
 
 // Match is where a seat is kept for the player.
@@ -15,22 +17,36 @@ type Match struct {
 }
 
 // Follow is [World.AwaitMatch], and returns the match's world ready for [World.Join].
-// It tells a party so, and the next call waits for the party's next match.
+// Once that has succeeded a party is told, and the next wait is for its next match.
 func (c *Client) Follow(ctx context.Context, from *World) (*World, error) {
 	match, err := from.AwaitMatch(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if from.isParty() {
-		_ = from.Call(ctx, "party.followed", match, nil) // If it fails, the row loses the match when the seat lapses.
-	}
-	return c.World(match.Kind, match.Name), nil
+	next := c.World(match.Kind, match.Name)
+	next.afterJoin = func() { from.tellParty(match) }
+	return next, nil
 }
 
-func (w *World) isParty() bool {
+// An outing is a party's match. The end of its trip tells apart two trips to one world.
+type outing struct {
+	match Match
+	until int64
+}
+
+// tellParty has a party take the match off the player's row, and waits skip it meanwhile.
+func (w *World) tellParty(match Match) {
 	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.mirror.Row("party.members", w.status.User) != nil
+	trip := w.readTicketRow("party.trips", "latest")
+	if trip == nil {
+		w.mu.Unlock()
+		return
+	}
+	w.followed = outing{match, trip.Until}
+	w.mu.Unlock()
+	input, _ := marshal(match)
+	// If it fails, the row loses the match when the seat lapses.
+	_, _, _ = w.startCall(wire.ClientFrame{Type: wire.Command, Name: "party.followed", Input: input}, nil)
 }
 
 // AwaitMatch waits, across reconnects, until a queue that the player has entered
@@ -67,16 +83,21 @@ func (w *World) lookForMatch(watch *ticketWatch) (_ *Match, changed <-chan struc
 	} else if !isClosed(w.joined) {
 		return nil, nil, errNotJoined
 	}
-	read := func(table, key string) (row *ticketRow) {
-		_ = json.Unmarshal(w.mirror.Row(table, key), &row) // With no row it stays nil.
-		return row
+	member, trip := w.readTicketRow("party.members", w.status.User), w.readTicketRow("party.trips", "latest")
+	if member != nil && member.Match != nil && trip != nil && w.followed == (outing{*member.Match, trip.Until}) {
+		member.Match = nil
 	}
-	match, err := watch.judge(read("matchmaker.tickets", w.status.User), read("party.members", w.status.User), read("party.trips", "latest"))
+	match, err := watch.judge(w.readTicketRow("matchmaker.tickets", w.status.User), member, trip)
 	if match == nil && err == nil && w.changed == nil {
 		w.changed = make(chan struct{})
 		w.callbacks.changed.Broadcast() // See awaitCallbacks.
 	}
 	return match, w.changed, err
+}
+
+func (w *World) readTicketRow(table, key string) (row *ticketRow) {
+	_ = json.Unmarshal(w.mirror.Row(table, key), &row) // With no row it stays nil.
+	return row
 }
 
 // ticketRow has what a wait reads of a ticket, a party's member and a party's trip.

@@ -5,9 +5,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/gameserver/gameserver/transports"
 	"github.com/gameserver/gameserver/transports/client"
 )
 
@@ -136,7 +138,50 @@ func TestASecondFollowWaitsForThePartysNextMatch(t *testing.T) {
 	n.call(party, "party.queue", client.Seat{Kind: "queue", Name: "main"})
 	_, solo := n.enter("queue", "main")
 	n.call(solo, "matchmaker.enter", nil)
-	_, err := c.Follow(n.ctx, party)
+	follow := func() *client.World {
+		arena, err := c.Follow(n.ctx, party)
+		n.must(err)
+		t.Cleanup(arena.Leave)
+		return arena
+	}
+	onRow := func() bool {
+		n.call(party, "party.chat", map[string]string{"text": "ready?"}) // It runs after all that was sent before.
+		member, _ := client.NewTable[struct{ Match *client.Match }](party, "party.members").Get(party.Status().User)
+		return member.Match != nil
+	}
+	if err := follow().Join(n.ctx, func() {}); err == nil || !onRow() {
+		t.Fatalf("the match is lost by a join that gave %v", err)
+	}
+	n.must(follow().Join(n.ctx, nil))
+	n.waitFor(party)
+	if onRow() {
+		t.Error("the party was not told")
+	}
+}
+
+func TestAMatchIsFollowedWhileThePartyIsOutOfReach(t *testing.T) {
+	n := newTown(t, time.Hour)
+	c, _ := n.signIn()
+	var cut atomic.Bool
+	dial := c.Dial
+	c.Dial = func(ctx context.Context, target transports.Target) (transports.Conn, transports.Encoding, error) {
+		if target.Kind == "party" && cut.Load() {
+			return nil, "", errors.New("no route")
+		}
+		return dial(ctx, target)
+	}
+	party := c.World("party", "friends")
+	n.must(party.Join(n.ctx, nil))
+	defer party.Leave()
+	n.call(party, "party.queue", client.Seat{Kind: "queue", Name: "main"})
+	_, solo := n.enter("queue", "main")
+	n.call(solo, "matchmaker.enter", nil)
+	n.must(failure(party.AwaitMatch(n.ctx)))
+	cut.Store(true)
+	n.cutConnections()
+	arena, err := c.Follow(n.ctx, party)
 	n.must(err)
+	n.must(arena.Join(n.ctx, nil))
+	defer arena.Leave()
 	n.waitFor(party)
 }

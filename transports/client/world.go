@@ -34,6 +34,8 @@ type World struct {
 	// joined closes at the first baseline, stopped after the last connection, and
 	// done after the last callback.
 	joined, stopped, done chan struct{}
+	// afterJoin, if set, runs as Join succeeds.
+	afterJoin func()
 
 	mu       sync.Mutex
 	started  bool
@@ -49,6 +51,8 @@ type World struct {
 	lastCall uint64
 	// changed closes when rows next change. It is nil unless someone waits for that.
 	changed chan struct{}
+	// followed is the last match that the player has joined from this party.
+	followed outing
 
 	steps  stepper
 	clock  *serverClock // nil until something is predicted or interpolated
@@ -120,18 +124,27 @@ func (w *World) Join(ctx context.Context, data any) error {
 	if !w.start(encoded) {
 		return errors.New("a World is joined once; get a new one from the Client")
 	}
+	if !w.awaitBaseline(ctx) {
+		return fmt.Errorf("joining %s/%s: %w", where.Kind, where.Name, w.Err())
+	}
+	if w.afterJoin != nil {
+		w.afterJoin()
+	}
+	return nil
+}
+
+// awaitBaseline reports false if the world ends first, as it does when ctx ends.
+func (w *World) awaitBaseline(ctx context.Context) bool {
 	select {
 	case <-w.joined:
-		return nil
+		return true
 	case <-w.stopped:
-		if isClosed(w.joined) {
-			return nil
-		}
+		return isClosed(w.joined)
 	case <-ctx.Done():
 		w.end(context.Cause(ctx))
 		<-w.stopped
+		return false
 	}
-	return fmt.Errorf("joining %s/%s: %w", where.Kind, where.Name, w.Err())
 }
 
 func (w *World) start(joinData json.RawMessage) bool {

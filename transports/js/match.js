@@ -12,6 +12,9 @@ const ENDS = new Map([
   ["refused", "the queue or the world would not take the party"],
 ]);
 
+/** @type {WeakMap<World, string>} The last match that the player has joined from each party. */
+const followed = new WeakMap();
+
 /**
  * @param {World} world
  * @param {AbortSignal} [signal]
@@ -43,12 +46,23 @@ export function awaitMatch(world, signal) {
 }
 
 /**
- * Has a party take the match off the player's row. If that fails, the row loses it when the seat lapses.
+ * Has a party take the match off the player's row, and waits skip it meanwhile. If that fails, the row loses it when the seat lapses.
  * @param {World} world
  * @param {Match} match
  */
 export function tellParty(world, match) {
-  if (world.table("party.members").rows.has(world.user)) world.command("party.followed", match).catch(() => {});
+  if (!world.table("party.members").rows.has(world.user)) return;
+  followed.set(world, outing(world, match));
+  world.command("party.followed", match).catch(() => {});
+}
+
+/**
+ * Names a party's match. The end of its trip tells apart two trips to one world.
+ * @param {World} world
+ * @param {Match} match
+ */
+function outing(world, { kind, name }) {
+  return `${kind}/${name} ${tripOf(world)?.until}`;
 }
 
 /** @param {World} world */
@@ -63,7 +77,8 @@ function tripOf(world) {
  */
 function judge(world, earlierTrip) {
   const member = world.table("party.members").rows.get(world.user);
-  if (member) return member.match ?? (tripOf(world) === earlierTrip ? undefined : endOf(tripOf(world)?.state));
+  if (member?.match && outing(world, member.match) !== followed.get(world)) return member.match;
+  if (member) return tripOf(world) === earlierTrip ? undefined : endOf(tripOf(world)?.state);
   const ticket = world.table("matchmaker.tickets").rows.get(world.user);
   if (!ticket) return new GameError("cancelled", "the player has no ticket here: it was cancelled, or never entered");
   if (!ticket.match && ticket.state === "matched") return new GameError("already_matched", "the player has already gone to this ticket's match");

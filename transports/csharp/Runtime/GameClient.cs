@@ -185,9 +185,7 @@ namespace Gameserver
         {
             MatchSeat seat = await AwaitMatch(queueOrParty, cancel);
             GameWorld joined = await Join(seat.World, null, cancel);
-            // If this fails, the row loses the match when the seat lapses.
-            if (queueOrParty.State != WorldState.Closed && queueOrParty.Table("party.members").TryGetValue(queueOrParty.User, out _))
-                _ = queueOrParty.Command("party.followed", new JsonValue { ["kind"] = seat.World.Kind, ["name"] = seat.World.Name, ["team"] = seat.Team });
+            MatchWait.TellParty(queueOrParty, seat);
             return joined;
         }
 

@@ -110,6 +110,9 @@ namespace Gameserver
         /// <summary>Changes with a transfer and with a new epoch.</summary>
         internal int History { get; private set; }
 
+        /// <summary>Names the last match that the player has joined from this party.</summary>
+        internal string Followed { get; set; }
+
         bool IsFreshlyJoined => early != null && joining.IsCompleted;
 
         /// <summary>Gives a live table, which is empty if the world has none of that name.</summary>

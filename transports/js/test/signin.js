@@ -454,7 +454,8 @@ test("a party is followed, and stays open", async (t) => {
   await his.command("matchmaker.enter");
   const arena = await following;
   t.after(() => arena.leave());
+  await assert.rejects(client.follow(party, { signal: AbortSignal.timeout(1) }), { name: "TimeoutError" }); // It waits for the next.
   assert.equal(arena.name, (await solo.awaitMatch(his)).name);
   await party.command("party.chat", { text: "see you there" });
-  await assert.rejects(client.follow(party, { signal: AbortSignal.timeout(1) }), { name: "TimeoutError" }); // It waits for the next.
+  assert.ok(!party.table("party.members").rows.get(party.user).match);
 });

@@ -11,7 +11,7 @@ export type Match = {
  */
 export declare function awaitMatch(world: World, signal?: AbortSignal): Promise<Match>;
 /**
- * Has a party take the match off the player's row. If that fails, the row loses it when the seat lapses.
+ * Has a party take the match off the player's row, and waits skip it meanwhile. If that fails, the row loses it when the seat lapses.
  * @param {World} world
  * @param {Match} match
  */

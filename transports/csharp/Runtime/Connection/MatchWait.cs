@@ -39,6 +39,17 @@ namespace Gameserver.Internal
             return wait.task;
         }
 
+        /// <summary>Has a party take the match off the player's row, and waits skip it meanwhile. If that fails, the row loses it when the seat lapses.</summary>
+        public static void TellParty(GameWorld world, MatchSeat seat)
+        {
+            if (world.State == WorldState.Closed || !world.Table("party.members").TryGetValue(world.User, out _)) return;
+            world.Followed = new MatchWait(world).Outing(seat.World);
+            _ = world.Command("party.followed", new JsonValue { ["kind"] = seat.World.Kind, ["name"] = seat.World.Name, ["team"] = seat.Team });
+        }
+
+        // The end of the trip tells apart two trips to one world.
+        string Outing(WorldAddress match) => $"{match.Kind}/{match.Name} {Trip["until"]}";
+
         JsonValue Row(string table, string key) => world.Table(table).TryGetValue(key, out JsonValue row) ? row : JsonValue.Null;
 
         void StateChanged(WorldState state, GameException why)
@@ -50,7 +61,7 @@ namespace Gameserver.Internal
         {
             JsonValue member = Row("party.members", world.User), ticket = Row("matchmaker.tickets", world.User);
             JsonValue match = (member.IsNull ? ticket : member)["match"];
-            if (!match.IsNull) task.Succeed(new MatchSeat(match));
+            if (!match.IsNull && Outing(new WorldAddress(match)) != world.Followed) task.Succeed(new MatchSeat(match));
             else if (!member.IsNull)
             {
                 if (!ReferenceEquals(Trip, earlierTrip)) FailIfEnded(Trip["state"].AsString);

@@ -81,11 +81,13 @@ class PlayTests : Live
         GameTask<GameWorld> hers = ann.Follow(party);
         Finish(party.Command("party.queue", destination));
         Finish(queue.Command("matchmaker.enter"));
-        Equal(Get(bob.Follow(queue)).Address, Get(hers).Address);
+        WorldAddress arena = Get(hers).Address;
+        GameTask next = ann.Follow(party);
+        Equal(Get(bob.Follow(queue)).Address, arena);
         Finish(party.Command("party.chat", new JsonValue { ["text"] = "see you there" }));
         Equal(party.Table("party.members")[party.User]["match"].IsNull, true);
         party.Close();
-        Equal(Code(ann.AwaitMatch(party)), "left");
+        Equal((Code(next), Code(ann.AwaitMatch(party))), ("left", "left"));
     }
 
     public void ThePredictedBodyStopsAtTheServersWall()
