@@ -44,7 +44,7 @@ func (e *dotEnv) lookup(name string) (string, bool) {
 
 var (
 	lineEnd         = regexp.MustCompile(`\r\n?`)
-	dotEnvReference = regexp.MustCompile(`\$\{?([A-Z0-9_]+)`)
+	dotEnvReference = regexp.MustCompile(`\$\(?\{?([A-Z0-9_]+)`)
 )
 
 func (e *dotEnv) read() error {

@@ -29,9 +29,11 @@ func TestDotEnvSuppliesWhatTheEnvironmentLacks(t *testing.T) {
 	}
 	const broken = `DOTENV_SECRET="hunter2`
 	for env, want := range map[string]string{
-		broken:                      ".env has a line",
-		"DOTENV_SECRET=hunter2\xe9": "save it as UTF-8",
-		"DOTENV_SECRET=hunter2$4U":  "single quotes",
+		broken:                                       ".env has a line",
+		"DOTENV_SECRET=hunter2\xe9":                  "save it as UTF-8",
+		"DOTENV_SECRET=hunter2$4U":                   "single quotes",
+		"DOTENV_SECRET=hunter2$(X9":                  "single quotes",
+		"DOTENV_SECRET=hunter2$({X":                  "single quotes",
 		"DOTENV_SECRET=\"hunter2${LATER}\"\nLATER=1": "single quotes",
 	} {
 		if _, err := load(env); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
