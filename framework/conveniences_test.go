@@ -112,6 +112,6 @@ func TestARestartRepeatsNoFirstVisit(t *testing.T) {
 func TestCheckRangeIncludesItsEnds(t *testing.T) {
 	testkit.OK(t, cmp.Or(framework.CheckRange("n", 1, 1, 9), framework.CheckRange("n", 9, 1, 9)))
 	testkit.ErrorSays(t, framework.CheckRange("box.n", 0, 1, 9), "box.n: expected 1 to 9, found 0")
-	testkit.ErrorSays(t, framework.CheckRange("pause", time.Minute, 0, time.Second), "expected 0s to 1s, found 1m0s")
+	testkit.ErrorSays(t, framework.CheckRange("pause", framework.Duration(time.Minute), 0, framework.Duration(time.Second)), "expected 0s to 1s, found 1m0s")
 	testkit.ErrorSays(t, framework.CheckRange("x", math.NaN(), 0, 1), "found NaN")
 }

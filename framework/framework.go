@@ -69,8 +69,11 @@ func refusal(err error) *step.Error {
 // Duration is a [time.Duration] that a config writes as text, such as "1.5s".
 type Duration time.Duration
 
+// String gives text such as "1.5s".
+func (d Duration) String() string { return time.Duration(d).String() }
+
 // MarshalText implements [encoding.TextMarshaler].
-func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (d *Duration) UnmarshalText(text []byte) error {

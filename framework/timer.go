@@ -86,6 +86,9 @@ func (t *Timer[P]) Remaining(key string) (time.Duration, bool) {
 // interval. Past that it gives an [*Error] with the code "rate_limited". The key's
 // countdown is the time until it has its whole burst back, so [Timer.Cancel]
 // forgives it. With an interval of zero there is no limit.
+//
+// A pass is rolled back if the handler then refuses. To limit wrong guesses, report
+// them in the command's result and not as errors.
 func (t *Timer[P]) Limit(key string, burst int, interval time.Duration) error {
 	if interval <= 0 {
 		return nil

@@ -20,7 +20,7 @@ import { guestOf } from "./world.js";
  * @property {(key: string, interval: number, payload: P) => void} every Fires again and again until cancelled, without drift, and at most once a tick.
  * @property {(key: string) => boolean} cancel Says whether there was a countdown.
  * @property {(key: string) => number | undefined} remaining
- * @property {(key: string, burst: number, interval: number) => void} limit Lets a key pass burst times at once (at least one), and earn one back each interval. Past that it throws a refusal with the code "rate_limited". Cancel forgives a key, and an interval of 0 is no limit.
+ * @property {(key: string, burst: number, interval: number) => void} limit Lets a key pass burst times at once (at least one), and earn one back each interval. Past that it throws a refusal with the code "rate_limited". Cancel forgives a key, and an interval of 0 is no limit. A pass is rolled back if the handler then throws, so report a wrong guess in its result.
  */
 
 /** @type {(a: bigint, b: bigint) => bigint} */
@@ -63,10 +63,11 @@ export function newUnsavedTimer(w, name, Payload, fire, ...options) {
       return row && toMilliseconds(max(row.due - guest.time, 0n));
     },
     limit(key, burst, interval) {
+      if (typeof burst !== "number" || Number.isNaN(burst)) throw new TypeError(`the burst ${burst} is not a number`);
       const each = toNanoseconds(interval);
-      if (each <= 0n) return;
+      if (each <= 0n || burst === Infinity) return;
       const owed = max((rows.get(key)?.due ?? 0n) - guest.time, 0n);
-      const wait = owed - (max(BigInt(burst), 1n) - 1n) * each;
+      const wait = owed - BigInt(Math.max(Math.floor(burst), 1) - 1) * each;
       if (wait > 0n) throw errorf("rate_limited", `that is too often: try again in ${(wait - 1n) / 1_000_000n + 1n} ms`);
       rows.set(key, "", { due: later(guest.time, owed + each), payload: Payload.zero(), every: 0n });
     },

@@ -136,6 +136,19 @@ test("a config is read over its defaults, at any depth, and cannot be ignored", 
   for (const w of [0, 10, NaN]) assert.throws(() => start(() => f.checkRange("box.w", w, 1, 9), {}), { path: ["box", "w"], message: new RegExp(`expected 1 to 9, found ${w}`) });
 });
 
+test("a limit rounds its burst down, and has none at Infinity", () => {
+  const plugin = game((w) => {
+    const knocks = f.newTimer(w, "knocks", t.int);
+    f.handleAction(w, f.command("knock", t.empty), (c) => knocks.limit(c.user, Number(c.user), 60_000));
+  });
+  const world = newWorld(plugin);
+  for (const [burst, passes] of [[2.5, 2], [-Infinity, 1], [Infinity, 9]]) {
+    const player = world.join(String(burst));
+    for (let n = 0; n < passes; n++) player.call("game.knock");
+    if (burst !== Infinity) assert.throws(() => player.call("game.knock"), { code: "rate_limited" });
+  }
+});
+
 test("rows migrate up and back, and are not lost to a wrong type", () => {
   const [Gold, Cents] = [t.struct({ gold: t.int, mood: t.transient(t.text) }), t.struct({ cents: t.int64 })];
   const version = (Row, ...options) => game((w) => {

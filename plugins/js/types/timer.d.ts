@@ -16,7 +16,7 @@ export type Timer<P> = {
     cancel: (key: string) => boolean;
     remaining: (key: string) => number | undefined;
     /**
-     * Lets a key pass burst times at once (at least one), and earn one back each interval. Past that it throws a refusal with the code "rate_limited". Cancel forgives a key, and an interval of 0 is no limit.
+     * Lets a key pass burst times at once (at least one), and earn one back each interval. Past that it throws a refusal with the code "rate_limited". Cancel forgives a key, and an interval of 0 is no limit. A pass is rolled back if the handler then throws, so report a wrong guess in its result.
      */
     limit: (key: string, burst: number, interval: number) => void;
 };
