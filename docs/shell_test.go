@@ -66,7 +66,7 @@ var readers = map[string]func(s *shell, sh, yaml []string){
 	},
 	"docs/admin.md": func(s *shell, sh, _ []string) {
 		s.start("kinds: {demo: {plugins: [{name: objectsim}]}}")
-		s.run(strings.Join(sh, "\n"), `"value":{"id":`, `"vx"`, `"reason":"spam"`, `"slot":"before-load-1"`, `"letters":[]`)
+		s.run(strings.Join(sh, "\n"), `"value":{"id":1}`, `"vx"`, `"reason":"spam"`, `"slot":"before-load-1"`, `"letters":[]`)
 	},
 	"docs/support.md": func(s *shell, sh, yaml []string) {
 		s.t.Setenv("SUPPORT_TOKEN", "a-support-token-for-tests")

@@ -57,9 +57,8 @@ func TestObjectSnippet(t *testing.T) {
 		})
 	}))
 	w.Tick(1)
-	all := slices.Collect(maps.Values(worldtest.Rows[struct{ X float64 }](w, "objectsim.objects")))
-	if len(all) != 1 || all[0].X < 630 || all[0].X > 650 {
-		t.Errorf("the objects are at %+v", all)
+	if at := worldtest.Row[struct{ X float64 }](w, "objectsim.objects", "1"); at.X < 630 || at.X > 650 {
+		t.Errorf("the object is at %+v", at)
 	}
 }
 

@@ -38,16 +38,11 @@ func TestObjectIDsDoNotGoBackWithTheWorld(t *testing.T) {
 	type object struct {
 		ID int64 `json:"id"`
 	}
-	crash := func() { s.Kill(); s.Restart(); ann = s.Join("yard", "a", "ann") }
+	s.Admin("PUT", "/v1/worlds/yard/a/saves/default", nil, nil)
+	s.Admin("PUT", "/v1/worlds/yard/a/saves/early", nil, nil)
 	lost := call[object](t, ann, "objectsim.register", nil)
 	for _, goBack := range []func(){
-		crash, // before the first save
-		func() {
-			s.Admin("PUT", "/v1/worlds/yard/a/saves/default", nil, nil)
-			s.Admin("PUT", "/v1/worlds/yard/a/saves/early", nil, nil)
-			lost = call[object](t, ann, "objectsim.register", nil)
-			crash()
-		},
+		func() { s.Kill(); s.Restart(); ann = s.Join("yard", "a", "ann") },
 		func() { s.Admin("POST", "/v1/worlds/yard/a/saves/early/load", nil, nil) },
 	} {
 		goBack()

@@ -55,8 +55,10 @@ func (s *state) register(c framework.Call, in Spawn) (Result, error) {
 	if full {
 		s.delete(s.spare[0])
 	}
-	d.id, d.owner = s.nextID(), c.User
+	ids, _ := s.ids.Get(counterKey)
+	d.id, d.owner = ids.Last+1, c.User
 	d.key = strconv.FormatInt(d.id, 10)
+	s.ids.Set(counterKey, counter{d.id})
 	s.store(&d)
 	s.discs, s.owned[d.owner] = append(s.discs, d), append(s.owned[d.owner], d.id)
 	if s.isSpare(d) { // A plugin may call for a player in the tick of their leaving.

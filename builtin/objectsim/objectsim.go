@@ -39,6 +39,13 @@ type counter struct {
 	Last int64 `json:"last"`
 }
 
+// A mark tells a rebuild of the plugin from a load, since no save has it, not even that of a planned stop.
+type mark struct {
+	Live bool `json:"live" game:"transient"`
+}
+
+const markKey = "mark"
+
 // Objects is the table of objects, for [framework.Read] with [Object].
 const Objects = "objectsim.objects"
 
@@ -51,6 +58,7 @@ type state struct {
 	objects *framework.Table[Object]
 	board   *framework.Table[Board]
 	ids     *framework.Table[counter]
+	marks   *framework.Table[mark]
 	// disowned marks the server's objects that were a leaver's. It is nil unless
 	// the config disowns them.
 	disowned *framework.Table[struct{}]
@@ -73,6 +81,7 @@ func setup(w *framework.World) error {
 		objects: framework.NewTable[Object](w, "objects", framework.Shown, framework.Saved, framework.Precision(c.Precision, "x", "y", "vx", "vy")),
 		board:   framework.NewTable[Board](w, "board"),
 		ids:     framework.NewTable[counter](w, "ids", framework.Nobody, framework.Saved),
+		marks:   framework.NewTable[mark](w, "marks", framework.Nobody),
 		physics: physics{width: c.Width, height: c.Height, radius: c.Radius, restitution: c.Restitution},
 	}
 	if c.OnLeave == disown {
@@ -85,7 +94,12 @@ func setup(w *framework.World) error {
 	framework.Handle(w, Register, s.register, options...)
 	framework.Handle(w, Unregister, s.unregister, options...)
 	w.OnStart(s.restore)
-	w.OnRestore(s.restore)
+	w.OnRestore(func() {
+		if m, _ := s.marks.Get(markKey); !m.Live {
+			s.skipLostIDs()
+		}
+		s.restore()
+	})
 	w.OnJoin(func(p framework.Player) { s.reclaim(p.User) })
 	w.OnLeave(func(p framework.Player) { s.leave(p.User) })
 	w.OnErase(s.erase)
@@ -93,18 +107,17 @@ func setup(w *framework.World) error {
 	return nil
 }
 
-// nextID follows the clock, since a crash or a load takes the counter back. No world
-// makes an object a microsecond, and the time fits a JavaScript number until 2255.
-func (s *state) nextID() int64 {
+// skipLostIDs moves the counter past any id that was given out after the save. No
+// world makes an object a microsecond, and the time fits a JavaScript number until 2255.
+func (s *state) skipLostIDs() {
 	ids, _ := s.ids.Get(counterKey)
-	id := max(ids.Last+1, s.world.Now().UnixMicro())
-	s.ids.Set(counterKey, counter{id})
-	return id
+	s.ids.Set(counterKey, counter{max(ids.Last, s.world.Now().UnixMicro())})
 }
 
 func (s *state) restore() {
 	c := &s.config
 	s.board.Set("board", Board{c.Width, c.Height, c.Radius, c.MaxObjects, *c.MaxPerPlayer})
+	s.marks.Set(markKey, mark{Live: true})
 	for key, o := range s.objects.All() {
 		id, _ := strconv.ParseInt(key, 10, 64) // only register makes keys
 		d := disc{id: id, key: key, owner: o.Owner}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/gameserver/gameserver/builtin/objectsim"
 	"github.com/gameserver/gameserver/framework"
@@ -18,10 +17,9 @@ const register, unregister = string(objectsim.Register), string(objectsim.Unregi
 
 type object = map[string]any
 
-// newWorld starts its clock at zero, so ids count from 1 until it ticks.
 func newWorld(t testing.TB, config object, others ...framework.Plugin) *worldtest.World {
 	t.Helper()
-	return worldtest.Config{Now: time.Unix(0, 0), PluginConfigs: object{"objectsim": config}}.New(t, append(others, objectsim.Plugin)...)
+	return worldtest.Config{PluginConfigs: object{"objectsim": config}}.New(t, append(others, objectsim.Plugin)...)
 }
 
 func objects(of worldtest.Party) map[string]objectsim.Object {

@@ -27,7 +27,7 @@ func TestWithMotionAndObjectsim(t *testing.T) {
 		s.Tick(1)
 		s.expect(ann, bodies, "ann")
 		s.expect(ann, objects)
-		s.expect(bob, objects, keysOf(w, objects)[0])
+		s.expect(bob, objects, "1")
 	}
 }
 

@@ -29,7 +29,7 @@ func TestTheBuiltInsKeepNothingOfAnErasedUser(t *testing.T) {
 		t.Errorf("the id is kept in %v", kept)
 	}
 	w.Advance(time.Second)
-	if seen := worldtest.Rows[objectsim.Object](bob, objectsim.Objects); len(seen) != 1 || seen[keysOf(bob, objectsim.Objects)[0]].Owner != "bob" {
+	if seen := worldtest.Rows[objectsim.Object](bob, objectsim.Objects); len(seen) != 1 || seen["2"].Owner != "bob" {
 		t.Errorf("bob sees %v", seen)
 	}
 }
