@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"go.etcd.io/bbolt"
 	"pgregory.net/rapid"
@@ -36,6 +37,20 @@ func TestSecondServerOnAFolderFails(t *testing.T) {
 	open(t, Config{Dir: dir})
 	_, err := OpenBolt(dir, slog.Default())
 	testkit.ErrorSays(t, err, dir+" is in use by another gameserver process")
+}
+
+func TestAReadersLockIsWaitedForBriefly(t *testing.T) {
+	dir, _ := filledFolder(t)
+	synctest.Test(t, func(t *testing.T) {
+		reader := testkit.Must(openReadOnly(filepath.Join(dir, DataFile)))
+		_, err := OpenBolt(dir, slog.Default())
+		testkit.ErrorSays(t, err, dir+" is in use by another gameserver process")
+
+		time.AfterFunc(time.Second, func() { _ = reader.Close() })
+		s, err := OpenBolt(dir, slog.Default())
+		testkit.OK(t, err)
+		testkit.OK(t, s.Close())
+	})
 }
 
 func TestDamagedFileIsRefusedAndLeftAlone(t *testing.T) {

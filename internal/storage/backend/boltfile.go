@@ -29,6 +29,10 @@ const (
 // noWait is the shortest lock timeout; to bbolt, zero means for ever.
 const noWait = time.Nanosecond
 
+// readerWait is how long a reader's lock may delay the writer. Even our own can: bbolt
+// frees it only by closing the file, which a process that is being started still holds.
+const readerWait = 2 * time.Second
+
 // firstMapBytes spares a new store's first saves the doublings of its memory map
 // from 32 KiB, at each of which bbolt copies all that the transaction has written.
 const firstMapBytes = 4 << 20
@@ -74,7 +78,7 @@ func openChecked(path, lastGood string, log *slog.Logger) (*bbolt.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return bbolt.Open(path, 0o600, &bbolt.Options{Timeout: noWait, FreelistType: bbolt.FreelistMapType, InitialMmapSize: firstMapBytes})
+	return bbolt.Open(path, 0o600, &bbolt.Options{Timeout: readerWait, FreelistType: bbolt.FreelistMapType, InitialMmapSize: firstMapBytes})
 }
 
 // create builds the file under another name, so that a file at path is never
