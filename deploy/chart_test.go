@@ -17,7 +17,7 @@ type values = map[string]any
 
 // defaultConfig ends with its kinds.
 func defaultConfig(t *testing.T) string {
-	return documents[struct{ Config string }](t, read(t, "chart/values.yaml"))[0].Config
+	return documents[struct{ Config string }](t, testkit.ReadFile(t, "chart/values.yaml"))[0].Config
 }
 
 func clusterConfig(t *testing.T, store string) string {

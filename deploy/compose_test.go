@@ -45,7 +45,7 @@ func (s service) mountedFiles(t *testing.T) map[string]string {
 	files := map[string]string{}
 	for _, volume := range s.Volumes {
 		if volume.Type == "bind" {
-			files[volume.Target] = read(t, volume.Source)
+			files[volume.Target] = testkit.ReadFile(t, volume.Source)
 		}
 	}
 	return files

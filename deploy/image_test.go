@@ -38,7 +38,7 @@ type dockerfile struct {
 
 func readDockerfile(t *testing.T, path string) dockerfile {
 	d := dockerfile{t, map[string][]string{}}
-	for line := range strings.Lines(strings.ReplaceAll(read(t, path), "\\\n", "")) {
+	for line := range strings.Lines(strings.ReplaceAll(testkit.ReadFile(t, path), "\\\n", "")) {
 		instruction, arguments, _ := strings.Cut(strings.TrimSpace(line), " ")
 		d.instructions[instruction] = append(d.instructions[instruction], arguments)
 	}
@@ -112,7 +112,7 @@ func layer(t *testing.T, from, to, owner string) v1.Layer {
 		if err := archive.WriteHeader(header); err != nil || entry.IsDir() {
 			return err
 		}
-		_, err = io.WriteString(archive, read(t, filepath.Join(from, file)))
+		_, err = io.WriteString(archive, testkit.ReadFile(t, filepath.Join(from, file)))
 		return err
 	}))
 	testkit.OK(t, archive.Close())
@@ -159,7 +159,7 @@ func TestTheImageRunsAsItsUserWithNothingButItsOwnFiles(t *testing.T) {
 		t.Errorf("with no server, the health check gave %v", err)
 	}
 
-	config := "web: " + page + "\nrecord: {all: true}\n" + read(t, "compose/gameserver.yaml")
+	config := "web: " + page + "\nrecord: {all: true}\n" + testkit.ReadFile(t, "compose/gameserver.yaml")
 	testkit.OK(t, os.WriteFile(filepath.Join(root, "game/gameserver.yaml"), []byte(config), 0o644))
 	command := strings.Join(append(image.Entrypoint, image.Cmd...), " ")
 	server := inside(strings.Fields(strings.NewReplacer(":7400", players, ":7401", servertest.FreeAddress(t)).Replace(command))...)
@@ -169,7 +169,7 @@ func TestTheImageRunsAsItsUserWithNothingButItsOwnFiles(t *testing.T) {
 	s := servertest.New(t, servertest.Options{})
 	s.URL = "http://" + players
 	s.Join("arena", "main", "ann")
-	if got := s.Request("GET", "/", nil).Body; got != read(t, "../"+page+"/index.html") {
+	if got := s.Request("GET", "/", nil).Body; got != testkit.ReadFile(t, "../"+page+"/index.html") {
 		t.Errorf("the game's page is %q", got)
 	}
 	testkit.OK(t, server.Process.Signal(syscall.SIGTERM))
@@ -182,14 +182,14 @@ func TestTheImageRunsAsItsUserWithNothingButItsOwnFiles(t *testing.T) {
 }
 
 func TestTheDocsFilesOfSecretsStayOutOfTheBuildAndOfGit(t *testing.T) {
-	files := regexp.MustCompile(`\w*\.env\b`).FindAllString(read(t, "../docs/deploying.md"), -1)
+	files := regexp.MustCompile(`\w*\.env\b`).FindAllString(testkit.ReadFile(t, "../docs/deploying.md"), -1)
 	if len(files) == 0 {
 		t.Fatal("the page names no such file")
 	}
 	for list, anywhere := range map[string]string{"Dockerfile.dockerignore": "**/", "../.gitignore": ""} {
 		for _, file := range files {
 			ignored := false
-			for line := range strings.Lines(read(t, list)) {
+			for line := range strings.Lines(testkit.ReadFile(t, list)) {
 				pattern, inAnyFolder := strings.CutPrefix(strings.TrimSpace(line), anywhere)
 				matches, _ := path.Match(pattern, file)
 				ignored = ignored || inAnyFolder && matches

@@ -114,7 +114,7 @@ func (a *apiServer) tryInstall(v values) error {
 }
 
 func (a *apiServer) installAsTheDocsSay() error {
-	page := read(a.t, "../docs/deploying.md")
+	page := testkit.ReadFile(a.t, "../docs/deploying.md")
 	config := write(a.t, "gameserver.yaml", regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(page)[1])
 	command := regexp.MustCompile("(?s)\nhelm (.*?)```").FindStringSubmatch(page)[1]
 	_, err := a.helm(strings.Fields(strings.NewReplacer("\\\n", "", "deploy/chart", "chart", "gameserver.yaml", config).Replace(command))...)

@@ -59,13 +59,6 @@ func stores() []storeKind {
 	}
 }
 
-func read(t testing.TB, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	testkit.OK(t, err)
-	return string(data)
-}
-
 // write returns the path of a new file.
 func write(t testing.TB, name, text string) string {
 	t.Helper()

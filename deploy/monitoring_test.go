@@ -36,7 +36,7 @@ type rule struct {
 }
 
 func alertRules(t *testing.T) []rule {
-	return documents[struct{ Groups []ruleGroup }](t, read(t, alertsFile))[0].Groups[0].Rules
+	return documents[struct{ Groups []ruleGroup }](t, testkit.ReadFile(t, alertsFile))[0].Groups[0].Rules
 }
 
 func TestEveryAlertFiresWhenItShouldAndIsExplained(t *testing.T) {
@@ -45,10 +45,10 @@ func TestEveryAlertFiresWhenItShouldAndIsExplained(t *testing.T) {
 	output(t, tool(t, nil, "promtool", "check", "rules", "--lint-fatal", alertsFile))
 	output(t, tool(t, nil, "promtool", "test", "rules", cases))
 	for _, r := range alertRules(t) {
-		if !strings.Contains(read(t, cases), "alertname: "+r.Alert+"\n") {
+		if !strings.Contains(testkit.ReadFile(t, cases), "alertname: "+r.Alert+"\n") {
 			t.Errorf("%s has no case in %s", r.Alert, cases)
 		}
-		if !strings.Contains(read(t, "../docs/deploying.md"), "`"+strings.TrimPrefix(r.Alert, "Gameserver")+"`") {
+		if !strings.Contains(testkit.ReadFile(t, "../docs/deploying.md"), "`"+strings.TrimPrefix(r.Alert, "Gameserver")+"`") {
 			t.Errorf("deploying.md lacks %s", r.Alert)
 		}
 	}
@@ -61,7 +61,7 @@ type prometheus string
 func startPrometheus(t *testing.T, s *servertest.Server) prometheus {
 	const file, lookUp = "compose/prometheus.yaml", "dns_sd_configs: [{names: [nodes], type: A, port: 7401}]"
 	output(t, tool(t, nil, "promtool", "check", "config", "--syntax-only", file))
-	if !strings.Contains(read(t, file), lookUp) {
+	if !strings.Contains(testkit.ReadFile(t, file), lookUp) {
 		t.Fatalf("%s no longer has %s", file, lookUp)
 	}
 	rules, err := filepath.Abs(alertsFile)
@@ -69,7 +69,7 @@ func startPrometheus(t *testing.T, s *servertest.Server) prometheus {
 	config := strings.NewReplacer(
 		lookUp, "static_configs: [{targets: ['"+strings.TrimPrefix(s.AdminURL, "http://")+"']}]",
 		"/run/secrets/metrics_token", write(t, "token", metricsToken), "alerts.yaml", rules, "15s", "1s",
-	).Replace(read(t, file))
+	).Replace(testkit.ReadFile(t, file))
 	address := servertest.FreeAddress(t)
 	background(t, tool(t, nil, "prometheus", "--config.file", write(t, "prometheus.yaml", config),
 		"--storage.tsdb.path", t.TempDir(), "--web.listen-address", address))
@@ -148,7 +148,7 @@ func TestEveryMetricAndLabelThatIsWatchedExists(t *testing.T) {
 	receiver := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(receiver.Close)
 	const secret = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"
-	s := servertest.Start(t, servertest.Options{Program: programs.Game(t), Env: environment(secrets()), Config: read(t, "compose/gameserver.yaml") + slowSaver + `
+	s := servertest.Start(t, servertest.Options{Program: programs.Game(t), Env: environment(secrets()), Config: testkit.ReadFile(t, "compose/gameserver.yaml") + slowSaver + `
 webhooks:
   inbound: [{name: shop, secrets: [` + secret + `], kind: town, world: main, command: bank.record}]
   outbound: [{name: stats, url: "` + receiver.URL + `", secrets: [` + secret + `], events: [bank.baton]}]`})
@@ -168,7 +168,7 @@ webhooks:
 	}
 
 	var d dashboard
-	testkit.OK(t, json.Unmarshal([]byte(read(t, "chart/monitoring/dashboard.json")), &d))
+	testkit.OK(t, json.Unmarshal([]byte(testkit.ReadFile(t, "chart/monitoring/dashboard.json")), &d))
 	fill := strings.NewReplacer("$job", "gameserver", "$instance", ".*", "$kind", ".*", "$__rate_interval", "5m").Replace
 	for _, variable := range d.Templating.List {
 		if variable.Type == "query" {
@@ -190,7 +190,7 @@ func TestMetricsCountWhatPlayersMeet(t *testing.T) {
 	s := servertest.Start(t, servertest.Options{
 		Program: programs.Game(t), Env: environment(secrets()),
 		Config: "store: {redis: '" + redis.URL() + "', durable_timeout: 100ms}\nlimits: {connections: 50}\n" +
-			strings.Replace(read(t, "compose/gameserver.yaml"), "devices: true", "devices: true, sign_ups_per_hour: 1", 1) +
+			strings.Replace(testkit.ReadFile(t, "compose/gameserver.yaml"), "devices: true", "devices: true, sign_ups_per_hour: 1", 1) +
 			"  solo: {max_worlds: 1}\n",
 	})
 	expect := func(lines ...string) {

@@ -18,7 +18,7 @@ import (
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
 
-// tutorial is followed from top to bottom by e2e/tutorial_test.go, blocks and all.
+// tutorial is followed from top to bottom by e2e/starters/tutorial_test.go, blocks and all.
 const tutorial = "docs/first-plugin.md"
 
 var (

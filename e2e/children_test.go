@@ -79,7 +79,7 @@ func TestCommandThatEndsTheChildFailsAlone(t *testing.T) {
 	depositors := startDepositors(t, s, withoutKeys)
 	depositors.awaitRandomMoment()
 	err := s.Join("town", "a", "eve").Call(servertest.Context(t), "bank.exit", nil, nil)
-	checkMentions(t, fmt.Sprint(err), "plugin_failed")
+	testkit.Mentions(t, fmt.Sprint(err), "plugin_failed")
 	depositors.audit(coins)
 	depositors.checkNobodyDropped()
 }
@@ -164,20 +164,20 @@ func TestEveryBuiltInRunsInAChild(t *testing.T) {
 		pids = append(pids, plugin.PID)
 	}
 	ann, bob := s.Join("town", "a", "ann"), s.Join("town", "a", "bob")
-	object := call[struct{ ID int }](t, ann, "objectsim.register", nil)
-	call[any](t, ann, "dialogue.open", map[string]string{"flow": "talk"})
-	call[any](t, ann, "relay.pose", map[string]int{"x": 1, "y": 2, "z": 3})
-	call[any](t, ann, "save.checkpoint", nil)
+	object := servertest.Call[struct{ ID int }](t, ann, "objectsim.register", nil)
+	servertest.Call[any](t, ann, "dialogue.open", map[string]string{"flow": "talk"})
+	servertest.Call[any](t, ann, "relay.pose", map[string]int{"x": 1, "y": 2, "z": 3})
+	servertest.Call[any](t, ann, "save.checkpoint", nil)
 
 	for _, pid := range pids {
 		testkit.OK(t, syscall.Kill(pid, syscall.SIGKILL))
 	}
-	call[any](t, ann, "dialogue.advance", map[string]string{"flow": "talk"})
-	call[any](t, ann, "objectsim.unregister", map[string]int{"id": object.ID})
+	servertest.Call[any](t, ann, "dialogue.advance", map[string]string{"flow": "talk"})
+	servertest.Call[any](t, ann, "objectsim.unregister", map[string]int{"id": object.ID})
 	if pose, _ := client.NewTable[walker](ann, "relay.poses").Get("ann"); pose != (walker{1, 2, 3}) {
 		t.Errorf("ann's pose is %v", pose)
 	}
-	if !call[struct{ Found bool }](t, ann, "save.has", nil).Found {
+	if !servertest.Call[struct{ Found bool }](t, ann, "save.has", nil).Found {
 		t.Error("the checkpoint is gone")
 	}
 	bodies := client.NewTable[walker](bob, "motion.bodies")

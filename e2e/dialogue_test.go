@@ -26,15 +26,15 @@ func TestLivePropertyInAChildAndInReplay(t *testing.T) {
 	dir := t.TempDir()
 	s := servertest.Start(t, servertest.Options{Program: programs.Game(t), Config: config, Args: []string{"--record", dir}})
 	ann, flow := s.Join("town", "a", "ann"), dialogue.Flow{Flow: "f"}
-	call[any](t, ann, "dialogue.open", flow)
-	call[any](t, ann, "dialogue.advance", flow)
-	if call[patter.Step](t, ann, "dialogue.advance", flow).Options[0].Eligible {
+	servertest.Call[any](t, ann, "dialogue.open", flow)
+	servertest.Call[any](t, ann, "dialogue.advance", flow)
+	if servertest.Call[patter.Step](t, ann, "dialogue.advance", flow).Options[0].Eligible {
 		t.Fatal("a player with no purse may pay")
 	}
-	call[any](t, ann, "bank.deposit", bank.Order{Entry: "wages", Coins: 5})
+	servertest.Call[any](t, ann, "bank.deposit", bank.Order{Entry: "wages", Coins: 5})
 	killRecordedChild(t, s, "dialogue")
-	call[any](t, ann, "dialogue.choose", dialogue.Choice{Flow: "f", Option: "pay"})
-	if step := call[patter.Step](t, ann, "dialogue.advance", flow); step.ID != "paid" {
+	servertest.Call[any](t, ann, "dialogue.choose", dialogue.Choice{Flow: "f", Option: "pay"})
+	if step := servertest.Call[patter.Step](t, ann, "dialogue.advance", flow); step.ID != "paid" {
 		t.Fatalf("after paying the step is %+v", step)
 	}
 	s.Term()

@@ -44,14 +44,14 @@ func TestEveryEarlierStoreOpens(t *testing.T) {
 func writeFixture(t *testing.T, path string) {
 	t.Helper()
 	s := startGame(t, fixtureConfig)
-	call[bank.Line](t, s.Join("town", "b", "dee"), "bank.record", bank.Order{Entry: "elsewhere"})
+	servertest.Call[bank.Line](t, s.Join("town", "b", "dee"), "bank.record", bank.Order{Entry: "elsewhere"})
 	ann := s.Join("town", "a", "ann")
 	s.Join("town", "a", "bob")
 	depositOnce(t, ann, "wages", 50)
-	call[any](t, ann, "bank.pay", bank.Order{To: "cyd", Coins: 8})
-	call[int](t, ann, "bank.stamp", nil)
-	call[any](t, ann, "bank.relay", bank.Order{Entry: "baton"})
-	call[any](t, ann, "bank.remind", bank.Order{Entry: "alarm", After: framework.Duration(time.Second)})
+	servertest.Call[any](t, ann, "bank.pay", bank.Order{To: "cyd", Coins: 8})
+	servertest.Call[int](t, ann, "bank.stamp", nil)
+	servertest.Call[any](t, ann, "bank.relay", bank.Order{Entry: "baton"})
+	servertest.Call[any](t, ann, "bank.remind", bank.Order{Entry: "alarm", After: framework.Duration(time.Second)})
 	s.Term()
 	if ledger(ann)["alarm"].Count > 0 {
 		t.Fatal("the timer fired before the server stopped; try again")
@@ -89,13 +89,13 @@ func checkFixtureState(t *testing.T, s *servertest.Server) {
 	if coins(ann) != 42 || ledger(ann)["wages"].Count != 1 {
 		t.Errorf("ann has %d coins, and the ledger is %v", coins(ann), ledger(ann))
 	}
-	if stamps := call[int](t, ann, "bank.stamp", nil); stamps != 2 {
+	if stamps := servertest.Call[int](t, ann, "bank.stamp", nil); stamps != 2 {
 		t.Errorf("the snapshot was %d", stamps-1)
 	}
 	if err := s.Client("eve").World("town", "a").Join(servertest.Context(t), nil); err == nil {
 		t.Error("eve got the seat that bob holds")
 	} else {
-		checkMentions(t, err.Error(), "world_full")
+		testkit.Mentions(t, err.Error(), "world_full")
 	}
 	passes := ledger(ann)["baton"].Count
 	testkit.Eventually(t, "the waiting event is delivered", func() bool { return ledger(ann)["baton"].Count > passes })

@@ -35,20 +35,9 @@ func walkAway(t *testing.T, world *client.World) {
 	})
 }
 
-// folderOf writes files, given by their paths within it.
-func folderOf(t *testing.T, files map[string]string) string {
-	t.Helper()
-	dir := t.TempDir()
-	for name, content := range files {
-		testkit.OK(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
-		testkit.OK(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
-	}
-	return dir
-}
-
 func runWithConfig(t *testing.T, config string, args ...string) servertest.Result {
 	t.Helper()
-	file := filepath.Join(folderOf(t, map[string]string{"game.yaml": config}), "game.yaml")
+	file := filepath.Join(testkit.FolderOf(t, map[string]string{"game.yaml": config}), "game.yaml")
 	return servertest.Run(t, programs.Game(t), append(args, "--config", file)...)
 }
 
@@ -94,7 +83,7 @@ func TestConfigMistakesAreLocated(t *testing.T) {
 				if result.Code != 1 || result.Stdout != "" {
 					t.Errorf("%s gave %+v", command, result)
 				}
-				checkMentions(t, result.Stderr, "game.yaml:"+c.line+":", c.says)
+				testkit.Mentions(t, result.Stderr, "game.yaml:"+c.line+":", c.says)
 			}
 		})
 	}
@@ -103,7 +92,7 @@ func TestConfigMistakesAreLocated(t *testing.T) {
 func TestABadAddressFlagIsBlamed(t *testing.T) {
 	t.Parallel()
 	for _, flag := range []string{"--listen", "--admin-listen"} {
-		checkMentions(t, servertest.Run(t, programs.Game(t), "serve", flag, "nope").Stderr, flag+`: "nope" must be host:port`)
+		testkit.Mentions(t, servertest.Run(t, programs.Game(t), "serve", flag, "nope").Stderr, flag+`: "nope" must be host:port`)
 	}
 }
 
@@ -111,7 +100,7 @@ func TestABackupOfAFolderWithNoStoreFails(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	result := servertest.Run(t, programs.Game(t), "saves", "export", "--data", dir)
-	checkMentions(t, result.Stderr, "there is no store in "+dir)
+	testkit.Mentions(t, result.Stderr, "there is no store in "+dir)
 	if made, _ := os.ReadDir(dir); result.Code != 1 || len(made) > 0 {
 		t.Errorf("it exited with %d, and made %v", result.Code, made)
 	}
@@ -125,7 +114,7 @@ func TestGeneratedSecretsStayOnLoopback(t *testing.T) {
 		if result.Code != 1 {
 			t.Errorf("%s gave %+v", config, result)
 		}
-		checkMentions(t, result.Stderr, "game.yaml:1:", "beyond loopback", remedy)
+		testkit.Mentions(t, result.Stderr, "game.yaml:1:", "beyond loopback", remedy)
 	}
 }
 
@@ -139,10 +128,10 @@ func TestTokenCommandAdmitsAPlayer(t *testing.T) {
 	}
 
 	c.Token = strings.TrimSpace(runWithConfig(t, "auth: {jwt_secret: another-game's-secret}\n"+plainTown, "token", "--user", "ann").Stdout)
-	checkMentions(t, fmt.Sprint(c.World("town", "a").Join(servertest.Context(t), nil)), "unauthorized")
+	testkit.Mentions(t, fmt.Sprint(c.World("town", "a").Join(servertest.Context(t), nil)), "unauthorized")
 	_, err := c.LoginGuest(servertest.Context(t))
-	checkMentions(t, fmt.Sprint(err), "no guest login")
-	checkMentions(t, runWithConfig(t, plainTown, "token", "--user", "ann").Stderr, "auth.jwt_secret")
+	testkit.Mentions(t, fmt.Sprint(err), "no guest login")
+	testkit.Mentions(t, runWithConfig(t, plainTown, "token", "--user", "ann").Stderr, "auth.jwt_secret")
 }
 
 func TestGuestOutlivesARestartOnAGeneratedSecret(t *testing.T) {
@@ -190,7 +179,7 @@ func TestBothListenersSpeakTLS(t *testing.T) {
 	defer lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
 	testkit.OK(t, err)
-	dir := folderOf(t, map[string]string{
+	dir := testkit.FolderOf(t, map[string]string{
 		"cert.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})),
 		"key.pem":  string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
 	})
@@ -224,10 +213,10 @@ func TestJSONLogIsJSONThroughout(t *testing.T) {
 
 func TestWebFolderIsServed(t *testing.T) {
 	t.Parallel()
-	dir := folderOf(t, map[string]string{"site/index.html": "home", "site/js/game.js": "play()", "site/.env": "hidden", "site/help/index.html": "help"})
+	dir := testkit.FolderOf(t, map[string]string{"site/index.html": "home", "site/js/game.js": "play()", "site/.env": "hidden", "site/help/index.html": "help"})
 	s := servertest.Start(t, servertest.Options{Program: programs.Game(t), Dir: dir, Config: "web: site\n" + plainTown})
 	for path, want := range map[string]string{"/": "home", "/js/game.js": "play()", "/help": "help", "/v1/client/index.js": "export", "/healthz": "alive"} {
-		checkMentions(t, s.Request("GET", path, nil).Body, want)
+		testkit.Mentions(t, s.Request("GET", path, nil).Body, want)
 		if status := s.Request("HEAD", path, nil).Status; status != http.StatusOK {
 			t.Errorf("HEAD %s gives %d", path, status)
 		}
@@ -267,7 +256,7 @@ func TestGoClientPlaysOnAcrossRestarts(t *testing.T) {
 			t.Errorf("in round %d, the epoch changed: %t", round, changed)
 		}
 	}
-	if line := call[bank.Line](t, worlds[0], "bank.note", bank.Order{Entry: "round 1"}); line.Count != len(worlds)+1 {
+	if line := servertest.Call[bank.Line](t, worlds[0], "bank.note", bank.Order{Entry: "round 1"}); line.Count != len(worlds)+1 {
 		t.Errorf("the players did not share a world: %+v", line)
 	}
 }

@@ -32,15 +32,15 @@ func TestStopOnAFullDiskFailsNamingTheWorld(t *testing.T) {
 	t.Parallel()
 	s := startGame(t, "shutdown_timeout: 1s\n"+plainTown)
 	ann := s.Join("town", "stuck", "ann")
-	call[bank.Line](t, ann, "bank.deposit", bank.Order{Entry: "safe", Coins: 3})
-	call[bank.Line](t, ann, "bank.note", bank.Order{Entry: "lost"})
+	servertest.Call[bank.Line](t, ann, "bank.deposit", bank.Order{Entry: "safe", Coins: 3})
+	servertest.Call[bank.Line](t, ann, "bank.note", bank.Order{Entry: "lost"})
 	fillDisk(t, s)
 	s.Signal(syscall.SIGTERM)
 	if code := s.Wait(); code != 1 {
 		t.Errorf("the exit code is %d", code)
 	}
-	checkMentions(t, exitError(s.Log()), "town/stuck")
-	checkMentions(t, s.Log(), "file too large")
+	testkit.Mentions(t, exitError(s.Log()), "town/stuck")
+	testkit.Mentions(t, s.Log(), "file too large")
 
 	s.Restart()
 	if ann = s.Join("town", "stuck", "ann"); coins(ann) != 3 || len(ledger(ann)) != 1 {

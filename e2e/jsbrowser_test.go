@@ -86,7 +86,7 @@ func startBehindProxy(t *testing.T) (*servertest.Server, *moodyProxy) {
 func TestJSClientInChromium(t *testing.T) {
 	t.Parallel()
 	server, proxy := startBehindProxy(t)
-	browser := browsertest.Start(t)
+	browser := browsertest.StartWhole(t)
 	open := func(t *testing.T, name, user, transport string) *browsertest.Tab {
 		query := url.Values{"server": {proxy.url}, "name": {name}, "token": {server.Token(user)}, "transport": {transport}}
 		tab := browser.Open(t, proxy.site+"/")
@@ -153,7 +153,7 @@ func TestJSClientInChromium(t *testing.T) {
 		var said []string
 		for after := 0; after < 5 && len(said) < 600; {
 			said = append(said, fmt.Sprint(len(said)))
-			call[any](t, bob, "relay.chat", map[string]string{"text": said[len(said)-1]})
+			servertest.Call[any](t, bob, "relay.chat", map[string]string{"text": said[len(said)-1]})
 			if browsertest.Eval[bool](ann, `world.transport === "websocket"`) {
 				after++
 			}

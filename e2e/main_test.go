@@ -22,15 +22,6 @@ func startGame(t *testing.T, config string) *servertest.Server {
 	return servertest.Start(t, servertest.Options{Program: programs.Game(t), Config: config})
 }
 
-// call runs a command that must succeed.
-func call[Out any](t *testing.T, world *client.World, command string, input any) (out Out) {
-	t.Helper()
-	if err := world.Call(servertest.Context(t), command, input, &out); err != nil {
-		t.Fatalf("%s: %v", command, err)
-	}
-	return out
-}
-
 func coins(world *client.World) int {
 	purse, _ := client.NewTable[bank.Purse](world, "bank.purses").Get(world.Status().User)
 	return purse.Coins

@@ -20,8 +20,8 @@ func TestAStockRedisIsRefusedUnlessAccepted(t *testing.T) {
 	if s.TryStart() == nil {
 		t.Fatal("the server started")
 	}
-	checkMentions(t, exitError(s.Log()), "appendonly yes", "store.accept_data_loss")
-	checkMentions(t, runSaves(t, s, "export"), `"ann"`)
+	testkit.Mentions(t, exitError(s.Log()), "appendonly yes", "store.accept_data_loss")
+	testkit.Mentions(t, runSaves(t, s, "export"), `"ann"`)
 }
 
 func TestAnIdleServerIsUnreadyWhileRedisIsSilent(t *testing.T) {
@@ -50,7 +50,7 @@ func TestASlotCanBeDeletedFromAFullRedis(t *testing.T) {
 
 	redis.Do("CONFIG", "SET", "maxmemory", "1")
 	s.Restart()
-	checkMentions(t, s.Request("GET", "/readyz", nil).Body, "maxmemory")
+	testkit.Mentions(t, s.Request("GET", "/readyz", nil).Body, "maxmemory")
 	s.Admin("DELETE", "/v1/worlds/town/a/saves/default", nil, nil)
-	checkMentions(t, runSaves(t, s, "list"), "no slots")
+	testkit.Mentions(t, runSaves(t, s, "list"), "no slots")
 }

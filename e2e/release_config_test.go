@@ -25,7 +25,7 @@ func checkChecks(t *testing.T, s *servertest.Server, code int, parts ...string) 
 		if result.Code != code {
 			t.Errorf("%v gave %+v", command, result)
 		}
-		checkMentions(t, result.Stderr, parts...)
+		testkit.Mentions(t, result.Stderr, parts...)
 	}
 }
 
@@ -75,7 +75,7 @@ func TestCheckDoesWithoutAStoreThatIsDown(t *testing.T) {
 	if result.Code != 0 {
 		t.Errorf("got %+v", result)
 	}
-	checkMentions(t, result.Stderr, "warning: the store was not read")
+	testkit.Mentions(t, result.Stderr, "warning: the store was not read")
 }
 
 func TestAReleaseNeverDropsLiveSettings(t *testing.T) {
@@ -88,14 +88,14 @@ func TestAReleaseNeverDropsLiveSettings(t *testing.T) {
 	refused := func(route, key string) {
 		t.Helper()
 		for _, query := range []string{"?dry_run=true", ""} {
-			checkMentions(t, refusal(t, s, "POST", marketAPI+route+query, nil), "does not take these live settings: config."+key, "Send the settings")
+			testkit.Mentions(t, refusal(t, s, "POST", marketAPI+route+query, nil), "does not take these live settings: config."+key, "Send the settings")
 		}
 	}
 	refused("reload", "price")
 	const renamed = `{"settings": {"town": {"cost": 8}}}`
-	checkMentions(t, refusal(t, s, "POST", marketAPI+"reload?kind=port", renamed), "settings for kind town")
-	checkMentions(t, refusal(t, s, "POST", marketAPI+"reload", `{"settings": {"nowhere": {}}}`), "nowhere")
-	checkMentions(t, refusal(t, s, "POST", marketAPI+"reload", `{"settings": {"town": 8}}`), "must be an object")
+	testkit.Mentions(t, refusal(t, s, "POST", marketAPI+"reload?kind=port", renamed), "settings for kind town")
+	testkit.Mentions(t, refusal(t, s, "POST", marketAPI+"reload", `{"settings": {"nowhere": {}}}`), "nowhere")
+	testkit.Mentions(t, refusal(t, s, "POST", marketAPI+"reload", `{"settings": {"town": 8}}`), "must be an object")
 	s.Admin("POST", marketAPI+"reload?dry_run=true", renamed, nil)
 	checkPrice(t, s, "1", 7)
 
@@ -105,12 +105,12 @@ func TestAReleaseNeverDropsLiveSettings(t *testing.T) {
 	s.Admin("POST", marketAPI+"rollback", `{"settings": {"town": {"price": 9}}}`, nil)
 	audit, err := s.TryAdmin("GET", "/v1/audit", nil)
 	testkit.OK(t, err)
-	checkMentions(t, audit.Body, `{\"town\":{\"price\":9}}`)
+	testkit.Mentions(t, audit.Body, `{\"town\":{\"price\":9}}`)
 	s.Restart()
 	checkPrice(t, s, "1", 9)
 	shown, err := s.TryAdmin("GET", settings, nil)
 	testkit.OK(t, err)
-	checkMentions(t, shown.Body, `"version":3`, `"by":"test","settings":{"cost":8}`)
+	testkit.Mentions(t, shown.Body, `"version":3`, `"by":"test","settings":{"cost":8}`)
 }
 
 func TestAStartDropsLiveSettingsOnlyWhenTold(t *testing.T) {
@@ -126,7 +126,7 @@ func TestAStartDropsLiveSettingsOnlyWhenTold(t *testing.T) {
 	checkPrice(t, s, "3", 3)
 	var shown struct{ Ignored []string }
 	s.Admin("GET", settings, nil, &shown)
-	checkMentions(t, fmt.Sprint(shown.Ignored), "config.price")
+	testkit.Mentions(t, fmt.Sprint(shown.Ignored), "config.price")
 }
 
 func TestAKeyOfTheConfigFileIsRenamedWhileItRuns(t *testing.T) {
@@ -134,7 +134,7 @@ func TestAKeyOfTheConfigFileIsRenamedWhileItRuns(t *testing.T) {
 	s := startMarket(t, "")
 	s.Deploy("market", programs.Market(t, 3))
 	s.SetConfig(renamedTown)
-	checkMentions(t, refusal(t, s, "POST", marketAPI+"reload", nil), "config.price: unknown field", "read when it started", "null there removes a key")
+	testkit.Mentions(t, refusal(t, s, "POST", marketAPI+"reload", nil), "config.price: unknown field", "read when it started", "null there removes a key")
 	s.Admin("POST", marketAPI+"reload", `{"settings": {"town": {"price": null, "cost": 3}}}`, nil)
 	checkPrice(t, s, "3", 3)
 	s.Restart()

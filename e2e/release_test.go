@@ -32,7 +32,7 @@ func startMarket(t *testing.T, config string, args ...string) *servertest.Server
 
 func aboutMarket(t *testing.T, world *client.World) market.About {
 	t.Helper()
-	return call[market.About](t, world, "market.about", nil)
+	return servertest.Call[market.About](t, world, "market.about", nil)
 }
 
 func failSaves(t *testing.T, s *servertest.Server, args ...string) string {
@@ -55,10 +55,10 @@ func playVersion2(t *testing.T, s *servertest.Server) {
 func playMarket(t *testing.T, s *servertest.Server) {
 	t.Helper()
 	ann, bob := s.Join("town", "old", "ann"), s.Join("town", "old", "bob")
-	call[struct{}](t, ann, "market.buy", market.Other{User: "bob"})
-	call[struct{}](t, ann, "market.stock", nil)
+	servertest.Call[struct{}](t, ann, "market.buy", market.Other{User: "bob"})
+	servertest.Call[struct{}](t, ann, "market.stock", nil)
 	s.Admin("PUT", "/v1/worlds/town/old/saves/early", nil, nil)
-	call[struct{}](t, ann, "market.stock", nil)
+	servertest.Call[struct{}](t, ann, "market.stock", nil)
 	ann.Leave()
 	bob.Leave()
 	s.Admin("DELETE", "/v1/worlds/town/old", nil, nil)
@@ -83,11 +83,11 @@ func checkBackAtVersion1(t *testing.T, s *servertest.Server) {
 func TestOneCallTakesAPluginBack(t *testing.T) {
 	onBothStores(t, func(t *testing.T, store string) {
 		s := startMarket(t, store)
-		checkMentions(t, refusal(t, s, "POST", marketAPI+"rollback", nil), "no earlier program")
+		testkit.Mentions(t, refusal(t, s, "POST", marketAPI+"rollback", nil), "no earlier program")
 		playVersion2(t, s)
 		s.Restart() // The earlier program outlasts the server.
 		cy := s.Join("town", "new", "cy")
-		call[struct{}](t, cy, "market.stock", nil)
+		servertest.Call[struct{}](t, cy, "market.stock", nil)
 		s.Admin("PUT", "/v1/worlds/town/new/saves/kept", nil, nil)
 
 		s.Admin("POST", marketAPI+"rollback?dry_run=true", nil, nil)
@@ -98,7 +98,7 @@ func TestOneCallTakesAPluginBack(t *testing.T) {
 		if got := aboutMarket(t, cy); got.Version != "1" || got.Own != market.Start().Plus(market.Goods{Coins: -1}) {
 			t.Errorf("after the rollback: %+v", got)
 		}
-		checkMentions(t, refusal(t, s, "POST", marketAPI+"rollback", nil), "no earlier program")
+		testkit.Mentions(t, refusal(t, s, "POST", marketAPI+"rollback", nil), "no earlier program")
 		s.Restart() // Its file still has version 2.
 		checkBackAtVersion1(t, s)
 	})
@@ -141,7 +141,7 @@ func TestARollbackOfOneKindOutlastsARestart(t *testing.T) {
 	s.Deploy("market", programs.Market(t, 2))
 	s.Admin("POST", marketAPI+"reload", nil, nil)
 	for _, kind := range []string{"town", "port"} {
-		call[struct{}](t, s.Join(kind, "a", "ann"), "market.stock", nil)
+		servertest.Call[struct{}](t, s.Join(kind, "a", "ann"), "market.stock", nil)
 	}
 	s.Admin("POST", marketAPI+"rollback?kind=town", nil, nil)
 	s.Restart()
@@ -164,18 +164,18 @@ func TestOneCommandTakesAStoppedStoreBack(t *testing.T) {
 		s := startMarket(t, store)
 		playVersion2(t, s)
 		if refused := failSaves(t, s, "rollback"); !strings.Contains(store, "dir:") {
-			checkMentions(t, refused, "stop it first")
+			testkit.Mentions(t, refused, "stop it first")
 		}
 		s.Kill()
 		s.Deploy("market", programs.Market(t, 1))
-		checkMentions(t, failSaves(t, s, "check"), "market.bags in profile group town has 2 stored rows at version 2")
-		checkMentions(t, failSaves(t, s, "rollback"), "newer program")
-		checkMentions(t, fmt.Sprint(s.TryStart()), "gameserver saves rollback market.bags=1 market.stalls=1")
+		testkit.Mentions(t, failSaves(t, s, "check"), "market.bags in profile group town has 2 stored rows at version 2")
+		testkit.Mentions(t, failSaves(t, s, "rollback"), "newer program")
+		testkit.Mentions(t, fmt.Sprint(s.TryStart()), "gameserver saves rollback market.bags=1 market.stalls=1")
 
 		s.Deploy("market", programs.Market(t, 2))
-		checkMentions(t, failSaves(t, s, "rollback", "market.bag=1"), "market.bags")
-		checkMentions(t, runSaves(t, s, "rollback", "--dry-run"), "2 rows would be taken back")
-		checkMentions(t, runSaves(t, s, "rollback"), "market.bags in profile group town: 2 rows taken back to version 1", "market.stalls in kind town: 2 rows")
+		testkit.Mentions(t, failSaves(t, s, "rollback", "market.bag=1"), "market.bags")
+		testkit.Mentions(t, runSaves(t, s, "rollback", "--dry-run"), "2 rows would be taken back")
+		testkit.Mentions(t, runSaves(t, s, "rollback"), "market.bags in profile group town: 2 rows taken back to version 1", "market.stalls in kind town: 2 rows")
 		s.Deploy("market", programs.Market(t, 1))
 		s.Restart()
 		checkBackAtVersion1(t, s)
@@ -191,12 +191,12 @@ func TestADryRunNamesWhoWouldBeLockedOut(t *testing.T) {
 			world.Leave()
 		}
 		s.Admin("DELETE", "/v1/worlds/town/a", nil, nil)
-		checkMentions(t, runSaves(t, s, "check"), "has the same version", "worlds: 1, slots: 1, profiles: 2", "all of it loads")
+		testkit.Mentions(t, runSaves(t, s, "check"), "has the same version", "worlds: 1, slots: 1, profiles: 2", "all of it loads")
 
 		s.Deploy("bank", programs.Bank(t, 2))
 		before := runSaves(t, s, "export", "--world", "town", "--profile", "town")
-		checkMentions(t, failSaves(t, s, "check"), "migrates them to 2", "1 of the stored", `profile "cursed"`, "this purse is cursed")
-		checkMentions(t, refusal(t, s, "POST", reloadBank+"?dry_run=true", nil), "reload_failed", "this purse is cursed")
+		testkit.Mentions(t, failSaves(t, s, "check"), "migrates them to 2", "1 of the stored", `profile "cursed"`, "this purse is cursed")
+		testkit.Mentions(t, refusal(t, s, "POST", reloadBank+"?dry_run=true", nil), "reload_failed", "this purse is cursed")
 		if runSaves(t, s, "export", "--world", "town", "--profile", "town") != before {
 			t.Error("a dry run changed the store")
 		}
@@ -217,7 +217,7 @@ func TestADryRunGivesWayToARealChange(t *testing.T) {
 	s := startMarket(t, "")
 	s.SetConfig("kinds: {town: {step_deadline: 1s, plugins: [{name: market, command: [./market], freeze_timeout: 1m}]}}")
 	s.Restart()
-	call[struct{}](t, s.Join("town", "a", "ann"), "market.stock", nil)
+	servertest.Call[struct{}](t, s.Join("town", "a", "ann"), "market.stock", nil)
 	s.Admin("DELETE", "/v1/worlds/town/a", nil, nil)
 	gate := filepath.Join(s.Dir, "gate")
 	testkit.OK(t, os.WriteFile(gate, nil, 0o600))
@@ -232,7 +232,7 @@ func TestADryRunGivesWayToARealChange(t *testing.T) {
 		testkit.OK(t, os.RemoveAll(gate)) // A world that is being loaded is not interrupted.
 		return answer.Status == 200
 	})
-	checkMentions(t, (<-tried).Body, "conflict", "given up")
+	testkit.Mentions(t, (<-tried).Body, "conflict", "given up")
 }
 
 func TestSettingsNeitherShowNorReplaceASecret(t *testing.T) {
@@ -246,7 +246,7 @@ func TestSettingsNeitherShowNorReplaceASecret(t *testing.T) {
 	if s.Admin("GET", path, nil, &shown); shown.Config["busy"] != "********" {
 		t.Errorf("the config is shown as %v", shown.Config)
 	}
-	checkMentions(t, refusal(t, s, "PUT", path, `{"settings": {"busy": false}}`), "config.busy comes from the environment")
+	testkit.Mentions(t, refusal(t, s, "PUT", path, `{"settings": {"busy": false}}`), "config.busy comes from the environment")
 }
 
 func TestLiveSettings(t *testing.T) {
@@ -257,7 +257,7 @@ func TestLiveSettings(t *testing.T) {
 	buyAt := func(price int) {
 		t.Helper()
 		before := aboutMarket(t, ann).Own.Coins
-		call[struct{}](t, ann, "market.buy", market.Other{User: "bob"})
+		servertest.Call[struct{}](t, ann, "market.buy", market.Other{User: "bob"})
 		if paid := before - aboutMarket(t, ann).Own.Coins; paid != price {
 			t.Errorf("an ore cost %d, want %d", paid, price)
 		}
@@ -271,7 +271,7 @@ func TestLiveSettings(t *testing.T) {
 		`{"settings": [1]}`:                        "must be an object",
 		`{"settings": {"price": 1}, "version": 0}`: "at version 1",
 	} {
-		checkMentions(t, refusal(t, s, "PUT", settings, body), cause)
+		testkit.Mentions(t, refusal(t, s, "PUT", settings, body), cause)
 	}
 	buyAt(7)
 	s.Admin("PUT", settings, `{"settings": {"price": null}}`, nil)
@@ -281,10 +281,10 @@ func TestLiveSettings(t *testing.T) {
 
 	shown, err := s.TryAdmin("GET", settings, nil)
 	testkit.OK(t, err)
-	checkMentions(t, shown.Body, `"version":3`, `"defaults":{"price":2}`, `"config":{"price":3}`, `"settings":{"price":7}`, `"by":"test"`, `"type":"integer"`)
+	testkit.Mentions(t, shown.Body, `"version":3`, `"defaults":{"price":2}`, `"config":{"price":3}`, `"settings":{"price":7}`, `"by":"test"`, `"type":"integer"`)
 	audit, err := s.TryAdmin("GET", "/v1/audit", nil)
 	testkit.OK(t, err)
-	checkMentions(t, audit.Body, "revert-settings", `version 3: {\"price\":7}`)
+	testkit.Mentions(t, audit.Body, "revert-settings", `version 3: {\"price\":7}`)
 
 	s.Term()
 	files, _ := filepath.Glob(filepath.Join(recordings, "*.gsrec"))

@@ -73,7 +73,7 @@ func TestFailedReloadLeavesTheOldOneRunning(t *testing.T) {
 		if response.Status < 400 {
 			t.Fatalf("reloading %s gave %d", program, response.Status)
 		}
-		checkMentions(t, response.Body, "bank", cause)
+		testkit.Mentions(t, response.Body, "bank", cause)
 		if now := aboutBank(t, cursed); now != old {
 			t.Fatalf("after %s, %+v answers in place of %+v", program, now, old)
 		}
@@ -103,7 +103,7 @@ func TestAReloadIsForAllItsKindsOrNone(t *testing.T) {
 	depositOnce(t, city, "curse", bank.Unmigratable)
 	depositOnce(t, village, "wages", 1)
 	s.Deploy("bank", programs.Bank(t, 2))
-	checkMentions(t, refusal(t, s, "POST", reloadBank, nil), "reload_failed", "city/a", "cursed")
+	testkit.Mentions(t, refusal(t, s, "POST", reloadBank, nil), "reload_failed", "city/a", "cursed")
 	checkVersions("111")
 
 	s.Admin("POST", reloadBank+"?kind=village", nil, nil)
@@ -138,9 +138,9 @@ func TestWithNoWayBackTheNewProgramStays(t *testing.T) {
 	ann := s.Join("town", "a", "ann")
 	depositOnce(t, ann, "ann", 3)
 	const inTheWay = "bank.purses in profile group town has 3 stored rows at version 2, with no way back to version 1"
-	checkMentions(t, refusal(t, s, "POST", "/v1/plugins/bank/rollback", nil), "reload_failed", inTheWay, "in running worlds")
+	testkit.Mentions(t, refusal(t, s, "POST", "/v1/plugins/bank/rollback", nil), "reload_failed", inTheWay, "in running worlds")
 	s.Deploy("bank", programs.Bank(t, 1))
-	checkMentions(t, refusal(t, s, "POST", reloadBank, nil), inTheWay)
+	testkit.Mentions(t, refusal(t, s, "POST", reloadBank, nil), inTheWay)
 
 	killed := aboutBank(t, ann).PID
 	testkit.OK(t, syscall.Kill(killed, syscall.SIGKILL))
@@ -152,10 +152,10 @@ func TestWithNoWayBackTheNewProgramStays(t *testing.T) {
 	}
 
 	s.Kill()
-	checkMentions(t, fmt.Sprint(s.TryStart()), "has 3 rows at version 2", "gameserver saves rollback bank.purses=1")
+	testkit.Mentions(t, fmt.Sprint(s.TryStart()), "has 3 rows at version 2", "gameserver saves rollback bank.purses=1")
 	s.Deploy("bank", programs.Bank(t, 2))
 	before := runSaves(t, s, "export")
-	checkMentions(t, failSaves(t, s, "rollback"), "nothing was changed", inTheWay)
+	testkit.Mentions(t, failSaves(t, s, "rollback"), "nothing was changed", inTheWay)
 	if runSaves(t, s, "export") != before {
 		t.Error("a rollback that was refused changed the store")
 	}

@@ -24,7 +24,7 @@ func declareTable(t *testing.T, s *servertest.Server, table string) {
 
 func checkEarns(t *testing.T, s *servertest.Server, want int) {
 	t.Helper()
-	if got := call[int](t, s.Join("town", "a", "ann"), "bank.earn", nil); got != want {
+	if got := servertest.Call[int](t, s.Join("town", "a", "ann"), "bank.earn", nil); got != want {
 		t.Errorf("ann has %d coins, want %d", got, want)
 	}
 }
@@ -36,7 +36,7 @@ func checkStartRefused(t *testing.T, s *servertest.Server, parts ...string) {
 	if err == nil {
 		t.Fatal("the server started")
 	}
-	checkMentions(t, err.Error(), parts...)
+	testkit.Mentions(t, err.Error(), parts...)
 }
 
 func TestARenamedTableIsRefusedUntilCarriedOverOrLeft(t *testing.T) {
@@ -52,7 +52,7 @@ func TestARenamedTableIsRefusedUntilCarriedOverOrLeft(t *testing.T) {
 		return response
 	}
 
-	checkMentions(t, reload("wallets profile").Body, "reload_failed", "bank.purses", "bank.wallets", "StoredAs")
+	testkit.Mentions(t, reload("wallets profile").Body, "reload_failed", "bank.purses", "bank.wallets", "StoredAs")
 	checkEarns(t, s, 2)
 	if response := reload("wallets profile purses"); response.Status >= 300 {
 		t.Fatalf("a reload with StoredAs gave %+v", response)
@@ -81,8 +81,8 @@ func TestARenamedKindIsRefusedUntilMoved(t *testing.T) {
 		depositOnce(t, s.Join("town", "a", "ann"), "wages", 50)
 		s.SetConfig(store + "kinds: {city: {plugins: [{name: bank}]}}")
 		checkStartRefused(t, s, "saves move town city", "profile: town", "store.leave_behind: [town]")
-		checkMentions(t, runSaves(t, s, "move", "town", "city"), "town to city: 1")
-		checkMentions(t, runSaves(t, s, "move", "town", "city"), "town to city: 0")
+		testkit.Mentions(t, runSaves(t, s, "move", "town", "city"), "town to city: 1")
+		testkit.Mentions(t, runSaves(t, s, "move", "town", "city"), "town to city: 0")
 		checkStartRefused(t, s, "profile: town")
 
 		s.SetConfig(store + "kinds: {city: {profile: town, plugins: [{name: bank}]}}")

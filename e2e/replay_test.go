@@ -86,11 +86,11 @@ func TestRecordingOfEveryBuiltinSurvivesKills(t *testing.T) {
 	play := func(user string) *client.World {
 		p := s.Join("town", "a", user)
 		testkit.OK(t, p.SetInput(client.Input{Held: []string{"moveForward"}, Heading: new(0.0)}))
-		call[any](t, p, "objectsim.register", object{})
-		call[any](t, p, "dialogue.open", object{"flow": "f"})
-		call[any](t, p, "dialogue.advance", object{"flow": "f"})
-		call[any](t, p, "relay.chat", object{"text": "<hello>"})
-		call[any](t, p, "bank.deposit", bank.Order{Entry: user, Coins: 5})
+		servertest.Call[any](t, p, "objectsim.register", object{})
+		servertest.Call[any](t, p, "dialogue.open", object{"flow": "f"})
+		servertest.Call[any](t, p, "dialogue.advance", object{"flow": "f"})
+		servertest.Call[any](t, p, "relay.chat", object{"text": "<hello>"})
+		servertest.Call[any](t, p, "bank.deposit", bank.Order{Entry: user, Coins: 5})
 		return p
 	}
 	play("ann").Leave()
@@ -156,15 +156,15 @@ func TestOperatorRecordsARunningWorld(t *testing.T) {
 	expectStatus("PUT", "/recording", http.StatusNotFound)
 	ann := s.Join("town", "a", "ann")
 	testkit.OK(t, ann.SetInput(client.Input{Held: []string{"moveForward"}}))
-	call[any](t, ann, "bank.deposit", bank.Order{Entry: "before", Coins: 5})
+	servertest.Call[any](t, ann, "bank.deposit", bank.Order{Entry: "before", Coins: 5})
 	expectStatus("DELETE", "/recording", http.StatusNotFound)
 
 	var first, again, second struct{ ID string }
 	s.Admin("PUT", recordedWorld+"/recording", nil, &first)
 	s.Admin("PUT", recordedWorld+"/recording", nil, &again)
-	call[any](t, ann, "bank.deposit", bank.Order{Entry: "during", Coins: 2})
+	servertest.Call[any](t, ann, "bank.deposit", bank.Order{Entry: "during", Coins: 2})
 	expectStatus("DELETE", "/recording", http.StatusOK)
-	call[any](t, ann, "bank.deposit", bank.Order{Entry: "after", Coins: 1})
+	servertest.Call[any](t, ann, "bank.deposit", bank.Order{Entry: "after", Coins: 1})
 	s.Admin("PUT", recordedWorld+"/recording", nil, &second)
 
 	type listed struct {
@@ -194,7 +194,7 @@ func TestWorldOutlivesItsRecording(t *testing.T) {
 	s := startGame(t, "record: {all: true, dir: tapes, max_bytes: 2000}\nkinds: {town: {tick_rate: 100, plugins: [{name: bank, config: {busy: true}}]}}")
 	ann := s.Join("town", "a", "ann")
 	s.AwaitLog("finished a recording")
-	call[any](t, ann, "bank.deposit", bank.Order{Entry: "after", Coins: 1})
+	servertest.Call[any](t, ann, "bank.deposit", bank.Order{Entry: "after", Coins: 1})
 	files, err := filepath.Glob(filepath.Join(s.Dir, "tapes", "*"))
 	if len(files) != 1 {
 		t.Fatalf("the recordings are %q, %v", files, err)
@@ -211,7 +211,7 @@ func TestADifferenceNamesTheFileThatChanged(t *testing.T) {
 	s.Deploy("bank", programs.Build(t, "e2e/testgame/pursechild"))
 	testkit.OK(t, os.WriteFile(filepath.Join(s.Dir, "table"), []byte("purses world"), 0o600))
 	s.Restart()
-	call[int](t, s.Join("town", "a", "ann"), "bank.earn", nil)
+	servertest.Call[int](t, s.Join("town", "a", "ann"), "bank.earn", nil)
 	s.Term()
 	testkit.OK(t, os.WriteFile(filepath.Join(s.Dir, "table"), []byte("wallets world"), 0o600))
 	files, _ := filepath.Glob(filepath.Join(recordings, "*.gsrec"))

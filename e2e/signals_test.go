@@ -28,7 +28,7 @@ func TestInterruptSavesThoughTheLogsReaderHasGone(t *testing.T) {
 		c.URL = regexp.MustCompile(`http://\S+`).FindString(lines.Text())
 	}
 	ann := s.Enter(c.World("town", "a"))
-	call[bank.Line](t, ann, "bank.note", bank.Order{Entry: "last"})
+	servertest.Call[bank.Line](t, ann, "bank.note", bank.Order{Entry: "last"})
 	testkit.OK(t, log.Close())
 	testkit.OK(t, serve.Process.Signal(syscall.SIGINT))
 	testkit.OK(t, serve.Wait())

@@ -4,28 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/browsertest"
 )
-
-// pagesClient is a promise of another client of a page's first player.
-const pagesClient = `import(new URL("v1/client/index.js", location)).then(async ({ Client }) => {
-	const client = new Client(".");
-	await client.signIn();
-	return client;
-})`
-
-func linkToAnotherPlayer(tab *browsertest.Tab) string {
-	return browsertest.Eval[string](tab, `document.querySelector("#another").href`)
-}
-
-// withSecret adds a jwt_secret to a config's auth block, if it has one.
-func withSecret(config, secret string) string {
-	return strings.Replace(config, "\nauth:\n", "\nauth:\n  jwt_secret: "+secret+"\n", 1)
-}
 
 // signInPage makes a client when asked, and counts its sign-ins by device.
 const signInPage = `<!doctype html><link rel="icon" href="data:,"><script type="module">

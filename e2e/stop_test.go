@@ -126,8 +126,8 @@ func TestStopWithOneSaveHungFailsNamingTheWorld(t *testing.T) {
 	// The read timeout outlasts the test's patience, so only the deadline can end the wait.
 	s := startGame(t, redisStore("redis://"+proxy+"?read_timeout=1h")+"shutdown_timeout: 3s\n"+plainTown)
 	stuck, sound := s.Join("town", "stuck", "ann"), s.Join("town", "sound", "bob")
-	call[bank.Line](t, stuck, "bank.note", bank.Order{Entry: "last"})
-	call[bank.Line](t, sound, "bank.note", bank.Order{Entry: "last"})
+	servertest.Call[bank.Line](t, stuck, "bank.note", bank.Order{Entry: "last"})
+	servertest.Call[bank.Line](t, sound, "bank.note", bank.Order{Entry: "last"})
 
 	armed.Store(true)
 	s.Signal(syscall.SIGTERM)
@@ -135,7 +135,7 @@ func TestStopWithOneSaveHungFailsNamingTheWorld(t *testing.T) {
 		t.Errorf("the exit code is %d", code)
 	}
 	message := exitError(s.Log())
-	checkMentions(t, message, "town/stuck", "did not answer in time")
+	testkit.Mentions(t, message, "town/stuck", "did not answer in time")
 	if strings.Contains(message, "town/sound") {
 		t.Errorf("the saved world is blamed: %s", message)
 	}
@@ -156,7 +156,7 @@ func TestStopWithASilentRedisWaitsForNothingAfterItsDeadline(t *testing.T) {
 			t.Parallel()
 			proxy := redistest.Start(t).StartProxy()
 			s := startGame(t, redisStore(proxy.URL()+"?read_timeout=1h")+"shutdown_timeout: 1s\n"+cluster+plainTown)
-			call[bank.Line](t, s.Join("town", "stuck", "ann"), "bank.note", bank.Order{Entry: "last"})
+			servertest.Call[bank.Line](t, s.Join("town", "stuck", "ann"), "bank.note", bank.Order{Entry: "last"})
 
 			proxy.Drop()
 			// This leaves the audit log an entry to store.
@@ -165,7 +165,7 @@ func TestStopWithASilentRedisWaitsForNothingAfterItsDeadline(t *testing.T) {
 			if code := s.Wait(); code != 1 {
 				t.Errorf("the exit code is %d", code)
 			}
-			checkMentions(t, exitError(s.Log()), "town/stuck")
+			testkit.Mentions(t, exitError(s.Log()), "town/stuck")
 			if strings.Contains(s.Log(), "could not store the end of the audit log") {
 				t.Error("the server stayed until the audit log gave up")
 			}
@@ -204,7 +204,7 @@ func TestKillsLoseAtMostAutoAndOneWrite(t *testing.T) {
 			var quietAt uint64
 			testkit.Eventually(t, "the world is between two writes", func() bool {
 				quietAt = ann.Status().Tick
-				return quietAt >= until && call[framework.SaveStatus](t, ann, "save.status", nil).State == "saved"
+				return quietAt >= until && servertest.Call[framework.SaveStatus](t, ann, "save.status", nil).State == "saved"
 			})
 			s.Kill()
 			ann.Leave()

@@ -40,13 +40,13 @@ func TestObjectIDsDoNotGoBackWithTheWorld(t *testing.T) {
 	}
 	s.Admin("PUT", "/v1/worlds/yard/a/saves/default", nil, nil)
 	s.Admin("PUT", "/v1/worlds/yard/a/saves/early", nil, nil)
-	lost := call[object](t, ann, "objectsim.register", nil)
+	lost := servertest.Call[object](t, ann, "objectsim.register", nil)
 	for _, goBack := range []func(){
 		func() { s.Kill(); s.Restart(); ann = s.Join("yard", "a", "ann") },
 		func() { s.Admin("POST", "/v1/worlds/yard/a/saves/early/load", nil, nil) },
 	} {
 		goBack()
-		next := call[object](t, ann, "objectsim.register", nil)
+		next := servertest.Call[object](t, ann, "objectsim.register", nil)
 		if err := ann.Call(servertest.Context(t), "objectsim.unregister", lost, nil); err == nil || next.ID <= lost.ID || next.ID >= 1<<53 {
 			t.Fatalf("object %d came after %d, whose removal gave %v", next.ID, lost.ID, err)
 		}
@@ -58,7 +58,7 @@ func TestObjectIDsDoNotGoBackToAPlannedStop(t *testing.T) {
 	t.Parallel()
 	s := startGame(t, "kinds: {yard: {plugins: [{name: objectsim}, {name: save, config: {auto: 1h}}]}}")
 	register := func() int64 {
-		return call[struct{ ID int64 }](t, s.Join("yard", "a", "ann"), "objectsim.register", nil).ID
+		return servertest.Call[struct{ ID int64 }](t, s.Join("yard", "a", "ann"), "objectsim.register", nil).ID
 	}
 	register()
 	s.Term()
@@ -79,7 +79,7 @@ func TestSecondServerOnAFolderFails(t *testing.T) {
 	if second.TryStart() == nil || second.Wait() != 1 {
 		t.Fatal("the second server did not fail")
 	}
-	checkMentions(t, second.Log(), filepath.Join(first.Dir, "data"), "in use")
+	testkit.Mentions(t, second.Log(), filepath.Join(first.Dir, "data"), "in use")
 	depositOnce(t, ann, "after", 1)
 }
 
@@ -101,7 +101,7 @@ func TestTruncatedFileIsRefusedAndLeftAlone(t *testing.T) {
 		if s.TryStart() == nil {
 			t.Fatalf("the server started on the first %d bytes", size)
 		}
-		checkMentions(t, s.RunLog(), "damaged", file+".last-good")
+		testkit.Mentions(t, s.RunLog(), "damaged", file+".last-good")
 		if left, _ := os.ReadFile(file); !bytes.Equal(left, whole[:size]) {
 			t.Errorf("the file of %d bytes was changed", size)
 		}
@@ -149,7 +149,7 @@ func TestCorruptRecordStopsOnlyItsWorld(t *testing.T) {
 			if err := s.Client("bob").World("town", "a").Join(servertest.Context(t), nil); err == nil {
 				t.Fatal("the damaged world started")
 			}
-			checkMentions(t, s.RunLog(), "town/a", "default", "bank.ledger/first", "checksum")
+			testkit.Mentions(t, s.RunLog(), "town/a", "default", "bank.ledger/first", "checksum")
 			if got := coins(s.Join("town", "b", "ann")); got != 2 {
 				t.Errorf("ann has %d coins in another world", got)
 			}
@@ -179,11 +179,11 @@ func checkOutage(t *testing.T, s *servertest.Server, fail func() (mend func())) 
 		t.Errorf("a durable command with no store gave %v", err)
 	}
 	awaitReadiness(http.StatusServiceUnavailable)
-	checkMentions(t, s.Request("GET", "/readyz", nil).Body, "store")
+	testkit.Mentions(t, s.Request("GET", "/readyz", nil).Body, "store")
 	if status := s.Request("GET", "/healthz", nil).Status; status != http.StatusOK {
 		t.Errorf("/healthz gives %d", status)
 	}
-	call[bank.Line](t, ann, "bank.note", bank.Order{Entry: "played"})
+	servertest.Call[bank.Line](t, ann, "bank.note", bank.Order{Entry: "played"})
 
 	mend()
 	awaitReadiness(http.StatusOK)
@@ -226,8 +226,8 @@ func TestSavesMoveBetweenAllStores(t *testing.T) {
 		s.Restart()
 		ann := s.Join("town", "a", "ann")
 		depositOnce(t, ann, "the same key each time", 100)
-		line := call[bank.Line](t, ann, "bank.deposit", bank.Order{Entry: "visits", Coins: 1})
-		if stamps := call[int](t, ann, "bank.stamp", nil); line.Count != moves+1 || stamps != moves+1 || coins(ann) != 101+moves {
+		line := servertest.Call[bank.Line](t, ann, "bank.deposit", bank.Order{Entry: "visits", Coins: 1})
+		if stamps := servertest.Call[int](t, ann, "bank.stamp", nil); line.Count != moves+1 || stamps != moves+1 || coins(ann) != 101+moves {
 			t.Fatalf("after %d moves: %d visits, %d stamps, %d coins", moves, line.Count, stamps, coins(ann))
 		}
 		s.Term()

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/gameserver/gameserver/internal/testkit/postgrestest"
@@ -46,13 +45,4 @@ func runSaves(t *testing.T, s *servertest.Server, args ...string) string {
 		t.Fatalf("saves %q: %s", args, result.Stderr)
 	}
 	return result.Stdout
-}
-
-func checkMentions(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%s", part, text)
-		}
-	}
 }

@@ -121,7 +121,7 @@ func TestWebhookCreditsAPlayerWhereverSheIs(t *testing.T) {
 	expectCoins(t, s, ann, 111)
 
 	buy(t, s, "here", 1000)
-	call[bank.Line](t, ann, "bank.record", bank.Order{Entry: "saved"})
+	servertest.Call[bank.Line](t, ann, "bank.record", bank.Order{Entry: "saved"})
 	ann.Leave()
 	s.Restart()
 	for _, id := range []string{"offline", "elsewhere", "moving", "here"} {

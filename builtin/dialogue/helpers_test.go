@@ -13,6 +13,7 @@ import (
 	"github.com/gameserver/gameserver/builtin/dialogue/patter"
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/framework/worldtest"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 const inn = "testdata/inn.patterc"
@@ -73,15 +74,6 @@ func hears(t *testing.T, p *worldtest.Player, flow string, want ...string) {
 	}
 }
 
-func readFile(t testing.TB, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
-
 func writeFile(t testing.TB, path, text string) string {
 	t.Helper()
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
@@ -93,7 +85,7 @@ func writeFile(t testing.TB, path, text string) string {
 // editedInn is the test story with pairs of old and new text replaced.
 func editedInn(t testing.TB, pairs ...string) string {
 	t.Helper()
-	return strings.NewReplacer(pairs...).Replace(readFile(t, inn))
+	return strings.NewReplacer(pairs...).Replace(testkit.ReadFile(t, inn))
 }
 
 func tempBundle(t testing.TB, text string) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/gameserver/gameserver/builtin/dialogue"
 	"github.com/gameserver/gameserver/framework"
 	"github.com/gameserver/gameserver/framework/worldtest"
+	"github.com/gameserver/gameserver/internal/testkit"
 )
 
 const gate = "testdata/gate.patterc"
@@ -135,7 +136,7 @@ func TestEntriesOfOneMapShareAReader(t *testing.T) {
 
 // spendingGate takes the toll by an effect.
 func spendingGate(t *testing.T) string {
-	return strings.Replace(readFile(t, gate), `"id": "paying",`, `"id": "paying", "onEnter": [{"kind": "set", "target": "@world.coins", "value": {"ast": ["n", 0]}}],`, 1)
+	return strings.Replace(testkit.ReadFile(t, gate), `"id": "paying",`, `"id": "paying", "onEnter": [{"kind": "set", "target": "@world.coins", "value": {"ast": ["n", 0]}}],`, 1)
 }
 
 func TestBadLivePropertyNamesItsCause(t *testing.T) {
@@ -171,7 +172,7 @@ func TestBadLivePropertyNamesItsCause(t *testing.T) {
 func TestSwapMustKeepTheLiveProperties(t *testing.T) {
 	w := liveWorld(t, liveCoins())
 	edited := func(pairs ...string) object {
-		return object{"bundle": json.RawMessage(strings.NewReplacer(pairs...).Replace(readFile(t, gate)))}
+		return object{"bundle": json.RawMessage(strings.NewReplacer(pairs...).Replace(testkit.ReadFile(t, gate)))}
 	}
 	refused(t, w, "dialogue.swap", object{"bundle": json.RawMessage(spendingGate(t))}, "bad_bundle")
 	refused(t, w, "dialogue.swap", edited("coins", "gold"), "bad_bundle")

@@ -87,7 +87,7 @@ type stage struct {
 
 func openStage(t *testing.T, wav string) stage {
 	t.Parallel()
-	return openStageIn(t, browsertest.Start(t, browsertest.FakeMicrophone(wav)...))
+	return openStageIn(t, browsertest.StartWhole(t, browsertest.FakeMicrophone(wav)...))
 }
 
 func openStageIn(t *testing.T, browser *browsertest.Browser) stage {

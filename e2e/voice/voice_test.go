@@ -117,7 +117,7 @@ func TestAStockBrowserHearsAfterAGestureAndSendsLongPackets(t *testing.T) {
 		t.Log("this machine has no network, without which Chromium must be told to use loopback")
 		flags = append(flags, browsertest.LoopbackWebRTC())
 	}
-	s, server := openStageIn(t, browsertest.Start(t, flags...)), startServer(t, withVoice(t))
+	s, server := openStageIn(t, browsertest.StartWhole(t, flags...)), startServer(t, withVoice(t))
 	s.connect("ann", server)
 	s.Run(`ann.voice.onChange(() => (window.shown = ann.voice.problem?.code ?? "none"))`)
 	s.Run(`ann.world.command("lab.play", {Clip: "bell", Loop: true})`)

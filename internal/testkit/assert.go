@@ -3,6 +3,7 @@ package testkit
 import (
 	"fmt"
 	"strings"
+	"testing"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -50,5 +51,15 @@ func Prints(t TB, what string, got any, printed string) {
 	t.Helper()
 	if fmt.Sprint(got) != printed {
 		t.Fatalf("%s: got %v, want %s", what, got, printed)
+	}
+}
+
+// Mentions fails the test for each part that text lacks.
+func Mentions(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%s", part, text)
+		}
 	}
 }

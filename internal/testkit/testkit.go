@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -59,4 +60,23 @@ func Eventually(t testing.TB, what string, done func() bool) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
+}
+
+// ReadFile returns the text of the file at a path, which may be given in parts.
+func ReadFile(t testing.TB, path ...string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(path...))
+	OK(t, err)
+	return string(text)
+}
+
+// FolderOf returns a new folder with these files, given by their paths within it.
+func FolderOf(t testing.TB, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, content := range files {
+		OK(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		OK(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+	return dir
 }

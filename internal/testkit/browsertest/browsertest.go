@@ -5,6 +5,7 @@ package browsertest
 import (
 	"context"
 	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -19,9 +20,24 @@ import (
 type Browser struct{ ctx context.Context }
 
 // Start runs Chromium until the test ends. Without one on PATH it skips the test.
-func Start(t testing.TB, flags ...chromedp.ExecAllocatorOption) *Browser {
+// It prefers the headless shell, which takes about half the CPU.
+func Start(t testing.TB) *Browser {
 	t.Helper()
-	path := testkit.Need(t, "Chromium", "chromium", "chromium-browser", "google-chrome")
+	if shell, err := exec.LookPath("chromium-headless-shell"); err == nil {
+		return start(t, shell)
+	}
+	return StartWhole(t)
+}
+
+// StartWhole is Start for a test of the browser around the page: its microphone,
+// certificates or Back button.
+func StartWhole(t testing.TB, flags ...chromedp.ExecAllocatorOption) *Browser {
+	t.Helper()
+	return start(t, testkit.Need(t, "Chromium", "chromium", "chromium-browser", "google-chrome"), flags...)
+}
+
+func start(t testing.TB, path string, flags ...chromedp.ExecAllocatorOption) *Browser {
+	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),

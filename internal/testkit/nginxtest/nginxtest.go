@@ -2,12 +2,14 @@
 package nginxtest
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"github.com/gameserver/gameserver/internal/testkit"
+	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
 
 // One process, so that killing it leaves nothing, with all its files in one folder.
@@ -54,4 +56,20 @@ func Start(t testing.TB, dir, sites string) {
 		_, err := os.Stat(filepath.Join(dir, "nginx.pid"))
 		return err == nil
 	})
+}
+
+// Bare gives the server's address behind an nginx that sets only the
+// two upgrade headers, and so hides the name that the browser used.
+func Bare(t testing.TB, s *servertest.Server, path string) string {
+	address := servertest.FreeAddress(t)
+	Start(t, t.TempDir(), fmt.Sprintf(`server {
+		listen %s;
+		location %s {
+			proxy_pass %s/;
+			proxy_http_version 1.1;
+			proxy_set_header Upgrade $http_upgrade;
+			proxy_set_header Connection "upgrade";
+		}
+	}`, address, path, s.URL))
+	return "http://" + address + path
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"testing"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -131,4 +132,22 @@ func Code(err error) string {
 		return refusal.Code
 	}
 	return ""
+}
+
+// JoinAsGuest joins a kind's main world as a new guest.
+func (s *Server) JoinAsGuest(kind string) *client.World {
+	s.t.Helper()
+	c := client.Client{URL: s.URL}
+	_, err := c.LoginGuest(Context(s.t))
+	testkit.OK(s.t, err)
+	return s.Enter(c.World(kind, "main"))
+}
+
+// Call runs a command that must succeed.
+func Call[Out any](t testing.TB, world *client.World, command string, input any) (out Out) {
+	t.Helper()
+	if err := world.Call(Context(t), command, input, &out); err != nil {
+		t.Fatalf("%s: %v", command, err)
+	}
+	return out
 }

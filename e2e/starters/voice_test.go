@@ -1,4 +1,4 @@
-package e2e
+package starters
 
 import (
 	"path/filepath"
@@ -20,7 +20,7 @@ const countPackets = `import("./main.js").then(({ voice }) => void setInterval(a
 }, 100))`
 
 func playVoiceStarter(t *testing.T, template, dir string, s *servertest.Server) {
-	tab := openStarterPage(t, browsertest.Start(t, browsertest.FakeMicrophone(voicetest.Utter(t, "time"))...), s.URL)
+	tab := openStarterPage(t, browsertest.StartWhole(t, browsertest.FakeMicrophone(voicetest.Utter(t, "time"))...), s.URL)
 	tab.Phone(390, 720)
 	tab.WaitText("#voice", "connected")
 	tab.Run(countPackets)

@@ -1,4 +1,4 @@
-package e2e
+package samples
 
 import (
 	"crypto/tls"
@@ -15,27 +15,12 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/gameserver/gameserver/e2e/internal/newcomer"
 	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/browsertest"
 	"github.com/gameserver/gameserver/internal/testkit/nginxtest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
-
-// behindBareNginx gives the server's address behind an nginx that sets only the
-// two upgrade headers, and so hides the name that the browser used.
-func behindBareNginx(t *testing.T, s *servertest.Server, path string) string {
-	address := servertest.FreeAddress(t)
-	nginxtest.Start(t, t.TempDir(), fmt.Sprintf(`server {
-		listen %s;
-		location %s {
-			proxy_pass %s/;
-			proxy_http_version 1.1;
-			proxy_set_header Upgrade $http_upgrade;
-			proxy_set_header Connection "upgrade";
-		}
-	}`, address, path, s.URL))
-	return "http://" + address + path
-}
 
 // manualsNginx is nginx running the block in docs/nginx.md, with only its addresses changed.
 type manualsNginx struct {
@@ -43,7 +28,7 @@ type manualsNginx struct {
 	trust       *tls.Config
 }
 
-func readNginxPage(t *testing.T) string { return readStarterFile(t, "..", "docs", "nginx.md") }
+func readNginxPage(t *testing.T) string { return testkit.ReadFile(t, "../..", "docs", "nginx.md") }
 
 func startManualsNginx(t *testing.T, page string, s *servertest.Server) manualsNginx {
 	dir, game, admin := t.TempDir(), servertest.FreeAddress(t), servertest.FreeAddress(t)
@@ -52,7 +37,7 @@ func startManualsNginx(t *testing.T, page string, s *servertest.Server) manualsN
 	trust.RootCAs.AddCert(testkit.WriteCertificate(t, filepath.Join(dir, "certs", "fullchain.pem"), filepath.Join(dir, "certs", "privkey.pem")))
 	sites := strings.NewReplacer(
 		"listen 443 ", "listen "+game+" ", "listen 8443 ", "listen "+admin+" ", "http://127.0.0.1:7400", s.URL, "http://127.0.0.1:7401", s.AdminURL,
-	).Replace(codeBlocks(page, "nginx")[0])
+	).Replace(newcomer.CodeBlocks(page, "nginx")[0])
 	if strings.Count(sites, "listen ") != strings.Count(sites, "listen 127.0.0.1:") {
 		t.Fatalf("the block would listen beyond loopback:\n%s", sites)
 	}
@@ -94,12 +79,12 @@ const firstEvent = `(async () => {
 
 func TestTheDemoPlaysBehindNginx(t *testing.T) {
 	// A name other than localhost makes plain HTTP insecure, so the browser sends no Sec-Fetch-Site.
-	browser := browsertest.Start(t, chromedp.IgnoreCertErrors, chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP play.test 127.0.0.1"))
+	browser := browsertest.StartWhole(t, chromedp.IgnoreCertErrors, chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP play.test 127.0.0.1"))
 	page := readNginxPage(t)
 	s := startDemo(t)
 	for name, url := range map[string]string{
-		"two headers":                 behindBareNginx(t, s, "/"),
-		"two headers, under a path":   strings.Replace(behindBareNginx(t, s, "/game/"), "127.0.0.1", "play.test", 1),
+		"two headers":                 nginxtest.Bare(t, s, "/"),
+		"two headers, under a path":   strings.Replace(nginxtest.Bare(t, s, "/game/"), "127.0.0.1", "play.test", 1),
 		"the manual's, with no slash": strings.TrimSuffix(startManualsNginx(t, page, s).game, "/"),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -121,9 +106,9 @@ func TestOtherOriginsStayOutBehindNginx(t *testing.T) {
 	browser := browsertest.Start(t)
 	s := servertest.Start(t, servertest.Options{
 		Program: programs.Game(t), Config: "web: site\nkinds: {town: {}}",
-		Dir: folderOf(t, map[string]string{"site/index.html": `<link rel="icon" href="data:,"><script src="main.js"></script>`, "site/main.js": ""}),
+		Dir: testkit.FolderOf(t, map[string]string{"site/index.html": `<link rel="icon" href="data:,"><script src="main.js"></script>`, "site/main.js": ""}),
 	})
-	own, other := behindBareNginx(t, s, "/game/"), behindBareNginx(t, s, "/")
+	own, other := nginxtest.Bare(t, s, "/game/"), nginxtest.Bare(t, s, "/")
 	opens := fmt.Sprintf(`new Promise((done) => {
 		Object.assign(new WebSocket(%q), { onopen: () => done(true), onerror: () => done(false) });
 	})`, "ws"+strings.TrimPrefix(own, "http")+"v1/worlds/town/a/ws")
@@ -152,7 +137,7 @@ func TestOperatingBehindTheManualsNginx(t *testing.T) {
 	page := readNginxPage(t)
 	s := servertest.Start(t, servertest.Options{
 		Program: programs.Game(t), Env: []string{"JWT_SECRET=" + servertest.JWTSecret, "ADMIN_TOKEN=" + servertest.AdminToken},
-		Config: codeBlocks(page, "yaml")[0] + "limits: {http_requests_per_second: 1}\n",
+		Config: newcomer.CodeBlocks(page, "yaml")[0] + "limits: {http_requests_per_second: 1}\n",
 	})
 	n := startManualsNginx(t, page, s)
 	expect := func(got, want string) {

@@ -1,4 +1,4 @@
-package e2e
+package samples
 
 import (
 	"math"
@@ -14,7 +14,7 @@ import (
 // startArena runs the sample with harmless bots and a long round, so that a slow machine changes nothing.
 func startArena(t *testing.T) *servertest.Server {
 	t.Helper()
-	const sample, rules = "../examples/arena/", "warm_up: 3s, round_time: 3m, score_to_win: 30, bot_damage: 20"
+	const sample, rules = "../../examples/arena/", "warm_up: 3s, round_time: 3m, score_to_win: 30, bot_damage: 20"
 	config, err := os.ReadFile(sample + "gameserver.yaml")
 	testkit.OK(t, err)
 	if !strings.Contains(string(config), rules) {

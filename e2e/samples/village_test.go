@@ -1,4 +1,4 @@
-package e2e
+package samples
 
 import (
 	"encoding/json"
@@ -20,18 +20,20 @@ import (
 	"github.com/gameserver/gameserver/builtin/inventory"
 	"github.com/gameserver/gameserver/builtin/motion"
 	"github.com/gameserver/gameserver/builtin/objectsim"
+	"github.com/gameserver/gameserver/e2e/internal/newcomer"
 	"github.com/gameserver/gameserver/examples/village/chat"
 	"github.com/gameserver/gameserver/examples/village/quest"
 	"github.com/gameserver/gameserver/examples/village/shop"
 	"github.com/gameserver/gameserver/examples/village/weather"
 	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/browsertest"
+	"github.com/gameserver/gameserver/internal/testkit/nginxtest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 	"github.com/gameserver/gameserver/internal/testkit/voicetest"
 	"github.com/gameserver/gameserver/transports/client"
 )
 
-const villageSource = "../examples/village"
+const villageSource = "../../examples/village"
 
 // village is a copy of the sample, served as its README says but with short days.
 type village struct {
@@ -47,7 +49,7 @@ func startVillage(t *testing.T) village {
 		testkit.OK(t, os.CopyFS(filepath.Join(dir, folder), os.DirFS(filepath.Join(villageSource, folder))))
 	}
 	testkit.OK(t, os.CopyFS(filepath.Join(dir, "bin"), os.DirFS(filepath.Dir(programs.Build(t, "examples/village/cmd/weather")))))
-	config := withSecret(editedVillageFile(t, "gameserver.yaml", "day: 30s", "day: 500ms"), servertest.JWTSecret)
+	config := newcomer.WithSecret(editedVillageFile(t, "gameserver.yaml", "day: 30s", "day: 500ms"), servertest.JWTSecret)
 	return village{servertest.Start(t, servertest.Options{Program: program, Dir: dir, Config: config, Args: []string{"--watch"}}), t, program}
 }
 
@@ -144,7 +146,7 @@ func (p villager) expectCoins(want int64) {
 
 func (p villager) say(text string) {
 	p.t.Helper()
-	call[any](p.t, p.World, "chat.say", chat.Words{Text: text})
+	servertest.Call[any](p.t, p.World, "chat.say", chat.Words{Text: text})
 }
 
 func (p villager) expectToHear(text string) {
@@ -163,11 +165,11 @@ func (p villager) expectToHear(text string) {
 func (v village) talk(p villager, want string) {
 	v.t.Helper()
 	v.place(p.user, -3, 2)
-	flow, last := call[dialogue.Flow](v.t, p.World, "quest.talk", nil), ""
+	flow, last := servertest.Call[dialogue.Flow](v.t, p.World, "quest.talk", nil), ""
 	for step := (patter.Step{}); step.Type != "end"; {
-		switch step = call[patter.Step](v.t, p.World, "dialogue.advance", flow); step.Type {
+		switch step = servertest.Call[patter.Step](v.t, p.World, "dialogue.advance", flow); step.Type {
 		case "choice":
-			call[any](v.t, p.World, "dialogue.choose", dialogue.Choice{Flow: flow.Flow, Option: "yes"})
+			servertest.Call[any](v.t, p.World, "dialogue.choose", dialogue.Choice{Flow: flow.Flow, Option: "yes"})
 		case "line":
 			last = step.Text
 		}
@@ -189,7 +191,7 @@ func TestVillageStory(t *testing.T) {
 	v.pay("order-1", "ann", 100)
 	v.pay("order-2", "ann", 1)
 	ann.expectCoins(126)
-	call[any](t, ann.World, "shop.buy", shop.Hat{Name: "crown"})
+	servertest.Call[any](t, ann.World, "shop.buy", shop.Hat{Name: "crown"})
 	testkit.Eventually(t, "bob sees the crown", func() bool { return bob.hatOf("ann") == "crown" })
 
 	v.reloadTheWeather(ann)
@@ -222,7 +224,7 @@ func (v village) chatAndMute(ann, bob villager) {
 	v.t.Log("chat reaches those nearby who have not muted the speaker")
 	cy := v.join("cy")
 	bob.say("from afar")
-	call[any](v.t, ann.World, "chat.mute", chat.Target{User: "cy"})
+	servertest.Call[any](v.t, ann.World, "chat.mute", chat.Target{User: "cy"})
 	v.place("bob", -6, 1)
 	cy.say("muted")
 	ann.say("hello")
@@ -297,7 +299,7 @@ func TestVillagePage(t *testing.T) {
 	v := startVillage(t)
 	// The browser knows its player only by a guest's token.
 	user := "guest-" + strings.Repeat("a", 26)
-	tab := browser.Open(t, behindBareNginx(t, v.Server, "/game/"), fewFrames, fmt.Sprintf(`localStorage["village:"] ??= %q`, v.Token(user)))
+	tab := browser.Open(t, nginxtest.Bare(t, v.Server, "/game/"), fewFrames, fmt.Sprintf(`localStorage["village:"] ??= %q`, v.Token(user)))
 	tab.WaitText("#user", user)
 	tab.Wait(`!("village:" in localStorage)`)
 	bob := v.join("<i>bob</i>")
@@ -365,10 +367,10 @@ func TestVillagePage(t *testing.T) {
 	t.Log("a click asks for a friend, and another accepts one")
 	tab.Click("#messages button + button")
 	tab.WaitText("#friends", "<i>bob</i> · sent")
-	call[any](t, bob.World, "friends.add", map[string]string{"user": user})
+	servertest.Call[any](t, bob.World, "friends.add", map[string]string{"user": user})
 	tab.WaitText("#friends", "<i>bob</i> · online")
 	cy := v.join("cy")
-	call[any](t, cy.World, "friends.add", map[string]string{"user": user})
+	servertest.Call[any](t, cy.World, "friends.add", map[string]string{"user": user})
 	tab.WaitText("#friends", "Accept cy")
 	tab.Click("#friends button:last-child")
 	tab.WaitText("#friends", "cy · online")
@@ -411,7 +413,7 @@ func TestVillageAsksBeforeItGivesUpAGuest(t *testing.T) {
 }
 
 func TestVillageOnAPhone(t *testing.T) {
-	browser := browsertest.Start(t)
+	browser := browsertest.StartWhole(t)
 	v := startVillage(t)
 	tab := browser.Open(t, "about:blank", fewFrames)
 	tab.Phone(390, 720)
@@ -468,7 +470,7 @@ func TestVillageOnAPhone(t *testing.T) {
 	t.Log("the player plays on through a change of the secret")
 	v.Kill()
 	tab.WaitText("#status", "Reconnecting")
-	v.SetConfig(withSecret(readStarterFile(t, villageSource, "gameserver.yaml"), strings.Repeat("other", 8)))
+	v.SetConfig(newcomer.WithSecret(testkit.ReadFile(t, villageSource, "gameserver.yaml"), strings.Repeat("other", 8)))
 	v.Restart()
 	v.pay("order-2", user, 5)
 	tab.WaitText("#coins", "35 coins")
@@ -476,13 +478,13 @@ func TestVillageOnAPhone(t *testing.T) {
 	t.Log("when the server's data is deleted, the page starts a new player")
 	v.Kill()
 	testkit.OK(t, os.RemoveAll(filepath.Join(v.Dir, "data")))
-	v.SetConfig(readStarterFile(t, villageSource, "gameserver.yaml"))
+	v.SetConfig(testkit.ReadFile(t, villageSource, "gameserver.yaml"))
 	v.Restart()
 	tab.Wait(fmt.Sprintf(`![%q, ""].includes(document.querySelector("#user").textContent)`, user))
 }
 
 func TestVillageAloud(t *testing.T) {
-	browser := browsertest.Start(t, browsertest.FakeMicrophone(voicetest.Utter(t, "go on"))...)
+	browser := browsertest.StartWhole(t, browsertest.FakeMicrophone(voicetest.Utter(t, "go on"))...)
 	v := startVillage(t)
 	user := "guest-" + strings.Repeat("a", 26)
 	tab := browser.Open(t, v.URL, fewFrames, fmt.Sprintf(`localStorage["village:"] ??= %q`, v.Token(user)))

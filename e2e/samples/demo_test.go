@@ -1,4 +1,4 @@
-package e2e
+package samples
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/gameserver/gameserver/e2e/internal/newcomer"
 	"github.com/gameserver/gameserver/internal/testkit/browsertest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 )
@@ -74,7 +75,7 @@ func TestDemoInTwoTabs(t *testing.T) {
 	browser := browsertest.Start(t)
 	server := startDemo(t)
 	ann := openDemo(t, browser, server.URL)
-	bob := openDemo(t, browser, linkToAnotherPlayer(ann.Tab))
+	bob := openDemo(t, browser, newcomer.LinkToAnotherPlayer(ann.Tab))
 	if ann.user() == bob.user() {
 		t.Fatal("the link leads to the same player")
 	}

@@ -1,4 +1,4 @@
-package e2e
+package samples
 
 import (
 	"context"
@@ -16,6 +16,7 @@ import (
 
 	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/browsertest"
+	"github.com/gameserver/gameserver/internal/testkit/nginxtest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
 	"github.com/gameserver/gameserver/transports"
 	"github.com/gameserver/gameserver/transports/client"
@@ -56,7 +57,7 @@ func startCards(t *testing.T) *cardsGame {
 	t.Cleanup(func() { _ = receiver.Wait() }) // The test's context has killed it.
 
 	dir := t.TempDir()
-	testkit.OK(t, os.CopyFS(filepath.Join(dir, "web"), os.DirFS("../examples/cards/web")))
+	testkit.OK(t, os.CopyFS(filepath.Join(dir, "web"), os.DirFS("../../examples/cards/web")))
 	g.Server = servertest.Start(t, servertest.Options{Program: program, Dir: dir, Config: g.config("3600")})
 	return g
 }
@@ -64,7 +65,7 @@ func startCards(t *testing.T) *cardsGame {
 // config is the sample's own, with other times and the receiver's address.
 func (g *cardsGame) config(turnSeconds string) string {
 	g.t.Helper()
-	file, err := os.ReadFile("../examples/cards/gameserver.yaml")
+	file, err := os.ReadFile("../../examples/cards/gameserver.yaml")
 	testkit.OK(g.t, err)
 	config := string(file)
 	for old, replacement := range map[string]string{
@@ -135,7 +136,7 @@ func (g *cardsGame) enter(name string, encoding transports.Encoding) *cardsPlaye
 	p.user, err = c.LoginGuest(servertest.Context(g.t))
 	testkit.OK(g.t, err)
 	p.client, p.World = c, g.Enter(c.World("lobby", "main"))
-	call[struct{}](g.t, p.World, "matchmaker.enter", map[string]any{"labels": map[string]string{"name": name}})
+	servertest.Call[struct{}](g.t, p.World, "matchmaker.enter", map[string]any{"labels": map[string]string{"name": name}})
 	return p
 }
 
@@ -186,7 +187,7 @@ func (g *cardsGame) expectSecrets(match string, players [2]*cardsPlayer) {
 func playCard(t *testing.T, players [2]*cardsPlayer) {
 	t.Helper()
 	mover := players[players[0].board().Turn]
-	call[struct{}](t, mover.World, "match.play", map[string]string{"card": mover.hand()[0]})
+	servertest.Call[struct{}](t, mover.World, "match.play", map[string]string{"card": mover.hand()[0]})
 	testkit.Eventually(t, "both see the move", func() bool { return players[0].board() == players[1].board() })
 }
 
@@ -284,7 +285,7 @@ func TestCardsInTwoTabs(t *testing.T) {
 	ann.ClickAt(ann.Centre("#cancel"), 2)
 	ann.Reload()
 	ann.WaitText("#queue", "Waiting for an opponent")
-	bob := browser.Open(t, behindBareNginx(t, g.Server, "/game/"))
+	bob := browser.Open(t, nginxtest.Bare(t, g.Server, "/game/"))
 	bob.Phone(390, 720)
 	bob.Allow("Failed to load resource")
 	bob.WaitText("#queue", "Press Ready")

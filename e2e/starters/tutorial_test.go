@@ -1,6 +1,6 @@
 //go:build unix
 
-package e2e
+package starters
 
 import (
 	"fmt"
@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/gameserver/gameserver/e2e/internal/newcomer"
 	"github.com/gameserver/gameserver/internal/testkit"
 	"github.com/gameserver/gameserver/internal/testkit/browsertest"
 	"github.com/gameserver/gameserver/internal/testkit/servertest"
@@ -23,29 +24,29 @@ import (
 // TestTutorial does as the README and docs/first-plugin.md say, block by block. Only the ports differ.
 func TestTutorial(t *testing.T) {
 	testkit.Need(t, "git", "git")
-	page := readStarterFile(t, "..", "docs", "first-plugin.md")
-	commands, code, diffs := codeBlocks(page, "sh"), codeBlocks(page, "go"), codeBlocks(page, "diff")
+	page := testkit.ReadFile(t, "../..", "docs", "first-plugin.md")
+	commands, code, diffs := newcomer.CodeBlocks(page, "sh"), newcomer.CodeBlocks(page, "go"), newcomer.CodeBlocks(page, "diff")
 	if len(commands) != 4 || len(code) != 3 || len(diffs) != 3 {
 		t.Fatal("the page's blocks are not those that this test follows")
 	}
-	if !slices.Contains(codeBlocks(readStarterFile(t, "..", "README.md"), "sh"), commands[0]+commands[1]) {
+	if !slices.Contains(newcomer.CodeBlocks(testkit.ReadFile(t, "../..", "README.md"), "sh"), commands[0]+commands[1]) {
 		t.Error("the README's commands are not the tutorial's")
 	}
-	n, home := &newcomer{env: append(servertest.BuildEnv(), "GOWORK=off")}, t.TempDir()
+	n, home := newcomer.Shell(append(servertest.BuildEnv(), "GOWORK=off")), t.TempDir()
 	clone, dir := filepath.Join(home, "gameserver"), filepath.Join(home, "race")
-	n.copyWorkTree(t, clone)
-	n.sh(t, clone, commands[0])
+	copyWorkTree(t, clone)
+	n.Run(t, clone, commands[0])
 	for _, excerpt := range code[:2] {
-		if !strings.Contains(readStarterFile(t, dir, "rules", "rules.go"), excerpt) {
+		if !strings.Contains(testkit.ReadFile(t, dir, "rules", "rules.go"), excerpt) {
 			t.Errorf("rules.go lacks:\n%s", excerpt)
 		}
 	}
 
 	address := servertest.FreeAddress(t)
-	interrupt := n.serveInTerminal(t, dir, commands[1], address)
+	interrupt := serveInTerminal(t, n, dir, commands[1], address)
 	browser := browsertest.Start(t)
 	bob := openStarterPage(t, browser, "http://"+address)
-	ann := openStarterPage(t, browser, linkToAnotherPlayer(bob))
+	ann := openStarterPage(t, browser, newcomer.LinkToAnotherPlayer(bob))
 	ann.KeyDown("ArrowUp")
 	ann.Wait(`document.querySelector("#score").textContent > 0`)
 	ann.KeyUp("ArrowUp")
@@ -53,18 +54,18 @@ func TestTutorial(t *testing.T) {
 	bob.Wait(annsScore + ` > 0 && world.table("motion.bodies").rows.size === 2`)
 
 	testkit.OK(t, os.WriteFile(filepath.Join(dir, "rules", "throw_test.go"), []byte(code[2]), 0o600))
-	if output, _ := n.try(t, dir, commands[2]); !strings.Contains(output, "--- FAIL: TestAThrowCostsAStar") {
+	if output, _ := n.Try(t, dir, commands[2]); !strings.Contains(output, "--- FAIL: TestAThrowCostsAStar") {
 		t.Fatalf("before the change, the tests gave:\n%s", output)
 	}
 	for i, file := range []string{"rules/rules.go", "web/index.html", "web/main.js"} {
 		applyDiff(t, filepath.Join(dir, file), diffs[i])
 	}
-	n.sh(t, dir, commands[2])
+	n.Run(t, dir, commands[2])
 
 	ann.Allow("WebSocket connection", "Failed to load resource")
 	bob.Allow("WebSocket connection", "Failed to load resource")
 	interrupt()
-	n.serveInTerminal(t, dir, commands[3], address)
+	serveInTerminal(t, n, dir, commands[3], address)
 	for _, tab := range []*browsertest.Tab{bob, ann} {
 		tab.Reload()
 		tab.Wait(`world.state === "connected"`)
@@ -80,12 +81,12 @@ func TestTutorial(t *testing.T) {
 }
 
 // serveInTerminal runs a serve command until it says where to play, and returns a function that presses Ctrl-C.
-func (n *newcomer) serveInTerminal(t *testing.T, dir, script, address string) (interrupt func()) {
-	n.sh(t, dir, "go run . --help") // Compiling may take longer than a server gets to start.
+func serveInTerminal(t *testing.T, n newcomer.Shell, dir, script, address string) (interrupt func()) {
+	n.Run(t, dir, "go run . --help") // Compiling may take longer than a server gets to start.
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	testkit.OK(t, err)
 	shell := exec.Command("sh", "-c", strings.TrimSpace(script)+" --admin-listen 127.0.0.1:0 --listen "+address)
-	shell.Dir, shell.Env, shell.SysProcAttr = dir, append(os.Environ(), n.env...), &syscall.SysProcAttr{Setpgid: true}
+	shell.Dir, shell.Env, shell.SysProcAttr = dir, append(os.Environ(), n...), &syscall.SysProcAttr{Setpgid: true}
 	// Through a pipe, Wait also waits for the server, which outlives go run.
 	shell.Stdout = struct{ io.Writer }{log}
 	shell.Stderr = shell.Stdout
@@ -97,11 +98,11 @@ func (n *newcomer) serveInTerminal(t *testing.T, dir, script, address string) (i
 	})
 	t.Cleanup(func() {
 		if interrupt(); t.Failed() {
-			t.Log(readStarterFile(t, log.Name()))
+			t.Log(testkit.ReadFile(t, log.Name()))
 		}
 	})
 	testkit.Eventually(t, "the server says where to play", func() bool {
-		return strings.Contains(readStarterFile(t, log.Name()), "Play at http://"+address+"\n")
+		return strings.Contains(testkit.ReadFile(t, log.Name()), "Play at http://"+address+"\n")
 	})
 	return interrupt
 }
@@ -109,7 +110,7 @@ func (n *newcomer) serveInTerminal(t *testing.T, dir, script, address string) (i
 func applyDiff(t *testing.T, file, diff string) {
 	before := regexp.MustCompile(`(?m)^\+.*\n|^[ -]`).ReplaceAllString(diff, "")
 	after := regexp.MustCompile(`(?m)^-.*\n|^[ +]`).ReplaceAllString(diff, "")
-	text := readStarterFile(t, file)
+	text := testkit.ReadFile(t, file)
 	if strings.Count(text, before) != 1 {
 		t.Fatalf("%s does not have this once:\n%s", file, before)
 	}
