@@ -202,6 +202,7 @@ func (d desk) signsIn() {
 	d.tab.Run(`document.querySelector("[name=token]").value = ""`)
 	d.signIn(readToken)
 	d.tab.Click(`a[href="#/worlds/arena/main"]`)
+	d.tab.WaitText("#players", "ada")
 	d.tab.Reload()
 	d.tab.WaitText("#players", "ada")
 	d.tab.WaitText("#server", "read only")
