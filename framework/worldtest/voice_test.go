@@ -146,10 +146,11 @@ func TestASoundsRowGoesToThoseInItsRange(t *testing.T) {
 	})
 }
 
-func TestWithNoPlacesARangeKeepsASoundFromNobody(t *testing.T) {
+func TestWithNoPlacesNobodyIsInRange(t *testing.T) {
 	w, _ := studio(t)
 	ann := w.Join("ann")
-	if play(ann, "far", framework.Sound{Clip: "a", At: &framework.Place{X: 99}, Range: 1}); playing(ann) != "[far]" {
+	play(ann, "faded", framework.Sound{Clip: "a", At: &framework.Place{X: 99}})
+	if play(ann, "ranged", framework.Sound{Clip: "a", At: &framework.Place{}, Range: 1}); playing(ann) != "[faded]" {
 		t.Errorf("ann has %s", playing(ann))
 	}
 }

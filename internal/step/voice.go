@@ -53,7 +53,7 @@ type SoundRow struct {
 	Voice         string `json:"voice"`
 	Loop          bool   `json:"loop"`
 	Interruptible bool   `json:"interruptible"`
-	// A sound with both reaches only those whom [Declaration.Positions], if the kind has any, put within Range of At.
+	// A sound with both reaches only those whom [Declaration.Positions] puts within Range of At.
 	At    *Place  `json:"at"`
 	Range float64 `json:"range"`
 }

@@ -17,9 +17,9 @@ export function hearsSound(engine, user, table, key) {
   const sound = rows.get(key);
   if (!sound || (sound.owner && sound.owner !== user && !sound.grants.includes(user))) return false;
   const { at: from, range } = /** @type {any} */ (unpack(type, sound.row));
-  if (!engine.positions || !from || !(range > 0)) return true;
-  const place = engine.positions.rows.get(user);
-  if (!place) return false;
+  if (!from || !(range > 0)) return true;
+  const place = engine.positions?.rows.get(user);
+  if (!engine.positions || !place) return false;
   const at = Object.fromEntries(Object.entries(unpack(engine.positions.type, place.row)).map(([field, value]) => [field.toLowerCase(), value]));
   return (Number(at.x) - from.x) ** 2 + (Number(at.y) - from.y) ** 2 + (Number(at.z) - from.z) ** 2 <= range ** 2;
 }

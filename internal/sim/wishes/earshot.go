@@ -44,7 +44,7 @@ func (e *earshot) spread(sounds Rows[step.SoundRow]) (next Rows[step.SoundRow]) 
 		}
 		for row := range table.All() {
 			sound := sounds.Find(table.Name, row.Key)
-			if sound.shown && !turnover && (!moved || !e.limits(sound)) {
+			if sound.shown && !turnover && (!moved || !ranged(sound)) {
 				continue
 			}
 			hearers := e.hearersOf(sound)
@@ -63,14 +63,12 @@ func (e *earshot) spread(sounds Rows[step.SoundRow]) (next Rows[step.SoundRow]) 
 	return next
 }
 
-// limits reports whether it matters where a sound's listeners stand.
-func (e *earshot) limits(sound *Row[step.SoundRow]) bool {
-	return e.places != nil && sound.Value.At != nil && sound.Value.Range > 0
-}
+// ranged reports whether it matters where a sound's listeners stand.
+func ranged(sound *Row[step.SoundRow]) bool { return sound.Value.At != nil && sound.Value.Range > 0 }
 
 func (e *earshot) hearersOf(sound *Row[step.SoundRow]) []string {
 	listeners := e.members
-	if e.limits(sound) {
+	if ranged(sound) {
 		listeners = e.within(*sound.Value.At, sound.Value.Range)
 	}
 	if len(sound.To) == 0 {
@@ -83,7 +81,7 @@ func (e *earshot) hearersOf(sound *Row[step.SoundRow]) []string {
 }
 
 func (e *earshot) within(from step.Place, reach float64) (users []string) {
-	if !e.located {
+	if !e.located && e.places != nil {
 		e.standing, e.located = e.standing[:0], true
 		for _, user := range e.members {
 			if row := e.places.Get(user); row != nil {

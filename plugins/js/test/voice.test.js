@@ -89,6 +89,21 @@ test("a sound's row goes to those in its range", () => {
   assert.deepEqual(readers(), ["far"]);
 });
 
+test("with no positions, nobody is in range", () => {
+  const ann = newWorld(f.plugin({
+    name: "crier",
+    setup(w) {
+      const sounds = f.newSounds(w, "sounds");
+      const at = { x: 0, y: 0, z: 0 };
+      w.onJoin(() => {
+        sounds.play("faded", { clip: "bell", at });
+        sounds.play("ranged", { clip: "bell", at, range: 5 });
+      });
+    },
+  })).join("ann");
+  assert.deepEqual(Object.keys(ann.rows("crier.sounds")), ["faded"]);
+});
+
 test("a handler that throws leaves the voice rows as they were", () => {
   const w = newWorld(f.plugin({
     name: "desk",
