@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -59,22 +58,13 @@ func (ml mailAPI) refused(ctx context.Context, page archive.Page) (letters []use
 		var r post.RefusedLetter
 		if unreadable := decodeListed(entry, &r); unreadable != nil {
 			r = post.RefusedLetter{Error: *unreadable}
-			r.Group, r.User, r.ID = splitRefusedID(entry.ID)
+			r.Group, r.User, r.ID = post.SplitRefusedID(entry.ID)
 			r.At = post.TimeOf(r.ID)
 		}
 		r.Error.Message = ml.secrets.Text(r.Error.Message)
 		letters = append(letters, userLetter{stateRefused, r.Group, r.User, r.ID, r.Letter.Command, r.Letter.Input, r.Letter.Sender, r.At, &r.Error, r.World})
 	}
 	return letters, err
-}
-
-// splitRefusedID undoes [post.RefusedID].
-func splitRefusedID(entryID string) (group, user, id string) {
-	var parts [3]string
-	for i, escaped := range strings.SplitN(entryID, "/", len(parts)) {
-		parts[i], _ = url.PathUnescape(escaped) // RefusedID escaped it
-	}
-	return parts[0], parts[1], parts[2]
 }
 
 // decodeListed decodes an entry of a tolerant [archive.Page]. If it cannot, it gives

@@ -271,11 +271,7 @@ func TestDemoOnAPhone(t *testing.T) {
 	}
 	tab.Tap("#options button")
 	tab.WaitText("#story", "Why a lighthouse")
-	for _, size := range [][2]int64{{720, 390}, {390, 720}} {
-		tab.Phone(size[0], size[1])
-		tab.ExpectApart("body > :not(canvas)")
-		tab.Screenshot(fmt.Sprint("demo-phone-story-", size[0]))
-	}
+	expectFitBothWays(tab.Tab, "demo-phone-story-")
 
 	t.Log("the page's world is public, so that a match finds it")
 	const list = pagesClient + ".then((client) => client.list())"

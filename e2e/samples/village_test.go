@@ -441,11 +441,7 @@ func TestVillageOnAPhone(t *testing.T) {
 	tab.Tap("#shop summary")
 	tab.Tap("#hats button")
 	tab.WaitText("#coins", "30 coins")
-	for _, size := range [][2]int64{{720, 390}, {390, 720}} {
-		tab.Phone(size[0], size[1])
-		tab.ExpectApart("body > :not(canvas)")
-		tab.Screenshot(fmt.Sprint("village-phone-shop-", size[0]))
-	}
+	expectFitBothWays(tab, "village-phone-shop-")
 	tab.Tap("#answers button")
 	tab.WaitText("#task", "3 to go")
 

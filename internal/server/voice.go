@@ -138,9 +138,12 @@ func voiceOptions(c config.Effective) (options voice.Options, warnings []string,
 
 // silentKinds warns of each kind whose plugins want voice on a server that has none.
 func silentKinds(c config.Effective, kinds []*world.Kind) (warnings []string) {
+	if c.WebRTC != nil {
+		return nil
+	}
 	for _, k := range kinds {
 		tables := k.Plan().Tables
-		if i := slices.IndexFunc(tables, wantsVoice); i >= 0 && c.WebRTC == nil {
+		if i := slices.IndexFunc(tables, wantsVoice); i >= 0 {
 			warnings = append(warnings, fmt.Sprintf("the players of kind %s will have no sound: the plugin %s uses voice, and the config has no webrtc", k.Name, tables[i].Plugin.Name))
 		}
 	}

@@ -21,7 +21,7 @@ import (
 type Limits struct {
 	// FileBytes is the size at which a recording goes on in a new file.
 	FileBytes, UserBytes, TotalBytes int64
-	// Age is how long a file is kept, by whoever calls [Store.Expire].
+	// Age is how long a file is kept, by the store's owner, who calls [Store.Delete].
 	Age time.Duration
 }
 

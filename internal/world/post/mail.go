@@ -39,6 +39,12 @@ type RefusedLetter struct {
 // start of those of all that user's.
 func RefusedID(group, user, id string) string { return path(group, user, id) }
 
+// SplitRefusedID undoes [RefusedID].
+func SplitRefusedID(entryID string) (group, user, id string) {
+	parts := splitPath(entryID)
+	return parts[0], parts[1], parts[2]
+}
+
 // PageSize is how many of a user's letters are read, and given to the plugins, at once.
 const PageSize = 256
 

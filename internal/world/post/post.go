@@ -98,6 +98,14 @@ func path(parts ...string) string {
 	return strings.Join(parts, "/")
 }
 
+// splitPath undoes [path]. The parts that an id lacks are empty.
+func splitPath(id string) (parts [3]string) {
+	for i, escaped := range strings.SplitN(id, "/", len(parts)) {
+		parts[i], _ = url.PathUnescape(escaped) // path escaped it
+	}
+	return parts
+}
+
 // maxWaiting bounds the webhooks, and the entries of histories, that gather while the store is failing.
 const maxWaiting = 100_000
 

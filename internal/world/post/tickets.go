@@ -2,8 +2,6 @@ package post
 
 import (
 	"encoding/json"
-	"net/url"
-	"strings"
 	"time"
 )
 
@@ -29,11 +27,7 @@ const TicketLifetime = time.Hour
 func TicketsOf(user string) string { return path(user, "") }
 
 // Traveller is the user of an entry in [Travellers].
-func Traveller(id string) string {
-	escaped, _, _ := strings.Cut(id, "/")
-	user, _ := url.PathUnescape(escaped) // path escaped it
-	return user
-}
+func Traveller(id string) string { return splitPath(id)[0] }
 
 // Expired reports whether the ticket is no longer good.
 func (t *Ticket) Expired(now time.Time) bool { return !t.Expires.IsZero() && now.After(t.Expires) }
