@@ -44,6 +44,8 @@ func TestTheAuctionSampleSellsAndReturnsGoodsAcrossAKill(t *testing.T) {
 	perform(t, bob, market.Bid, market.Price{Lot: page.Value.Lots[0].ID, Coins: 40})
 	goods.Lasts = framework.Duration(time.Second)
 	perform(t, bob, market.Sell, goods)
+	s.Kill()
+	bob.Leave() // Or it would reconnect, and take his profile back to the south.
 	s.Restart()
 
 	awaitItems(t, s.Join("town", "north", "ann"), inventory.Bundle{"coins": 140})
